@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from hapticd.laws import force_law
     from hapticd.native import Vec
     from hapticd.scene import effects
+    from hapticd.scene.cutting import soil_force
     from hapticd.scene.scene import Plane, Probe, Scene
+    from hapticd.scene.soil import Soil
     from hapticd.scene.texture import Texture
 
 _HOMES = {
@@ -30,6 +32,8 @@ _HOMES = {
     "hapticd.laws": ("force_law",),
     "hapticd.native": ("Vec",),
     "hapticd.scene.scene": ("Plane", "Probe", "Scene"),
+    "hapticd.scene.cutting": ("soil_force",),
+    "hapticd.scene.soil": ("Soil",),
     "hapticd.scene.texture": ("Texture",),
 }
 
@@ -43,6 +47,7 @@ __all__ = [
     "Plane",
     "Probe",
     "Scene",
+    "Soil",
     "Texture",
     "Vec",
     "__version__",
@@ -54,6 +59,7 @@ __all__ = [
     "open_together",
     "render",
     "replay",
+    "soil_force",
 ]
 
 if not TYPE_CHECKING:

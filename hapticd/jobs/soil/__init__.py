@@ -1,0 +1,1 @@
+"""Soil outside the tick: the formula, sweeps, sampling and fitting."""

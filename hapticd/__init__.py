@@ -1,4 +1,4 @@
-"""Haptic device controller and texture renderer. The names here are the public API.
+"""Haptic device controller, and texture and soil renderer. The names here are the public API.
 
 They load on first use, which keeps `hapticd --help` quick, and Numba out of a client.
 """
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from hapticd.native import Vec
     from hapticd.scene import effects
     from hapticd.scene.cutting import soil_force
-    from hapticd.scene.scene import Plane, Probe, Scene
+    from hapticd.scene.sandbox import Sandbox
+    from hapticd.scene.scene import Plane, Scene
     from hapticd.scene.soil import Soil
     from hapticd.scene.texture import Texture
+    from hapticd.scene.tool import Probe
 
 _HOMES = {
     "hapticd.client": ("Client", "connect"),
@@ -31,10 +33,12 @@ _HOMES = {
     "hapticd.jobs.sampling.importing": ("import_texture",),
     "hapticd.laws": ("force_law",),
     "hapticd.native": ("Vec",),
-    "hapticd.scene.scene": ("Plane", "Probe", "Scene"),
+    "hapticd.scene.sandbox": ("Sandbox",),
+    "hapticd.scene.scene": ("Plane", "Scene"),
     "hapticd.scene.cutting": ("soil_force",),
     "hapticd.scene.soil": ("Soil",),
     "hapticd.scene.texture": ("Texture",),
+    "hapticd.scene.tool": ("Probe",),
 }
 
 __all__ = [
@@ -46,6 +50,7 @@ __all__ = [
     "InputError",
     "Plane",
     "Probe",
+    "Sandbox",
     "Scene",
     "Soil",
     "Texture",

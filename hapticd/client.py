@@ -24,15 +24,18 @@ from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.feed import Feed
 from hapticd.jobs.progress import Progress, silent
+from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
 from hapticd.scene.measurement import Conditions
-from hapticd.scene.model import Model
+from hapticd.scene.model import Model, explained
 from hapticd.scene.scene import Part, Renderable, Scene
+from hapticd.scene.soil import Soil
 from hapticd.scene.stability import Verdict
 from hapticd.scene.texture import Texture, unpack_raw
 from hapticd.service import protocol as p
 from hapticd.service.wire import Wire
 from hapticd.status import Applied, Moment, RecordingStatus
+from hapticd.tasks import find_task
 
 if TYPE_CHECKING:
     from hapticd.laws import ForceLaw
@@ -73,6 +76,7 @@ class Client(Controller):
             raise DeviceError(
                 f"No service answers at {self._address} ({error}). Start one with `hapticd serve`."
             ) from None
+        self._verdict: Verdict | None = None
         self._numbers = itertools.count(1)
         self._pending: dict[int, Future[dict[str, Any]]] = {}
         self._feeds: dict[str, Feed[tuple[int, Any]]] = {}
@@ -112,17 +116,20 @@ class Client(Controller):
     def check(self, scene: Renderable) -> Verdict:
         return self._call("check", Verdict, scene=_portable(scene))
 
-    def load(self, scene: Renderable, *, laws: "Sequence[ForceLaw]" = ()) -> Applied:
+    def load(
+        self, scene: Renderable, *, laws: "Sequence[ForceLaw]" = (), level: bool = True
+    ) -> Applied:
         if laws:
             raise InputError("A force law runs only in the process that owns the device.")
-        return self._apply("load", scene=_portable(scene))
+        return self._apply("load", scene=_portable(scene), level=level)
 
     def change(self, part: Part = "object", index: int = 0, **values: Any) -> Applied:
-        texture = values.get("texture")
-        if isinstance(texture, str | Path) and Path(texture).is_file():
-            texture = Texture.load(texture)
-        if isinstance(texture, Texture):  # whole, so that nothing of the old one is kept
-            values["texture"] = texture.model_dump(mode="json")
+        for key, load in (("texture", Texture.load), ("soil", Soil.load)):
+            given = values.get(key)
+            if isinstance(given, str | Path) and Path(given).is_file():
+                given = load(given)
+            if isinstance(given, Model):  # whole, so that nothing of the old one is kept
+                values[key] = given.model_dump(mode="json")
         return self._apply("change", part=part, index=index, values=values)
 
     def limit(self, **limits: float) -> Applied:
@@ -176,6 +183,30 @@ class Client(Controller):
             virtual = Texture.load(virtual)
         options = {"specimen": specimen, "virtual": virtual, "fast": fast, "confirm": confirm}
         job = self._control("sample", p.Job, conditions=Conditions(**conditions), **options)
+        job = self._finished(job, progress)
+        raw = unpack_raw(io.BytesIO(base64.b64decode(job.raw or "")), self._address)
+        return Texture.model_validate(job.texture, extra="ignore").with_raw(raw)
+
+    def perform(
+        self,
+        task: str,
+        /,
+        *,
+        fast: bool | None = None,
+        confirm: bool = False,
+        progress: Progress = silent,
+        **params: Any,
+    ) -> Any:
+        found = find_task(task)
+        with explained(task):  # here, where the files that it names are
+            given = found.params.model_validate(params, context={"folder": Path()}).plain()
+        job = self._control("perform", p.Job, task=task, params=given, fast=fast, confirm=confirm)
+        return found.result.model_validate(self._finished(job, progress).result, extra="ignore")
+
+    def terrain(self, index: int | None = None) -> Relief:
+        return self._call("terrain", p.Terrain, index=index).relief()
+
+    def _finished(self, job: p.Job, progress: Progress) -> p.Job:
         try:
             while job.state == "running":
                 progress(job.stage, job.fraction)
@@ -185,15 +216,15 @@ class Client(Controller):
             with suppress(HapticError):
                 self._call("cancel", p.Job, job=job.job)
             raise
-        if job.texture is None or job.raw is None:
-            raise job.error.error() if job.error else DeviceError("The sampling was cancelled.")
-        raw = unpack_raw(io.BytesIO(base64.b64decode(job.raw)), self._address)
-        return Texture.model_validate(job.texture, extra="ignore").with_raw(raw)
+        if job.state != "done":
+            raise job.error.error() if job.error else DeviceError("The work was cancelled.")
+        return job
 
     def _apply(self, method: str, **params: Any) -> Applied:
         applied = self._control(method, Applied, **params)
-        if not applied.verdict.stable:
+        if applied.verdict.noteworthy and applied.verdict != self._verdict:
             log.warning(applied.verdict.message)
+        self._verdict = applied.verdict
         return applied
 
     def _control(self, method: str, result: type[M], /, **params: Any) -> M:

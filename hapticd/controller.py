@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from hapticd.errors import DeviceError, FaultError
 from hapticd.jobs.progress import Progress, silent
+from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene.profile import Profile
 from hapticd.scene.scene import Part, Renderable
@@ -52,8 +53,13 @@ class Controller(ABC):
         """Whether this device can render a scene quietly. Nothing is loaded."""
 
     @abstractmethod
-    def load(self, scene: Renderable, *, laws: "Sequence[ForceLaw]" = ()) -> Applied:
-        """Set what there is to feel. While force is on, the old scene fades into the new."""
+    def load(
+        self, scene: Renderable, *, laws: "Sequence[ForceLaw]" = (), level: bool = True
+    ) -> Applied:
+        """Set what there is to feel. While force is on, the old scene fades into the new.
+
+        With `level` false, a sandbox that stays in place keeps its furrows.
+        """
 
     @abstractmethod
     def change(self, part: Part = "object", index: int = 0, **values: Any) -> Applied:
@@ -110,6 +116,23 @@ class Controller(ABC):
         A simulated device works in virtual time unless `fast` is false. A real one moves by
         itself, and so needs `confirm`. The other keywords are the fields of `Conditions`.
         """
+
+    @abstractmethod
+    def perform(
+        self,
+        task: str,
+        /,
+        *,
+        fast: bool | None = None,
+        confirm: bool = False,
+        progress: Progress = silent,
+        **params: Any,
+    ) -> Any:
+        """Have the device do a task, such as "soil". `fast` and `confirm` are as for `sample`."""
+
+    @abstractmethod
+    def terrain(self, index: int | None = None) -> Relief:
+        """The surface of the sandbox that is object number `index`, or of the first sandbox."""
 
     def render(
         self,

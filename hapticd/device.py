@@ -13,12 +13,15 @@ from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, InputError
 from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.monitor import Monitor
+from hapticd.jobs.soil.survey import survey
 from hapticd.laws import ForceLaw, with_laws
 from hapticd.native import Vec
+from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene import library
 from hapticd.scene.direction import DirectionCheck, allowed_limits
 from hapticd.scene.measurement import Conditions
+from hapticd.scene.model import explained
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Limits
 from hapticd.scene.program import Program
@@ -29,9 +32,11 @@ from hapticd.servo.clock import Wait
 from hapticd.servo.driver import Driver, Simulator, open_driver, owning
 from hapticd.servo.faults import Cause
 from hapticd.servo.servo import HISTORY, Servo
+from hapticd.servo.stage import Arrange, Stage
 from hapticd.servo.state import Ending, State
 from hapticd.signals import before_suspending, handle_signals
 from hapticd.status import Applied, Counts, Fault, Moment, RecordingStatus, Status
+from hapticd.tasks import find_task
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +81,8 @@ class Device(Controller):
         limits: dict[str, float] | None = None,
         guard: bool = True,
     ) -> None:
-        self._driver, self._closed = driver, False
-        self._changing = threading.Lock()  # held while sampling too; a stop never waits for it
+        self._driver, self._closed, self._filling = driver, False, 0
+        self._changing = threading.Lock()  # held while lent too; a stop never waits for it
         with ExitStack() as opened:
             opened.callback(driver.close)
             opened.enter_context(owning(driver.profile))
@@ -158,9 +163,11 @@ class Device(Controller):
     def check(self, scene: Renderable) -> Verdict:
         return judge(Scene.of(scene), self.profile, self._rate)
 
-    def load(self, scene: Renderable, *, laws: Sequence[ForceLaw] = ()) -> Applied:
+    def load(
+        self, scene: Renderable, *, laws: Sequence[ForceLaw] = (), level: bool = True
+    ) -> Applied:
         with self._alone():
-            return self._apply(Scene.of(scene), tuple(laws))
+            return self._apply(Scene.of(scene), tuple(laws), level=level)
 
     def change(self, part: Part = "object", index: int = 0, **values: Any) -> Applied:
         with self._alone():
@@ -215,35 +222,60 @@ class Device(Controller):
     ) -> Texture:
         from hapticd.jobs.sampling import analysis, strokes  # brings in SciPy, which is slow
 
-        simulated = isinstance(self._driver, Simulator)
         if (specimen is None) == (virtual is None):
             raise InputError("Name either a specimen or a virtual texture to stroke.")
-        if fast and not simulated:
-            raise InputError(f"{self.profile.name} is a real device, so it cannot stroke fast.")
-        profile = self.profile.replace(limits=self._limits)
-        setup = strokes.Setup.of(profile, Conditions(**conditions))
         texture = Texture.load(virtual) if isinstance(virtual, str | Path) else virtual
-        if simulated and fast is not False:
-            self._check_open()
-            made = strokes.simulate_strokes(setup, specimen, texture, progress)
-        else:
-            with self._alone(), self._staged(setup.rate, specimen, setup.conditions):
-                made = strokes.run_strokes(
-                    self._servo, setup, texture, confirmed=confirm, progress=progress
-                )
+        stage = self._stage(fast, confirm)
+        setup = strokes.Setup.of(stage.profile, Conditions(**conditions))
+        with stage.servo(setup.rate, lambda sim: sim.release(specimen, setup.conditions)) as servo:
+            made = strokes.run_strokes(servo, setup, texture, confirmed=confirm, progress=progress)
         return analysis.analyse(made, specimen or "a rendered texture", progress)
 
+    def perform(
+        self,
+        task: str,
+        /,
+        *,
+        fast: bool | None = None,
+        confirm: bool = False,
+        progress: Progress = silent,
+        **params: Any,
+    ) -> Any:
+        found = find_task(task)
+        with explained(task):
+            checked = found.params.model_validate(params, context={"folder": Path()})
+        return found.run(self._stage(fast, confirm), checked, progress)
+
+    def terrain(self, index: int | None = None) -> Relief:
+        return survey(self._servo, index)
+
+    def _stage(self, fast: bool | None, confirmed: bool) -> Stage:
+        self._check_open()
+        simulated = isinstance(self._driver, Simulator)
+        if fast and not simulated:
+            raise InputError(f"{self.profile.name} is a real device, so it cannot work fast.")
+        borrow = None if simulated and fast is not False else self._lent
+        return Stage(self.profile.replace(limits=self._limits), confirmed, borrow)
+
     def _apply(
-        self, scene: Scene, laws: tuple[ForceLaw, ...], within: Limits | None = None
+        self,
+        scene: Scene,
+        laws: tuple[ForceLaw, ...],
+        within: Limits | None = None,
+        *,
+        level: bool = False,
     ) -> Applied:
         check_rate(scene, self._rate)
-        packed = with_laws(pack(scene, self.profile), laws, self.profile)
+        filling = self._filling + level
+        packed = with_laws(pack(scene, self.profile, self._port.laws, filling), laws, self.profile)
         within = within or self._limits
         limits = within.within(scene.limits)
-        program = Program(scene=scene, limits=limits, laws=[law.name for law in laws])
+        names = [law.name for law in laws]
+        program = Program(scene=scene, limits=limits, laws=names, filling=filling)
         moment = self._servo.load(packed, limits=limits, description=program)
+        self._filling = filling
         verdict = self.check(scene)  # afterwards, so that a live change does not wait for it
-        if not verdict.stable and verdict != self._verdict:
+        if verdict.noteworthy and verdict != self._verdict:
             log.warning(verdict.message)
         self._program, self._laws, self._limits, self._verdict = program, laws, within, verdict
         return Applied(**dict(moment), verdict=verdict)
@@ -252,33 +284,34 @@ class Device(Controller):
     def _alone(self) -> Iterator[None]:
         self._check_open()
         if not self._changing.acquire(timeout=1.0):
-            raise DeviceError(f"{self.profile.name} is busy sampling. Wait, or stop it.")
+            raise DeviceError(f"{self.profile.name} is moving by itself. Wait, or stop it.")
         try:
             yield
         finally:
             self._changing.release()
 
     @contextmanager
-    def _staged(self, rate: float, specimen: str | None, conditions: Conditions) -> Iterator[None]:
-        """The loop at another rate and, if simulated, with the hand off the stylus."""
+    def _lent(self, rate: float, arrange: Arrange) -> Iterator[Servo]:
+        """The loop at another rate and, if simulated, in another world."""
         servo, driver = self._servo, self._driver
-        self._idle()
-        try:
-            servo.halt()
-            servo.set_rate(rate)
-            if isinstance(driver, Simulator):
-                driver.release(specimen, conditions)
-            servo.launch(self._wait)
-            yield
-        finally:
-            self._rest()
-            servo.halt()
-            servo.set_rate(self._rate)
-            if isinstance(driver, Simulator):
-                driver.hold()
-            self._apply(self.scene, self._laws)
-            if not self._closed:
+        with self._alone():
+            self._idle()
+            try:
+                servo.halt()
+                servo.set_rate(rate)
+                if isinstance(driver, Simulator):
+                    arrange(driver)
                 servo.launch(self._wait)
+                yield servo
+            finally:
+                self._rest()
+                servo.halt()
+                servo.set_rate(self._rate)
+                if isinstance(driver, Simulator):
+                    driver.hold()
+                self._apply(self.scene, self._laws)
+                if not self._closed:
+                    servo.launch(self._wait)
 
     def _idle(self) -> None:
         """Raise unless the force is off, or about to be."""

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hapticd._version import __version__
-from hapticd.cli import bench, devices, recordings, rendering, sample, service
+from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
@@ -27,11 +27,11 @@ class _Main(click.Group):
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="hapticd")
 def main() -> None:
-    """Sample real surfaces with a haptic device, and render them. All values are in SI units."""
+    """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
 for _command in (
-    *(rendering.demo, rendering.run, rendering.render, sample.sample, bench.bench),
+    *(rendering.demo, rendering.run, rendering.render, sample.sample, soil.soil, bench.bench),
     *(service.serve, service.status, service.stop, service.reset, service.doctor),
     *(recordings.export, recordings.replay, devices.devices),
 ):

@@ -20,7 +20,7 @@ def bench() -> None:
 @click.option(
     "--path",
     type=common.FILE,
-    help="A table of t, x, y, z.  [default: 60 mm/s, 0.5 mm below the first object's position]",
+    help="A table of t, x, y, z.  [default: strokes of the first object at 60 mm/s]",
 )
 @rate
 @common.units

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hapticd.scene.scene import Scene
     from hapticd.status import Status
 
-seed = click.option("--seed", type=int, help="Draw every texture's pattern from this seed.")
+seed = click.option("--seed", type=int, help="Draw every object's pattern from this seed.")
 
 
 def _scene(name: str, seed: int | None) -> "Scene":
@@ -63,7 +63,7 @@ def run(
     as_json: bool,
     **loop: Any,
 ) -> None:
-    """Render a scene or a texture on a device, in real time."""
+    """Render a scene, a texture or a soil on a device, in real time."""
     loaded = _scene(scene, seed)
     with common.opened(**loop) as opened:
         if record is not None:
@@ -99,6 +99,9 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
         if gaps:
             listed = ", ".join(f"{name} {gap:+.1%}" for name, gap in gaps.items())
             lines.append(f"Bias of object {number} at this stiffness and rate: {listed}")
+    for number, scale in enumerate(status.verdict.force_scales, 1):
+        if scale != 1:
+            lines.append(f"The soil's forces in object {number} were scaled by {scale:g}")
     if counts.clipped:
         causes = ", ".join(f"{name} {count}" for name, count in counts.clipped_by.items() if count)
         common.warn(f"The force was clipped in {counts.clipped} ticks ({causes}).")
@@ -134,6 +137,7 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
 @click.option("--path", type=common.FILE, required=True, help="A table of t, x, y, z.")
 @click.option("--out", type=common.FILE, required=True, help="The CSV file to write.")
 @click.option("--rate", default=8000.0, show_default=True, help="Hz, from 1000 to 8000.")
+@click.option("--terrain", type=common.FILE, help="Save the dug sandbox, as CSV or as a PNG.")
 @common.units
 @seed
 @common.overwrite
@@ -143,15 +147,23 @@ def render(
     path: Path,
     out: Path,
     rate: float,
+    terrain: Path | None,
     units: dict[str, str],
     seed: int | None,
     overwrite: bool,
     as_json: bool,
 ) -> None:
     """Compute the forces along a path, offline, with no device and no limiter."""
-    from hapticd.jobs.offline import Waypoints, render_to_file
+    from hapticd.jobs.offline import Rendering, Waypoints
+    from hapticd.jobs.soil import survey
 
+    loaded = _scene(scene, seed)
+    if terrain:
+        survey.check_relief_target(loaded, terrain, overwrite)
     with common.progress_bars() as progress:
-        loaded, waypoints = _scene(scene, seed), Waypoints.read(path, units)
-        ticks = render_to_file(loaded, waypoints, out, rate, overwrite, progress)
+        rendering = Rendering(loaded, Waypoints.read(path, units), rate)
+        rendering.write(out, overwrite, progress)
+    if terrain:
+        survey.save_relief(survey.survey(rendering.servo), terrain, overwrite)
+    ticks = rendering.ticks
     common.emit({"ticks": ticks, "out": str(out)}, f"Wrote {ticks} ticks to {out}", as_json)

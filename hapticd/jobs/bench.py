@@ -12,6 +12,7 @@ from hapticd.jobs.offline import Waypoints
 from hapticd.jobs.progress import Progress, silent
 from hapticd.native import Span, Struct, entry
 from hapticd.scene.packing import pack
+from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.servo.clock import SECOND, Clock, Pace, Wait, next_period, now, start_pace
 from hapticd.servo.driver import Simulator, open_driver
@@ -42,6 +43,10 @@ def _time_ticks(loop: Loop, dt: float, stopwatch: Stopwatch) -> None:
 
 def stroke_across(scene: Scene) -> Waypoints:
     x, y, z = scene.objects[0].position if scene.objects else (0.0, 0.0, 0.0)
+    if scene.objects and isinstance(box := scene.objects[0], Sandbox):  # to and fro, and across
+        half, edge = 0.35 * box.size[0], z - 0.75 * min(scene.probe.tool().height, box.size[2])
+        corners = [(x + half * (-1) ** n, y + (n - 3) * box.size[1] / 9, edge) for n in range(7)]
+        return Waypoints.of([[n * 2 * half / 0.06, *corner] for n, corner in enumerate(corners)])
     return Waypoints.of([[t, x + 0.03 * (-1) ** t, y, z - 5e-4] for t in range(11)])
 
 

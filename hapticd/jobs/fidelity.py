@@ -5,8 +5,9 @@ from hapticd.jobs.sampling.fit import TOLERANCE, departures
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.scene.measurement import Figure, Figures
 from hapticd.scene.profile import Profile
-from hapticd.scene.scene import Plane, Probe, Scene
+from hapticd.scene.scene import Plane, Scene
 from hapticd.scene.texture import Texture
+from hapticd.scene.tool import Probe
 
 SPEED = 0.06  # m/s
 LENGTH = 2.0  # m: enough for the pattern's own luck to move the mean by under 1 %
@@ -31,7 +32,7 @@ def biases(scene: Scene, profile: Profile, rate: float) -> list[dict[Figure, flo
     probe = scene.probe.stiffness or profile.probe_stiffness
     found: list[dict[Figure, float]] = []
     for plane in scene.objects:
-        if plane.texture is None or profile.force_unit != "newton":
+        if not isinstance(plane, Plane) or plane.texture is None or profile.force_unit != "newton":
             found.append({})
             continue
         surface = plane.stiffness or profile.surface_stiffness

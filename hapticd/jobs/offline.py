@@ -14,6 +14,7 @@ from hapticd.files import writing
 from hapticd.jobs.progress import Progress, silent
 from hapticd.rows import Rows, columns
 from hapticd.scene.packing import pack
+from hapticd.scene.program import Program
 from hapticd.scene.scene import Renderable, Scene
 from hapticd.scene.stability import check_rate
 from hapticd.servo.scripted import IDEAL, Scripted
@@ -79,22 +80,37 @@ class Waypoints:
         return np.column_stack([np.interp(times, self.time, axis) for axis in self.position.T])
 
 
-def render_batches(scene: Scene, path: Waypoints, rate: float) -> Iterator[Rows]:
-    driver = Scripted()
-    servo = Servo([driver], rate, history=BATCH + 1, guard=False)
-    check_rate(scene, rate)
-    total = path.ticks(rate)
-    servo.load(pack(scene, IDEAL))
-    servo.start(engaged=True)
-    reader = servo.ports[0].samples.reader()
-    for first in range(0, total, BATCH):
-        times = path.time[0] + np.arange(first, min(first + BATCH, total)) / rate
-        driver.follow(path.at(times))
-        servo.advance(len(times))
-        servo.raise_fault()
-        rows = reader.read()
-        rows["time"] = times
-        yield rows
+class Rendering:
+    """Iterate over it for batches of ticks."""
+
+    def __init__(self, scene: Scene, path: Waypoints, rate: float) -> None:
+        self._driver, self._path = Scripted(), path
+        self.servo = Servo([self._driver], rate, history=BATCH + 1, guard=False)
+        check_rate(scene, rate)
+        self.ticks = path.ticks(rate)
+        self.servo.load(pack(scene, IDEAL), description=Program(scene=scene, limits=IDEAL.limits))
+        self.servo.start(engaged=True)
+
+    def __iter__(self) -> Iterator[Rows]:
+        servo, path = self.servo, self._path
+        reader = servo.ports[0].samples.reader()
+        for first in range(0, self.ticks, BATCH):
+            times = path.time[0] + np.arange(first, min(first + BATCH, self.ticks)) / servo.rate
+            self._driver.follow(path.at(times))
+            servo.advance(len(times))
+            servo.raise_fault()
+            rows = reader.read()
+            rows["time"] = times
+            yield rows
+
+    def write(self, out: Path, overwrite: bool, progress: Progress = silent) -> None:
+        done = 0
+        with writing(out, overwrite) as temporary, temporary.open("w", newline="") as stream:
+            for rows in self:
+                marked = {**columns(rows), "simulated": np.ones(len(rows), bool)}
+                write_table(stream, marked, header=done == 0)
+                done += len(rows)
+                progress("Rendering", done / self.ticks)
 
 
 def render(
@@ -104,23 +120,4 @@ def render(
 
     Returns the columns t, x, y, z, fx, fy and fz, with a row for each tick.
     """
-    return columns(np.concatenate(list(render_batches(Scene.of(scene), Waypoints.of(path), rate))))
-
-
-def render_to_file(
-    scene: Scene,
-    path: Waypoints,
-    out: Path,
-    rate: float,
-    overwrite: bool,
-    progress: Progress = silent,
-) -> int:
-    """Returns the number of rows."""
-    done = 0
-    with writing(out, overwrite) as temporary, temporary.open("w", newline="") as stream:
-        for rows in render_batches(scene, path, rate):
-            marked = {**columns(rows), "simulated": np.ones(len(rows), bool)}
-            write_table(stream, marked, header=done == 0)
-            done += len(rows)
-            progress("Rendering", done / path.ticks(rate))
-    return done
+    return columns(np.concatenate(list(Rendering(Scene.of(scene), Waypoints.of(path), rate))))

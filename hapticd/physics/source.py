@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Protocol
 
 from hapticd.native import Hook, Span, Struct, Vec, hook
 
@@ -22,6 +23,8 @@ class Probe(Struct):
     velocity: Vec
     orientation: Quaternion
     buttons: int  # bit 0 is the first
+    fading: bool  # the source belongs to a scene that has been replaced
+    epoch: int  # how many snapshots have been taken
 
 
 class Event(IntEnum):
@@ -72,6 +75,17 @@ class Source(Struct):
     heir: bool  # it has taken over a contact, and not yet rendered
 
 
+class Memory(Protocol):
+    """State that is too large to copy between two ticks. A source's successor shares it."""
+
+    def as_of(self, epoch: int) -> "Memory":
+        """A copy as it was when the probe's `epoch` took this value, which it still has."""
+
+    def plain(self) -> str: ...
+
+    def restore(self, plain: str) -> None: ...
+
+
 @dataclass(frozen=True)
 class Law:
     """A force source as Python holds it."""
@@ -80,6 +94,7 @@ class Law:
     data: Struct  # what `render` receives
     state: Struct  # the part of it that changes from tick to tick
     self_driven: bool = False
+    memory: Memory | None = None
 
     def source(self, key: int) -> Source:
         return Source(render=self.render.bind(self.data), state=words(self.state), key=key)

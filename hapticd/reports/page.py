@@ -7,7 +7,8 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
-from hapticd.files import writing
+from hapticd.errors import InputError
+from hapticd.files import check_target, writing
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,25 @@ class Section:
     table: Sequence[Sequence[str]] = ()  # the first row is the heading
 
 
+def check_picture(path: Path, overwrite: bool) -> None:
+    check_target(path, overwrite)
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a picture is saved as .png, .svg or .pdf.")
+
+
+def save_picture(figure: Figure, path: Path, overwrite: bool) -> None:
+    check_picture(path, overwrite)
+    with writing(path, overwrite) as temporary:
+        figure.savefig(temporary, dpi=130, format=path.suffix[1:].lower())
+
+
 def write_report(
     path: Path, title: str, notices: Sequence[str], sections: Sequence[Section], overwrite: bool
 ) -> None:
     """The page at `path`, and a PNG beside it for each figure."""
     for section in sections:
         if section.figure is not None:
-            with writing(path.with_name(f"{section.name}.png"), overwrite) as temporary:
-                section.figure.savefig(temporary, dpi=130)
+            save_picture(section.figure, path.with_name(f"{section.name}.png"), overwrite)
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, trim_blocks=True)
     with writing(path, overwrite) as temporary:

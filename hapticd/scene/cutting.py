@@ -82,7 +82,7 @@ def soil_force(
         **own, width=width, depth=depth, rake_deg=rake_deg, surcharge=surcharge, gravity=gravity
     )
     if tool_friction_deg is None:
-        stated = soil and soil.tool_friction_deg
+        stated = soil.tool_friction_deg if soil else None
         tool_friction_deg = values["friction_deg"] * 2 / 3 if stated is None else stated
     values = _arrays(**values, tool_friction_deg=tool_friction_deg)
     angles = values["rake_deg"], values["tool_friction_deg"], values["friction_deg"]

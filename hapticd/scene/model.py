@@ -1,16 +1,25 @@
 """The base of every description: frozen, bounded, and strict about unknown keys."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import tomli_w
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Strict,
+    ValidationError,
+    ValidationInfo,
+)
 
 from hapticd.errors import InputError
 from hapticd.files import read_toml, writing
+from hapticd.scene import library
 
 FORMAT = 1
 
@@ -43,7 +52,10 @@ def explained(where: object) -> Iterator[None]:
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
-    steps = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in problem["loc"]]
+    path = list(problem["loc"])
+    if path[:1] in (["object"], ["objects"]):
+        del path[2:3]  # its shape
+    steps = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path]
     place = "".join(steps).lstrip(".")[:200]
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     if problem["type"] == "extra_forbidden":
@@ -96,6 +108,20 @@ class Model(_Base):
     def plain(self) -> dict[str, Any]:
         """The fields as JSON and TOML hold them."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def looked_up(
+    kind: library.Kind, load: Callable[[Path], Model], given: Any, info: ValidationInfo
+) -> Any:
+    """A name or a path, alone or as `name` in a table whose other keys override it."""
+    changes = dict(given) if isinstance(given, dict) else {"name": given}
+    if not isinstance(changes.get("name"), str | Path):
+        return given
+    folder = (info.context or {}).get("folder", Path())  # None allows only the library
+    try:
+        return load(library.locate(kind, changes.pop("name"), folder)).replace(**changes)
+    except InputError as error:
+        raise ValueError(str(error)) from None
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

@@ -1,21 +1,24 @@
 """From a scene's description to the force laws that the tick calls."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Mapping
 
 from hapticd.native import Vec
 from hapticd.physics import effects as laws
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
+from hapticd.physics.soil.sandbox import render_sandbox
 from hapticd.physics.source import Condition, Law
 from hapticd.physics.texture import Grain
 from hapticd.scene import effects
 from hapticd.scene.model import Point
 from hapticd.scene.profile import Profile
 from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.soil_packing import pack_sandbox
 from hapticd.scene.texture import Texture
 
 HOOKS = (
     render_plane,
+    render_sandbox,
     laws.render_steady,
     laws.render_attractor,
     laws.render_delegated,
@@ -24,22 +27,30 @@ HOOKS = (
 )
 
 
-def pack(scene: Scene, profile: Profile) -> dict[Hashable, Law]:
-    """Keyed so that a surface which stays in place, or an effect of one kind, keeps its state."""
+def pack(
+    scene: Scene, profile: Profile, former: Mapping[Hashable, Law] | None = None, filling: int = 0
+) -> dict[Hashable, Law]:
+    """Keyed so that a surface which stays in place, or an effect of one kind, keeps its state.
+
+    A sandbox keeps the terrain that it has among the `former` laws, if `filling` is the same.
+    """
     packed: dict[Hashable, Law] = {}
-    for key, law in _laws(scene, profile):
-        repeat = next(count for count in range(len(packed) + 1) if (key, count) not in packed)
-        packed[key, repeat] = law
-    return packed
 
+    def unique(*key: Hashable) -> Hashable:
+        return next((key, count) for count in range(len(packed) + 1) if (key, count) not in packed)
 
-def _laws(scene: Scene, profile: Profile) -> Iterator[tuple[Hashable, Law]]:
-    for plane in scene.objects:
-        contact = PlaneContact(model=_plane(plane, scene, profile))
-        geometry = (plane.shape, plane.position, plane.normal, scene.probe.radius)
-        yield geometry, Law(render_plane, contact, contact.state)
+    for each in scene.objects:
+        if isinstance(each, Plane):
+            contact = PlaneContact(model=_plane(each, scene, profile))
+            key = unique(each.shape, each.position, each.normal, scene.probe.drop)
+            packed[key] = Law(render_plane, contact, contact.state)
+        else:
+            grid = each.pile_up and (each.grid(scene.probe.tool()), filling)
+            key = unique(each.shape, each.position, each.size, scene.probe.drop, grid)
+            packed[key] = pack_sandbox(each, scene, profile, (former or {}).get(key))
     for effect in scene.effects:
-        yield effect.kind, _effect(effect, profile)
+        packed[unique(effect.kind)] = _effect(effect, profile)
+    return packed
 
 
 def _unit(direction: Point) -> Vec:
@@ -52,7 +63,7 @@ def _plane(plane: Plane, scene: Scene, profile: Profile) -> PlaneModel:
     return PlaneModel(
         origin=plane.position,
         normal=_unit(plane.normal),
-        probe_radius=scene.probe.radius or 0.0,
+        probe_radius=scene.probe.drop,
         stiffness=plane.stiffness or profile.surface_stiffness,
         probe_stiffness=scene.probe.stiffness or profile.probe_stiffness,
         grain=Grain(**texture.intended().model_dump(), seed=texture.seed, thesis=thesis),

@@ -12,31 +12,24 @@ from hapticd.scene.effects import Effect
 from hapticd.scene.model import (
     Direction,
     Model,
-    Number,
     Point,
     Stiffness,
     explained,
+    looked_up,
     read_versioned,
     write_versioned,
 )
 from hapticd.scene.profile import Caps
+from hapticd.scene.sandbox import MAX_CELLS, Sandbox
+from hapticd.scene.soil import GRAVITY, Gravity, Soil
 from hapticd.scene.texture import Texture
+from hapticd.scene.tool import Probe
 
-BASE_HEIGHT = -0.02  # m, where a bare texture is laid
+BASE_HEIGHT = -0.02  # m, where a bare texture or soil is laid
+TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
+SHAPES = ("plane", "sandbox")
 MAX_OBJECTS = 256
 Part = Literal["object", "effect", "probe"]
-
-
-class Probe(Model):
-    shape: Literal["point", "ball"] = "point"
-    radius: Annotated[Number, Field(gt=0, le=1)] | None = None  # m
-    stiffness: Stiffness | None = None  # N/m, the stylus's flex along a surface
-
-    @model_validator(mode="after")
-    def _only_a_ball_has_a_radius(self) -> Self:
-        if (self.shape == "ball") != (self.radius is not None):
-            raise ValueError('give `shape = "ball"` and `radius` together, or neither')
-        return self
 
 
 class Plane(Model):
@@ -49,23 +42,21 @@ class Plane(Model):
     @field_validator("texture", mode="before")
     @classmethod
     def _look_up(cls, texture: Any, info: ValidationInfo) -> Any:
-        """A name or a path, alone or as `name` in a table whose other keys override it."""
-        changes = dict(texture) if isinstance(texture, dict) else {"name": texture}
-        if not isinstance(changes.get("name"), str | Path):
-            return texture
-        folder = (info.context or {}).get("folder", Path())  # None allows only the library
-        try:
-            path = library.locate("texture", changes.pop("name"), folder)
-            return Texture.load(path).replace(**changes)
-        except InputError as error:
-            raise ValueError(str(error)) from None
+        return looked_up("texture", Texture.load, texture, info)
+
+    def reseeded(self, seed: int) -> Self:
+        return self.replace(texture=self.texture.replace(seed=seed)) if self.texture else self
+
+
+Object = Annotated[Plane | Sandbox, Field(discriminator="shape")]
 
 
 class Scene(Model):
     probe: Probe = Field(default_factory=Probe)
-    objects: tuple[Plane, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
+    objects: tuple[Object, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
     effects: tuple[Effect, ...] = Field(default=(), alias="effect", max_length=MAX_OBJECTS)
     limits: Caps = Field(default_factory=Caps)
+    gravity: Gravity = GRAVITY  # m/s², on soil
 
     @field_validator("objects", mode="before")
     @classmethod
@@ -73,8 +64,8 @@ class Scene(Model):
         if isinstance(objects, dict):
             raise ValueError("write each one under [[object]], with double brackets")
         for number, each in enumerate(objects if isinstance(objects, list) else [], 1):
-            if isinstance(each, dict) and each.get("shape") != "plane":
-                raise ValueError(f"number {number} needs `shape`, and the only one is 'plane'")
+            if isinstance(each, dict) and each.get("shape") not in SHAPES:
+                raise ValueError(f"number {number} needs `shape`: {' or '.join(map(repr, SHAPES))}")
         return objects
 
     @field_validator("effects")
@@ -85,31 +76,50 @@ class Scene(Model):
             raise ValueError("only one spring and one viscosity can have `firmware = true`")
         return effects
 
+    @model_validator(mode="after")
+    def _the_probe_can_dig_each_sandbox(self) -> Self:
+        tool, cells = self.probe.tool(), 0
+        for number, each in enumerate(self.objects, 1):
+            if isinstance(each, Sandbox):
+                try:
+                    each.check(tool)
+                except InputError as error:
+                    raise ValueError(f"`object[{number}]`: {error}") from None
+                cells += each.cells(tool)
+        if cells > MAX_CELLS:
+            raise ValueError(f"{cells:,} cells of soil are over {MAX_CELLS:,}. Raise `cell`")
+        return self
+
     @classmethod
     def load(cls, name: str | Path) -> "Scene":
-        """A scene by name or path. A texture's name or file gives that texture on a plane."""
+        """A scene by name or path. A texture gives itself on a plane, and a soil in a tray."""
         return cls.find(name, Path())
 
     @classmethod
     def find(cls, name: str | Path, folder: Path | None) -> "Scene":
         """As `load`, with paths relative to `folder`. With None, only the library is reached."""
-        is_texture = name in library.entries("texture") and name not in library.entries("scene")
-        path = library.locate("texture" if is_texture else "scene", name, folder)
+        kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil")
+        kind = next((each for each in kinds if name in library.entries(each)), kinds[0])
+        path = library.locate(kind, name, folder)
         fields = read_versioned(path)
+        if fields.keys() & {"density", "friction_deg"}:
+            return cls.of(Soil.load(path))
         if fields.keys() & Texture.model_fields.keys():
             return cls.of(Texture.load(path))
         with explained(path):
             return cls.model_validate(fields, context={"folder": path.parent})
 
     @classmethod
-    def of(cls, thing: "Scene | Texture | str | Path") -> "Scene":
+    def of(cls, thing: "Renderable") -> "Scene":
         if isinstance(thing, Scene):
             return thing
         if isinstance(thing, Texture):
             return cls(objects=(Plane(position=(0.0, 0.0, BASE_HEIGHT), texture=thing),))
+        if isinstance(thing, Soil):
+            return cls(objects=(Sandbox(position=(0.0, 0.0, BASE_HEIGHT), size=TRAY, soil=thing),))
         if isinstance(thing, str | Path):
             return cls.load(thing)
-        raise InputError(f"Give a scene, a texture, a name or a path, not {thing!r:.60}.")
+        raise InputError(f"Give a scene, a texture, a soil, a name or a path, not {thing!r:.60}.")
 
     @property
     def varies(self) -> bool:
@@ -119,29 +129,30 @@ class Scene(Model):
     def changed(
         self, part: Part, index: int, values: Mapping[str, Any], folder: Path | None = Path()
     ) -> "Scene":
-        """With some keys of one part replaced. A table for `texture` changes the present one."""
+        """With some keys of one part replaced. A table for `texture` or `soil` changes the old."""
         parts: dict[str, list[Any]] = {"object": [*self.objects], "effect": [*self.effects]}
         parts["probe"] = [self.probe]
         if not 0 <= index < len(parts.get(part, ())):
             raise InputError(f"The scene has no {part} number {index}; they count from 0.")
-        old, texture = dict(parts[part][index]), values.get("texture")
-        if isinstance(texture, dict) and "name" not in texture:
-            values = {**values, "texture": {**dict(old.get("texture") or {}), **texture}}
+        old = dict(parts[part][index])
+        for key in ("texture", "soil"):
+            if isinstance(table := values.get(key), dict) and "name" not in table:
+                values = {**values, key: {**dict(old.get(key) or {}), **table}}
+        if values.get("shape", old.get("shape")) != old.get("shape"):  # the old sizes do not apply
+            old = {key: old[key] for key in ("position", "stiffness") if key in old}
         parts[part][index] = {**old, **values}
         fields = {**parts, "probe": parts["probe"][0], "limits": self.limits}
+        fields["gravity"] = self.gravity
         with explained("The change"):
             return Scene.model_validate(fields, context={"folder": folder})
 
     def reseeded(self, seed: int) -> Self:
-        """With each texture's pattern drawn from `seed`, `seed + 1` and so on."""
-        objects = [
-            each.replace(texture=each.texture.replace(seed=seed + n)) if each.texture else each
-            for n, each in enumerate(self.objects)
-        ]
+        """With each object's pattern drawn from `seed`, `seed + 1` and so on."""
+        objects = [each.reseeded(seed + n) for n, each in enumerate(self.objects)]
         return self.replace(objects=objects)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         write_versioned(Path(path), self.plain(), overwrite)
 
 
-Renderable = Scene | Texture | str | Path
+Renderable = Scene | Texture | Soil | str | Path

@@ -13,7 +13,7 @@ from hapticd.errors import InputError
 from hapticd.scene import effects
 from hapticd.scene.model import Model, Point
 from hapticd.scene.profile import Profile
-from hapticd.scene.scene import Scene
+from hapticd.scene.scene import Plane, Scene
 
 
 class Verdict(Model):
@@ -21,6 +21,12 @@ class Verdict(Model):
     stiffness: float  # N/m, the most that the probe can meet in this scene
     safe_stiffness: float  # N/m, for this device at this rate
     message: str
+    # For each object, the factor on its soil's forces. A plane's is 1.
+    force_scales: tuple[float, ...] = ()
+
+    @property
+    def noteworthy(self) -> bool:
+        return not self.stable or any(scale != 1 for scale in self.force_scales)
 
 
 def check_rate(scene: Scene, rate: float) -> None:
@@ -37,7 +43,8 @@ def judge(scene: Scene, profile: Profile, rate: float) -> Verdict:
     if profile.firmware_effects:  # those run at the firmware's own rate
         looped = [each for each in scene.effects if not getattr(each, "firmware", False)]
         scene = scene.replace(effects=looped)
-    safe, stiffness = profile.safe_stiffness(rate), _stiffest(scene, profile)
+    walls, scales = _walls(scene, profile)
+    safe, stiffness = profile.safe_stiffness(rate), _stiffest(scene, profile, walls)
     damping = sum(each.damping for each in scene.effects if isinstance(each, effects.Viscosity))
     where = f"{profile.name} at {rate:g} Hz"
     problems = []
@@ -52,22 +59,44 @@ def judge(scene: Scene, profile: Profile, rate: float) -> Verdict:
             f"{profile.max_damping:g} N s/m."
         )
     fine = f"The scene reaches {stiffness:.0f} N/m, within the safe {safe:.0f} N/m for {where}."
-    message = " ".join(problems) or fine
-    return Verdict(stable=not problems, stiffness=stiffness, safe_stiffness=safe, message=message)
+    scaled = [
+        f"The soil's forces in object {number} are scaled by {scale:g}."
+        for number, scale in enumerate(scales, 1)
+        if scale != 1
+    ]
+    return Verdict(
+        stable=not problems,
+        stiffness=stiffness,
+        safe_stiffness=safe,
+        message=" ".join([*(problems or [fine]), *scaled]),
+        force_scales=scales,
+    )
 
 
-def _stiffest(scene: Scene, profile: Profile) -> float:
+def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
+    """Each object's stiffness, as a matrix, and the scale on its forces."""
+    probe = scene.probe.stiffness or profile.probe_stiffness
+    walls, scales = np.zeros((len(scene.objects), 3, 3)), []
+    for wall, each in zip(walls, scene.objects, strict=True):
+        if isinstance(each, Plane):
+            scale, along_normal = 1.0, each.stiffness or profile.surface_stiffness
+            texture = each.texture
+            rough = texture and texture.friction and (texture.friction_mean or texture.friction_std)
+            sideways = probe if rough else 0.0
+        else:
+            from hapticd.scene.soil_packing import fit  # compiled, which a client does without
+
+            scale, sideways, along_normal = fit(each, scene, profile)
+        across = np.outer(*[_unit(each.normal)] * 2)
+        wall += across * along_normal + (np.eye(3) - across) * sideways
+        scales.append(scale)
+    return walls, scales
+
+
+def _stiffest(scene: Scene, profile: Profile, walls: np.ndarray) -> float:
     """The worst direction, with every surface and effect that can act at once acting."""
     springs = sum(_effect_springs(scene, profile), np.zeros((3, 3)))
-    normals = np.array([_unit(plane.normal) for plane in scene.objects]).reshape(-1, 3)
-    probe = scene.probe.stiffness or profile.probe_stiffness
-    walls = np.zeros((len(normals), 3, 3))
-    for wall, normal, plane in zip(walls, normals, scene.objects, strict=True):
-        across = np.outer(normal, normal)
-        wall += across * (plane.stiffness or profile.surface_stiffness)
-        texture = plane.texture
-        if texture and texture.friction and (texture.friction_mean or texture.friction_std):
-            wall += (np.eye(3) - across) * probe
+    normals = np.array([_unit(each.normal) for each in scene.objects]).reshape(-1, 3)
     # Planes that face the same way overlap. Others meet only along an edge, and are judged apart.
     together = np.einsum("ij,jkl->ikl", normals @ normals.T > 0.5, walls)
     return float(np.linalg.eigvalsh(np.concatenate([together + springs, [springs]])).max())

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.jobs.progress import Progress
-from hapticd.scene.texture import Texture
+from hapticd.scene.model import Model
 from hapticd.service.protocol import Code, Job, Problem
 from hapticd.servo.servo import permission
 from hapticd.servo.state import Order
@@ -26,7 +26,7 @@ class Jobs:
     def __init__(self, announce: Callable[[Job], None]) -> None:
         self.running: int | None = None
         self._announce = announce
-        self._jobs: dict[int, tuple[Job, Texture | None]] = {}
+        self._jobs: dict[int, tuple[Job, Model | None]] = {}
         self._cancel = threading.Event()
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -35,7 +35,7 @@ class Jobs:
         if (running := self.running) is not None:
             raise DeviceError(f"Job {running} is running. Wait for it, or cancel it.")
 
-    def begin(self, work: Callable[[Progress], Texture]) -> Job:
+    def begin(self, work: Callable[[Progress], Model]) -> Job:
         with self._lock:
             self.require_idle()
             job = Job(job=max(self._jobs, default=0) + 1)
@@ -46,7 +46,7 @@ class Jobs:
             self._thread.start()
             return job
 
-    def get(self, number: int) -> tuple[Job, Texture | None]:
+    def get(self, number: int) -> tuple[Job, Model | None]:
         if (found := self._jobs.get(number)) is None:
             raise InputError(f"There is no job {number}. The last {KEPT} are kept.")
         return found
@@ -59,8 +59,8 @@ class Jobs:
         if self._thread:
             self._thread.join(5.0)
 
-    def _run(self, job: Job, work: Callable[[Progress], Texture]) -> None:
-        reported, texture = 0.0, None
+    def _run(self, job: Job, work: Callable[[Progress], Model]) -> None:
+        reported, result = 0.0, None
 
         def progress(stage: str, fraction: float | None) -> None:
             nonlocal job, reported
@@ -77,7 +77,7 @@ class Jobs:
 
         permission.set(permit)
         try:
-            texture = work(progress)
+            result = work(progress)
             job = job.replace(state="done", fraction=1.0)
         except _Cancelled:
             job = job.replace(state="cancelled")
@@ -90,5 +90,5 @@ class Jobs:
             job = job.replace(state="failed", error=problem)
         with self._lock:
             self.running = None
-            self._jobs[job.job] = job, texture
+            self._jobs[job.job] = job, result
         self._announce(job)

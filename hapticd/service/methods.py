@@ -4,7 +4,7 @@ import base64
 import hmac
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
 
 from hapticd._version import __version__
 from hapticd.errors import InputError
@@ -21,6 +21,7 @@ from hapticd.service.subscriptions import subscription
 from hapticd.service.wire import encode
 from hapticd.servo.driver import find_all
 from hapticd.status import Applied, Moment, RecordingStatus
+from hapticd.tasks import find_task
 
 if TYPE_CHECKING:
     from hapticd.service.connection import Connection
@@ -93,7 +94,7 @@ def devices(client: "Connection", params: p.Nothing) -> p.Devices:
 @method("watch", "library")
 def list_library(client: "Connection", params: p.Nothing) -> p.Library:
     """The names that `load` and `sample` accept, and the recordings."""
-    kinds: tuple[library.Kind, ...] = ("scene", "texture", "recording")
+    kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil", "recording")
     return p.Library(**{f"{kind}s": sorted(library.entries(kind)) for kind in kinds})
 
 
@@ -138,9 +139,9 @@ def release(client: "Connection", params: p.Nothing) -> p.Nothing:
 
 
 @method("control")
-def load(client: "Connection", params: p.SceneChoice) -> Applied:
+def load(client: "Connection", params: p.Load) -> Applied:
     """Set the scene. While force is on, the old one fades into it."""
-    return client.server.idle_device().load(_scene(params.scene))
+    return client.server.idle_device().load(_scene(params.scene), level=params.level)
 
 
 @method("control")
@@ -149,9 +150,9 @@ def change(client: "Connection", params: p.Change) -> Applied:
     device = client.server.idle_device()
     _refuse_nulls({key: value for key, value in params.values.items() if key != "texture"})
     scene = device.scene.changed(params.part, params.index, params.values, None)
-    if "texture" in params.values and len(encode(scene)) > 2 * p.MAX_LINE:
+    if params.values.keys() & {"texture", "soil"} and len(encode(scene)) > 2 * p.MAX_LINE:
         raise InputError("The change would make the scene larger than 2 MiB.")
-    return device.load(scene)
+    return device.load(scene, level=False)
 
 
 @method("control")
@@ -227,14 +228,36 @@ def sample(client: "Connection", params: p.Sample) -> p.Job:
     return client.server.jobs.begin(work)
 
 
+@method("control")
+def perform(client: "Connection", params: p.Perform) -> p.Job:
+    """Begin a task, such as `soil`. Follow it with `job`, or by events."""
+    device = client.server.device
+    with explained(params.task):
+        checked = find_task(params.task).params.model_validate(
+            params.params, context={"folder": None}
+        )
+
+    def work(progress: Progress) -> Model:
+        options = {"fast": params.fast, "confirm": params.confirm, **dict(checked)}
+        return cast(Model, device.perform(params.task, progress=progress, **options))
+
+    return client.server.jobs.begin(work)
+
+
+@method("watch")
+def terrain(client: "Connection", params: p.TerrainChoice) -> p.Terrain:
+    """A sandbox's surface as it is now."""
+    return p.Terrain.of(client.server.device.terrain(params.index))
+
+
 @method("watch")
 def job(client: "Connection", params: p.JobChoice) -> p.Job:
-    """A job's progress and, once it is done, its texture."""
-    found, texture = client.server.jobs.get(params.job)
-    if texture is None:
-        return found
-    raw = base64.b64encode(pack_raw(texture.raw())).decode() if params.raw else None
-    return found.replace(texture=texture.plain(), raw=raw)
+    """A job's progress and, once it is done, its texture or other result."""
+    found, result = client.server.jobs.get(params.job)
+    if not isinstance(result, Texture):
+        return found.replace(result=result and result.plain())
+    raw = base64.b64encode(pack_raw(result.raw())).decode() if params.raw else None
+    return found.replace(texture=result.plain(), raw=raw)
 
 
 @method("control")

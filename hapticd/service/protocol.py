@@ -1,11 +1,14 @@
 """What the service and its clients agree on: limits, errors, and the messages' shapes."""
 
+import base64
 from enum import IntEnum
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field, Strict, StrictBool
 
 from hapticd.errors import DeviceError, FaultError, HapticError, InputError
+from hapticd.relief import Relief
 from hapticd.rows import Layout
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import Model, Number, Positive
@@ -103,6 +106,7 @@ class Devices(Model):
 class Library(Model):
     scenes: list[str]
     textures: list[str]
+    soils: list[str]
     recordings: list[str]
 
 
@@ -112,6 +116,10 @@ class Acquire(Model):
 
 class SceneChoice(Model):
     scene: Any = Field(description="A name in the library, or a scene with a scene file's keys.")
+
+
+class Load(SceneChoice):
+    level: StrictBool = True  # false keeps the furrows of a sandbox that stays in place
 
 
 class Change(Model):
@@ -139,6 +147,37 @@ class Sample(Model):
     overwrite: StrictBool = False
 
 
+class Perform(Model):
+    task: Name
+    params: dict[str, Any] = Field(default_factory=dict)
+    fast: StrictBool | None = None
+    confirm: StrictBool = False
+
+
+class TerrainChoice(Model):
+    index: Count | None = None  # of the object; the first sandbox if not given
+
+
+class Terrain(Model):
+    x: list[float]
+    y: list[float]
+    z: str = Field(description="Row after row of little-endian float32, in Base64.")
+    loose: str = Field(description="The depth of soil that has been moved, in the same way.")
+    mass: float
+
+    @classmethod
+    def of(cls, relief: Relief) -> "Terrain":
+        z, loose = (base64.b64encode(grid.astype("<f4").data).decode() for grid in relief[2:4])
+        return cls(x=relief.x.tolist(), y=relief.y.tolist(), z=z, loose=loose, mass=relief.mass)
+
+    def relief(self) -> Relief:
+        z, loose = (
+            np.frombuffer(base64.b64decode(text), "<f4").reshape(len(self.y), -1).astype(float)
+            for text in (self.z, self.loose)
+        )
+        return Relief(np.array(self.x), np.array(self.y), z, loose, self.mass)
+
+
 class JobChoice(Model):
     job: Count
     raw: StrictBool = False
@@ -150,7 +189,8 @@ class Job(Model):
     stage: str = "Starting"
     fraction: float | None = None
     error: Problem | None = None
-    texture: dict[str, Any] | None = None
+    result: dict[str, Any] | None = None  # of `perform`
+    texture: dict[str, Any] | None = None  # of `sample`
     raw: str | None = Field(default=None, description="The raw strokes: an .npz file, in Base64.")
 
 

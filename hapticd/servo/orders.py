@@ -96,6 +96,7 @@ def _inherit(source: Source, formers: Span[Source], likely: int) -> None:
 @kernel
 def _copy(loop: Loop, channel: Channel, mailbox: Mailbox) -> None:
     mailbox.run, mailbox.dynamics = loop.run, channel.dynamics
+    channel.probe.epoch += 1
     for place in range(channel.layers.size):
         copy, layer = mailbox.copies[place], channel.layers[place]
         copy.weight = layer.weight

@@ -54,6 +54,11 @@ class Port:
     def tally(self) -> Tally:
         return self.channel.tally.copy()
 
+    @property
+    def laws(self) -> Laws:
+        """Those that were loaded last."""
+        return self._loaded[self._layers[self.channel.dynamics.current].serial].laws
+
     def layers(self) -> list[Loaded | None]:
         """What each layer holds, where the loop still uses it. No order may be pending."""
         current = self.channel.dynamics.current

@@ -62,6 +62,7 @@ class Servo:
         self.journal: Feed[Entry] = Feed(2048)
         # Whoever holds this knows that every order so far obeyed is in the journal.
         self.sending = threading.RLock()
+        self.copying = threading.Lock()  # one snapshot at a time
         self._thread: threading.Thread | None = None
         self.set_rate(rate)
         self.lease(None)

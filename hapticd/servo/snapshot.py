@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hapticd.native import Span
-from hapticd.physics.source import Source, words
+from hapticd.native import Span, Struct
+from hapticd.physics.source import Law, Memory, Source, words
 from hapticd.servo.port import Laws, Port
 from hapticd.servo.servo import Servo
 from hapticd.servo.state import Layer, Order
@@ -14,6 +14,22 @@ _CONTACT = ("inert", "inside", "force", "heir")
 
 class Snapshot:
     def __init__(self, servo: Servo) -> None:
+        with servo.copying:
+            self._take(servo)
+            # Orders need not wait for these. Only the present scene's are ever read or written.
+            current, epoch = (
+                self._loaded[self._dynamics.current],
+                servo.ports[0].channel.probe.epoch,
+            )
+            assert current is not None
+            self.description, self._laws = current.description, list(current.laws.values())
+            self._memories = [law.memory and law.memory.as_of(epoch) for law in self._laws]
+
+    def source(self, index: int) -> tuple[Law, Struct, Memory | None]:
+        """One of the present scene's laws, with the copies of its state and its memory."""
+        return self._laws[index], self._states[self._dynamics.current][index], self._memories[index]
+
+    def _take(self, servo: Servo) -> None:
         mailbox = servo.loop.mailbox
         with servo.settled():
             self._loaded = servo.ports[0].layers()
@@ -46,7 +62,11 @@ class Snapshot:
             )
         ]
         parts = {"run": self._run, "dynamics": self._dynamics, "bounds": self._bounds}
-        return {"layers": layers, **{name: part.plain() for name, part in parts.items()}}
+        return {
+            "layers": layers,
+            "memories": [memory and memory.plain() for memory in self._memories],
+            **{name: part.plain() for name, part in parts.items()},
+        }
 
 
 _EMPTY = Layer()
@@ -68,3 +88,6 @@ def restore(servo: Servo, plain: Mapping[str, Any], build: Callable[[Any], Laws]
     port.channel.bounds.restore(plain["bounds"])
     if not plain["layers"][port.channel.dynamics.current] or port.channel.dynamics.current < 0:
         raise ValueError("its current layer is empty")
+    for law, memory in zip(port.laws.values(), plain.get("memories", ()), strict=False):
+        if law.memory:
+            law.memory.restore(memory)

@@ -155,14 +155,14 @@ def _render(loop: Loop, channel: Channel, source: Source) -> Vec:
 @kernel
 def _fade_out(loop: Loop, channel: Channel, dt: float) -> Vec:
     """What is left of the old scenes' force."""
-    old, fading = zero(), 0.0
+    old, fading, channel.probe.fading = zero(), 0.0, True
     for place in range(channel.layers.size):
         layer = channel.layers[place]
         layer.weight = max(layer.weight - min(dt, LONGEST_RAMP_STEP) / CHANGE_TIME, 0.0)
         fading += layer.weight
         for index in range(layer.sources.size if layer.weight > 0.0 else 0):
             old += _render(loop, channel, layer.sources[index]) * layer.weight
-    channel.dynamics.fading = fading
+    channel.dynamics.fading, channel.probe.fading = fading, False
     return old
 
 

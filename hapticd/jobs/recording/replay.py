@@ -26,6 +26,7 @@ from hapticd.servo.servo import NEVER, Servo
 from hapticd.servo.snapshot import restore
 from hapticd.servo.state import Loop, Order, Sample
 from hapticd.servo.tick import tick
+from hapticd.tasks import find_task
 
 BATCH = (1 << 14) - 1
 
@@ -104,18 +105,21 @@ def _both(recording: Recording, laws: Sequence[ForceLaw]) -> Iterator[tuple[Rows
         with explained(recording.path):
             return Program.model_validate(fields, context={"folder": None})
 
-    def build(program: Program) -> Laws:
+    def build(program: Program, former: Laws | None = None) -> Laws:
         own = [_find_law(name, laws, recording.path) for name in program.laws]
-        packed = with_laws(pack(program.scene, header.profile), own, header.profile)
-        return packed | (
-            Setup.of(header.profile, program.strokes).laws() if program.strokes else {}
-        )
+        profile, drive = header.profile, program.drive
+        packed = with_laws(pack(program.scene, profile, former, program.filling), own, profile)
+        if program.strokes:
+            packed |= Setup.of(profile, program.strokes).laws()
+        if drive:
+            packed |= find_task(drive.task).laws(profile.replace(limits=program.limits), drive.plan)
+        return packed
 
     def obey(command: dict[str, Any]) -> None:
         order = Order[command["command"].upper()]
         if order == Order.LOAD:
             program = parse(command["program"])
-            servo.load(build(program), limits=program.limits, confirmed=True)
+            servo.load(build(program, servo.ports[0].laws), limits=program.limits, confirmed=True)
         elif order != Order.COPY:
             seconds, trips = command.get("seconds") or math.inf, servo.loop.trip.load()
             servo.send(order, seconds=seconds, engaged=False, trips=trips)

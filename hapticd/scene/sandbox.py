@@ -1,0 +1,86 @@
+"""A tray of soil, as a scene describes it."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
+
+from hapticd.errors import InputError
+from hapticd.scene.model import Model, Number, Point, Seed, Stiffness, looked_up
+from hapticd.scene.soil import Soil
+from hapticd.scene.tool import FailureAngle, Tool, check_angles
+
+MAX_CELLS = 1 << 20  # in all of a scene's sandboxes
+VARIATION_BOUND = 2.0  # deviations, beyond which no angle varies
+Length = Annotated[Number, Field(ge=1e-3, le=200)]  # m
+
+
+class Sandbox(Model):
+    shape: Literal["sandbox"] = "sandbox"
+    position: Point = (0.0, 0.0, 0.0)  # the centre of its surface
+    size: tuple[Length, Length, Length]  # x, y, depth
+    soil: Soil = Field(default="dry-sand", validate_default=True)
+    stiffness: Stiffness | None = None  # N/m, up and down, and of the tray
+    variation: StrictBool = True
+    pile_up: StrictBool = True
+    failure_angle: FailureAngle = "minimum"
+    force_scale: Annotated[Number, Field(gt=0, le=1000)] | None = None  # None fits the device
+    cell: Annotated[Number, Field(ge=1e-5, le=10)] | None = None  # m
+    seed: Seed = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_switches_from_the_soil(cls, fields: Any) -> Any:
+        if not (isinstance(fields, dict) and isinstance(fields.get("soil"), dict)):
+            return fields
+        soil = dict(fields["soil"])
+        switches = {key: soil.pop(key) for key in ("variation", "pile_up") if key in soil}
+        return {**fields, **switches, "soil": soil}
+
+    @field_validator("soil", mode="before")
+    @classmethod
+    def _look_up(cls, soil: Any, info: ValidationInfo) -> Any:
+        return looked_up("soil", Soil.load, soil, info)
+
+    @property
+    def normal(self) -> Point:
+        return 0.0, 0.0, 1.0
+
+    @property
+    def most_friction(self) -> float:
+        """Degrees."""
+        soil = self.soil
+        return soil.friction_deg + VARIATION_BOUND * soil.friction_std_deg * self.variation
+
+    def reseeded(self, seed: int) -> Self:
+        return self.replace(seed=seed)
+
+    def grid(self, tool: Tool) -> tuple[int, int]:
+        """Its rows and columns."""
+        x, y, _ = self.size
+        cell = self.cell or min(max(max(x, y) / 128, tool.width / 32), tool.width / 4)
+        if self.cell is None:
+            cell = max(cell, math.sqrt(x * y / MAX_CELLS) * 1.01)
+        return max(round(y / cell), 1), max(round(x / cell), 1)
+
+    def cells(self, tool: Tool) -> int:
+        return math.prod(self.grid(tool)) if self.pile_up else 0
+
+    def check(self, tool: Tool) -> None:
+        """Refuse a tool that cannot dig here."""
+        soil, most, (rows, columns) = self.soil, self.most_friction, self.grid(tool)
+        try:
+            check_angles(tool.rake_deg, soil.tool_friction, most, self.failure_angle)
+        except InputError as error:
+            varied = " That friction includes its variation." * (most > soil.friction_deg)
+            raise InputError(f"{error}{varied}") from None
+        if not self.pile_up:
+            return
+        if min(self.size[:2]) < tool.width:
+            raise InputError(f"It is narrower than the tool, which is {tool.width:g} m wide.")
+        across = tool.width / max(self.size[0] / columns, self.size[1] / rows)
+        if not 1.99 <= across <= 128.01:
+            raise InputError(
+                f"The tool is {across:.3g} of its cells wide, and digging takes 2 to 128. "
+                "Change `cell` or `size`, or set `pile_up = false`."
+            )

@@ -19,8 +19,9 @@ from hapticd.scene.sandbox import VARIATION_BOUND, Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.scene.soil import Soil
 
-HEADROOM = 0.8  # of the peak force, which the hardest ordinary cut is scaled to
-MOST_FLEX = 0.4  # of the tool's height, under that cut
+# The hardest ordinary cut is scaled to the lesser of these shares of the device's two forces.
+OF_PEAK, OF_CONTINUOUS = 0.8, 2.0
+HAND_FORCE = 10.0  # N; under a harder cut the springs stiffen, so as to wind up no further
 
 
 class Fit(NamedTuple):
@@ -48,18 +49,18 @@ def fit(box: Sandbox, scene: Scene, profile: Profile) -> Fit:
         repose_deg=soil.repose,
         swell=soil.swell,
     )
-    most = HEADROOM * profile.limits.within(scene.limits).peak_force
+    limits = profile.limits.within(scene.limits)
+    most = min(OF_PEAK * limits.peak_force, OF_CONTINUOUS * limits.continuous_force)
     scale = box.force_scale or _rounded_down(min(most / math.hypot(draft, lift), 1.0))
-    flex = MOST_FLEX * tool.height
-    # A spring that would wind up for longer than that is stiffened, as far as is safe.
+    stiffening = max(scale * math.hypot(draft, lift) / HAND_FORCE, 1.0)
     sideways, upward = (
-        min(scale * abs(force) / flex, profile.stable_stiffness) for force in (draft, lift)
+        max(stiffness, min(stiffness * stiffening, profile.stable_stiffness))
+        for stiffness in (
+            scene.probe.stiffness or profile.probe_stiffness,
+            box.stiffness or profile.surface_stiffness,
+        )
     )
-    return Fit(
-        scale,
-        max(scene.probe.stiffness or profile.probe_stiffness, sideways),
-        max(box.stiffness or profile.surface_stiffness, upward),
-    )
+    return Fit(scale, sideways, upward)
 
 
 @lru_cache(256)

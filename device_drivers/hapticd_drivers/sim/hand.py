@@ -2,10 +2,11 @@
 
 import math
 
-from hapticd.native import Atomic, Struct, Vec, kernel, limited
+from hapticd.native import Atomic, Struct, Vec, kernel, limited, norm
 
 REACH_SPEED = 0.15  # m/s
 PRESS_SPEED = 0.06  # m/s, while feeling for a surface
+EFFORT = 1.3  # loads; against more than this in all, it eases off
 SWEEP = (0.025, 0.008)  # m, half the stroke across and away
 SWEEP_RATE = 2.4  # rad/s: 60 mm/s at the middle of a stroke
 
@@ -42,7 +43,7 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
         hand.aim_velocity = limited((hand.rest - hand.aim) / max(dt, 0.01), REACH_SPEED)
         hand.pressing = exploring % 2 == 1 and abs(hand.rest.z - hand.aim.z) < 1e-3
         return
-    felt = hand.stiffness * (tip.z - hand.aim.z) / hand.load
+    felt = hand.stiffness * max(tip.z - hand.aim.z, norm(tip - hand.aim) / EFFORT) / hand.load
     if hand.sweep_time > 0.0 or felt > 0.7:
         hand.sweep_time += dt
     phase = SWEEP_RATE * hand.sweep_time

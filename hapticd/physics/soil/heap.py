@@ -62,10 +62,12 @@ def spill(heap: Heap, terrain: Terrain, distance: float) -> None:
     left = min(heap.length * heap.length * terrain.tan_repose * distance, heap.volume)
     if left <= 0.0:
         return
-    steps = min(math.ceil(heap.length / terrain.pitch.x), 64)
-    for step in range(steps):
-        out = across(heap.heading) * (0.5 * heap.width + heap.length * (step + 0.5) / steps)
-        share = left * (steps - step - 0.5) / (steps * steps)
+    half = math.sqrt(0.5) * heap.length  # of the base of a ridge that has their section
+    steps = min(math.ceil(half / terrain.pitch.x), 32)
+    for step in range(2 * steps):
+        place = (step + 0.5) / steps
+        out = across(heap.heading) * (0.5 * heap.width + half * place)
+        share = 0.5 * left * (1.0 - abs(place - 1.0)) / steps
         pour(terrain, heap.origin + out, share)
         pour(terrain, heap.origin - out, share)
     resize(heap, heap.volume - left, terrain.tan_repose)

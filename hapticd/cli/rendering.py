@@ -33,7 +33,7 @@ def _scene(name: str, seed: int | None) -> "Scene":
 def demo(
     out: Path, specimen: str, seconds: float, seed: int, overwrite: bool, as_json: bool
 ) -> None:
-    """Sample sandpaper, render it and write a report, on the simulator."""
+    """Sample sandpaper, render it, plow sand and write a report, on the simulator."""
     from hapticd.jobs.demo import run_demo
 
     with common.progress_bars() as progress:

@@ -15,6 +15,7 @@ from hapticd.jobs.sampling.analysis import analyse
 from hapticd.jobs.sampling.fit import TOLERANCE, departures, misfit
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.jobs.sampling.strokes import Setup, simulate_strokes
+from hapticd.jobs.soil.demo import Plowing
 from hapticd.reports import Section, plots, write_report
 from hapticd.rows import Rows
 from hapticd.scene.measurement import Conditions, Figures, Measurement
@@ -23,7 +24,7 @@ from hapticd.servo.driver import open_driver
 from hapticd.servo.state import State
 from hapticd.status import Status
 
-PICTURES = ("stroke", "histograms", "forces", "closure", "timing")
+PICTURES = ("stroke", "histograms", "forces", "closure", "timing", "soil")
 FILES = ("report.html", "texture.toml", "texture.raw.npz", *(f"{name}.png" for name in PICTURES))
 
 
@@ -37,6 +38,7 @@ class Demo:
     unseen: Figures  # of the same texture with another seed, which the fit never stroked
     status: Status
     ticks: Rows
+    plowing: Plowing
 
     def closure(self) -> list[list[str]]:
         real = self.record.measured
@@ -67,7 +69,7 @@ class Demo:
             f"The rendered texture {'reads' if self.closes else 'does NOT read'} as the specimen:"
         )
         parts = summary.summarise(self.texture), verdict + "\n" + summary.aligned(self.closure())
-        return "\n\n".join([*parts, self.loop_text()])
+        return "\n\n".join([*parts, self.loop_text(), self.plowing.text()])
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -76,6 +78,7 @@ class Demo:
             "virtual": figures(self.virtual).plain(),
             "closes": self.closes,
             **self.status.run.plain(),
+            "soil": self.plowing.summary(),
             "report": str(self.report),
         }
 
@@ -113,6 +116,7 @@ def run_demo(
         figures(simulate_strokes(setup, virtual=texture.replace(seed=seed ^ 1)).traces()),
         status,
         ticks[ticks["state"] == State.RUNNING],
+        Plowing.twice(seed),
     )
     texture.save(out / "texture.toml", overwrite=overwrite)
     progress("Writing the report", 0.0)
@@ -174,4 +178,5 @@ def _sections(demo: Demo, setup: Setup) -> list[Section]:
                 "The real-time loop, with the simulated device", demo.ticks, demo.status.rate
             ),
         ),
+        demo.plowing.section(6),
     ]

@@ -39,7 +39,8 @@ def test_demo(folder):
     assert result["closes"] and result["simulated"] and result["contact"] > 0
     page = (folder / "report" / "report.html").read_text(encoding="utf-8")
     pictures = list((folder / "report").glob("*.png"))
-    assert len(pictures) == 5
+    assert len(pictures) == 6
+    assert result["soil"]["second"] < result["soil"]["formula"] < result["soil"]["first"]
     assert all(picture.name in page for picture in pictures)
     assert "Simulated" in page
 

@@ -29,7 +29,7 @@ class Plowing:
         box = Sandbox(size=TRAY, soil=SOIL, seed=seed)
         cut = [(START, 0.0, 0.05), (START, 0.0, -DEPTH), (END, 0.0, -DEPTH), (END, 0.0, 0.05)]
         _, relief = _dig(box, [*cut[:2], (0.06, 0.0, -DEPTH)])
-        rows, after = _dig(box, cut * 2)
+        rows, after = _dig(box, [*cut, *cut[:2], (0.08, 0.0, -DEPTH)])
         cutting = np.flatnonzero(rows["position"][:, 2] == -DEPTH)
         parts = np.split(cutting, np.flatnonzero(np.diff(cutting) > 1) + 1)
         passes = {

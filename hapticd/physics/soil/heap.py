@@ -79,8 +79,8 @@ def drop(heap: Heap, terrain: Terrain, most_steps: int) -> None:
     if heap.volume <= 0.0:
         return
     reach = 0.5 * heap.width + heap.length
-    rows = min(math.ceil(1.5 * heap.length / terrain.pitch.x), most_steps)
-    columns = min(math.ceil(1.5 * reach / terrain.pitch.x), most_steps)
+    rows = min(math.ceil(4.0 * heap.length / terrain.pitch.x), most_steps)
+    columns = min(math.ceil(4.0 * reach / terrain.pitch.x), most_steps)
     total = 0.0
     for pouring in range(2):  # the first time round only adds the heights up
         for row in range(rows):

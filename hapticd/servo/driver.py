@@ -15,6 +15,7 @@ from hapticd.scene import library
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import Model
 from hapticd.scene.profile import Profile
+from hapticd.scene.soil import Soil
 
 
 class Reading(Struct):
@@ -73,6 +74,17 @@ class Scheduler(Driver):
         """Return once `beat` is not running, and will not be called again."""
 
 
+@dataclass(frozen=True)
+class Bed:
+    """Where a simulated tray lies, and the blade that cuts it."""
+
+    surface: float  # m, its z
+    width: float  # m, of the blade
+    wall: Vec  # a point on the tray's end
+    outward: Vec  # that wall's normal
+    seed: int
+
+
 class Simulator(Driver):
     """A simulated device, in a world that can be set up while no tick runs."""
 
@@ -83,6 +95,10 @@ class Simulator(Driver):
     @abstractmethod
     def release(self, specimen: str | None, conditions: Conditions) -> None:
         """Start afresh, with the stylus free at the origin, over a specimen if one is named."""
+
+    @abstractmethod
+    def fill_tray(self, soil: Soil, bed: Bed) -> None:
+        """Start afresh, with a blade on the free stylus, over a levelled tray."""
 
     @abstractmethod
     def explore(self, exploring: bool) -> None:

@@ -8,11 +8,13 @@ from hapticd.errors import DeviceError
 from hapticd.native import Span, Vec
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.profile import Profile
-from hapticd.servo.driver import Simulator
+from hapticd.scene.soil import Soil
+from hapticd.servo.driver import Bed, Simulator
 from hapticd_drivers.sim import plant
 from hapticd_drivers.sim.hand import Hand
 from hapticd_drivers.sim.plant import PIPELINE, Body, Delayed, Plant
 from hapticd_drivers.sim.specimen import Specimen, make_specimen
+from hapticd_drivers.sim.tray import Tray, make_tray
 
 REST = Vec(0.0, 0.0, 0.01)
 
@@ -47,9 +49,13 @@ class SimulatedPhantom(Simulator):
             sheet = make_specimen(specimen, height, tip_radius, conditions.seed)
         self.restart(Vec(0.0, 0.0, 0.0), Hand(), sheet)
 
+    def fill_tray(self, soil: Soil, bed: Bed) -> None:
+        self.restart(Vec(0.0, 0.0, bed.surface + REST.z), Hand(), Specimen())
+        self.plant.tray = make_tray(soil, bed)
+
     def restart(self, position: Vec, hand: Hand, specimen: Specimen) -> None:
         """A new world, with the mechanism at rest."""
-        self.plant.hand, self.plant.specimen = hand, specimen
+        self.plant.hand, self.plant.specimen, self.plant.tray = hand, specimen, Tray()
         self.plant.motor = self.plant.tip = Body(position=position)
         self.zero()
 

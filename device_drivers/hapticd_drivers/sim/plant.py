@@ -19,6 +19,7 @@ from hapticd.native import (
 from hapticd.servo.driver import Demand, Reading
 from hapticd_drivers.sim.hand import Hand, grip, intend
 from hapticd_drivers.sim.specimen import Specimen, press
+from hapticd_drivers.sim.tray import Tray, resist
 
 STEP = 25e-6  # s, the longest integration step
 LONGEST_GAP = 0.02  # s; after a longer stall the world catches up by only this much
@@ -47,6 +48,7 @@ class Plant(Struct):
     resolution: float
     hand: Hand
     specimen: Specimen
+    tray: Tray
     time: float
     motor: Body
     tip: Body
@@ -100,6 +102,8 @@ def _step(plant: Plant, dt: float) -> None:
         press(plant.specimen, tip.position, tip.velocity) if plant.specimen.present else zero()
     )
     tip.velocity += (grip(hand, tip.position, tip.velocity) + contact - link) * per_newton
+    if plant.tray.present:
+        tip.velocity += resist(plant.tray, tip.position) * per_newton
     load = norm(contact)
     if load > 0.0:
         sliding = tip.velocity - contact * (dot(tip.velocity, contact) / (load * load))

@@ -63,13 +63,13 @@ def render_strokes(stroker: Stroker, probe: Probe, output: Output) -> None:
     state.clock += probe.dt
     if state.phase == Phase.BEGIN:
         state.target, state.hover = probe.position, probe.position.z
-        _enter(state, Phase.TRAVEL.value)
+        enter(state, Phase.TRAVEL.value)
     if state.phase == Phase.TRAVEL:
         _travel(plan, state)
     elif state.phase == Phase.APPROACH:
         _approach(plan, state, probe, output)
     elif state.phase == Phase.SETTLE and state.clock > SETTLE_TIME:
-        _enter(state, Phase.STROKE.value)
+        enter(state, Phase.STROKE.value)
     elif state.phase == Phase.STROKE:
         _stroke(plan, state, probe, output)
     elif state.phase == Phase.LIFT:
@@ -92,13 +92,13 @@ def _loaded(plan: Plan, target: Vec, probe: Probe) -> Vec:
 
 
 @kernel
-def _enter(state: Motion, phase: int) -> None:
+def enter(state: Motion, phase: int) -> None:
     state.phase, state.clock = phase, 0.0
     state.origin, state.velocity = state.target, zero()
 
 
 @kernel
-def _glide(state: Motion, goal: Vec, least_time: float) -> bool:
+def glide(state: Motion, goal: Vec, least_time: float) -> bool:
     """Move the target along a minimum-jerk path. True once it is there."""
     way = goal - state.origin
     duration = max(1.875 * norm(way) / TRAVEL_SPEED, least_time)
@@ -112,8 +112,8 @@ def _glide(state: Motion, goal: Vec, least_time: float) -> bool:
 def _travel(plan: Plan, state: Motion) -> None:
     in_air = state.line == plan.lines
     start = plan.start + plan.sideways * (0.5 * (plan.lines - 1) if in_air else state.line)
-    if _glide(state, Vec(start.x, start.y, state.hover), 0.5):
-        _enter(state, Phase.SETTLE.value if in_air else Phase.APPROACH.value)
+    if glide(state, Vec(start.x, start.y, state.hover), 0.5):
+        enter(state, Phase.SETTLE.value if in_air else Phase.APPROACH.value)
 
 
 @kernel
@@ -122,10 +122,10 @@ def _approach(plan: Plan, state: Motion, probe: Probe, output: Output) -> None:
     state.target = state.origin + state.velocity * state.clock
     if (probe.position.z - state.target.z) * plan.stiffness >= plan.load:
         state.hover = -math.inf
-        _enter(state, Phase.SETTLE.value)
+        enter(state, Phase.SETTLE.value)
     elif state.target.z < plan.floor:
         output.event, output.event_value = Event.NO_SURFACE, probe.position.z
-        _enter(state, Phase.REST.value)
+        enter(state, Phase.REST.value)
 
 
 @kernel
@@ -147,10 +147,10 @@ def _stroke(plan: Plan, state: Motion, probe: Probe, output: Output) -> None:
         output.event_value = state.line
         if not in_air:  # lift from the loaded target, so that the force does not step
             state.target = _loaded(plan, state.target, probe)
-        _enter(state, Phase.REST.value if in_air else Phase.LIFT.value)
+        enter(state, Phase.REST.value if in_air else Phase.LIFT.value)
 
 
 @kernel
 def _lift(state: Motion) -> None:
-    if _glide(state, Vec(state.origin.x, state.origin.y, state.hover), 0.12):
-        _enter(state, Phase.TRAVEL.value)
+    if glide(state, Vec(state.origin.x, state.origin.y, state.hover), 0.12):
+        enter(state, Phase.TRAVEL.value)

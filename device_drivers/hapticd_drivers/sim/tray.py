@@ -1,0 +1,128 @@
+"""A tray of sand under an upright blade. It shares no code with the soil that hapticd renders.
+
+Its strength is tabulated over depth, by balancing the forces on trial wedges. A heap builds as the
+blade goes, the sand shears in irregular steps, and it jams against the tray's end.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hapticd.errors import InputError
+from hapticd.native import Span, Struct, Vec, dot, kernel, limited, norm, zero
+from hapticd.scene.soil import GRAVITY, Soil
+from hapticd.servo.driver import Bed
+
+PITCH, ROWS = 1e-4, 600  # m between the table's depths, and how many
+GIVE = 3e-4  # m that the sand yields before it shears
+SAWTOOTH = 0.12  # of the force, either way
+PACKING = 0.02  # by which one levelling's strength differs from the next
+PATCHINESS = 0.03  # likewise one shear from the next
+JAM = 1.2  # the share that the wall adds to the force, as the blade reaches it
+
+
+class Strength(Struct):
+    draft: float
+    lift: float
+    draft_per_pascal: float  # on top of the wedge
+    lift_per_pascal: float
+    reach: float  # m, of the wedge ahead of the blade
+
+
+class Tray(Struct):
+    present: bool
+    surface: float
+    width: float
+    wall: Vec
+    outward: Vec
+    unit_weight: float
+    slope: float  # of the heap
+    table: Span[Strength]
+    shears: Span[float]  # the strength of each, near 1
+    grip: Vec  # where the sand holds the blade
+    sheared: float  # how many times
+    heap: float  # m, its height
+
+
+def make_tray(soil: Soil, bed: Bed) -> Tray:
+    random = np.random.default_rng(bed.seed)
+    shears = random.normal(random.normal(1.0, PACKING), PATCHINESS, 512)
+    return Tray(
+        present=True,
+        surface=bed.surface,
+        width=bed.width,
+        wall=bed.wall,
+        outward=bed.outward,
+        unit_weight=soil.density * GRAVITY,
+        slope=math.tan(math.radians(soil.repose)),
+        table=Span.over(strengths(soil, bed.width)),
+        shears=Span.over(shears),
+    )
+
+
+def strengths(soil: Soil, width: float) -> NDArray[np.void]:
+    """At each depth, the weakest of many wedges: a prism, and a quarter cone at each side."""
+    inner, outer = math.radians(soil.friction_deg), math.radians(soil.tool_friction)
+    if (steepest := math.pi / 2 - inner - outer) < 0.01:
+        raise InputError("That soil locks against an upright blade. Lower its tool friction.")
+    plane = np.linspace(0.0, steepest, 202)[1:-1]
+    # The blade's push and the bed's reaction, against a unit of weight and a unit of cohesion.
+    one = np.ones_like(plane)
+    unknown = [
+        [math.cos(outer) * one, -np.sin(plane + inner)],
+        [-math.sin(outer) * one, np.cos(plane + inner)],
+    ]
+    loads = [[0 * one, np.cos(plane)], [one, np.sin(plane)]]
+    pushes = np.linalg.solve(np.transpose(unknown, (2, 0, 1)), np.transpose(loads, (2, 0, 1)))
+    per_weight, per_cohesion = pushes[:, 0].T
+
+    depth = PITCH * np.arange(ROWS)[:, None]
+    reach, slant, weight = depth / np.tan(plane), depth / np.sin(plane), soil.density * GRAVITY
+
+    def push(radians: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        volume = width * depth * reach / 2 + radians * depth * reach**2 / 6
+        shear = soil.cohesion * slant * (width + radians * reach / 2)
+        top = width * reach + radians * reach**2 / 2
+        return per_weight * weight * volume + per_cohesion * shear, per_weight * top
+
+    # The cones span half a turn, of which two radians' worth acts along the travel.
+    draft, lift = np.multiply(push(2.0), math.cos(outer)), np.multiply(push(np.pi), math.sin(outer))
+    weakest = np.arange(ROWS), draft[0].argmin(axis=1)
+    table = np.empty(ROWS, Strength.dtype)
+    table["draft"], table["draft_per_pascal"] = draft[0][weakest], draft[1][weakest]
+    table["lift"], table["lift_per_pascal"] = lift[0][weakest], lift[1][weakest]
+    table["reach"] = reach[weakest]
+    return table
+
+
+@kernel
+def resist(tray: Tray, edge: Vec) -> Vec:
+    """The sand's force on a blade whose lower edge is at `edge`."""
+    depth, level = tray.surface - edge.z, Vec(edge.x, edge.y, 0.0)
+    if depth <= PITCH:
+        tray.grip, tray.heap = level, 0.0
+        return zero()
+    strain = limited(level - tray.grip, GIVE)
+    advance = norm(level - strain - tray.grip)
+    tray.grip = level - strain
+    tray.sheared += advance / (0.002 + 0.5 * depth)
+
+    toe = tray.heap / tray.slope
+    gain = tray.width * depth - tray.heap * toe  # what is cut, less what spills
+    tray.heap += advance * gain / max(toe * (tray.width + 1.5 * toe), 1e-6)
+    load = tray.unit_weight * 0.5 * tray.heap * toe * (tray.width + toe)
+
+    row = min(int(depth / PITCH), ROWS - 2)
+    low, high, share = tray.table[row], tray.table[row + 1], min(depth / PITCH - row, 1.0)
+    reach = max(low.reach, toe)
+    pressure = load / (reach * (tray.width + 0.5 * math.pi * reach))
+    draft = low.draft + share * (high.draft - low.draft) + pressure * low.draft_per_pascal
+    lift = low.lift + share * (high.lift - low.lift) + pressure * low.lift_per_pascal
+
+    count = int(tray.sheared)
+    scale = tray.shears[count % tray.shears.size]
+    scale *= 1.0 + SAWTOOTH * (2.0 * (tray.sheared - count) - 1.0)
+    closeness = max(1.0 - dot(tray.wall - level, tray.outward) / (reach + toe), 0.0)
+    scale *= 1.0 + JAM * closeness * closeness
+    return (Vec(0.0, 0.0, lift * norm(strain)) - strain * draft) * (scale / GIVE)

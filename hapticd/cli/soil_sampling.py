@@ -1,0 +1,209 @@
+"""`soil sample` and `soil fit`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from hapticd.cli import common
+from hapticd.errors import HapticError, InputError
+
+if TYPE_CHECKING:
+    from hapticd.controller import Controller
+    from hapticd.scene.soil import Soil
+    from hapticd.scene.soil_measurement import SoilConditions, SoilRun
+
+F = TypeVar("F", bound=Callable[..., Any])
+_NUMBERS = {
+    "width": "m, of the blade.  [default: 0.028]",
+    "density": "kg/m3, as the soil lies.  [assumed: 1600]",
+    "cohesion": "Pa. Give it to fit the friction angle alone.",
+    "tool-friction-deg": "Between the soil and the blade.",
+    "tool-friction-ratio": "That angle over the soil's own.  [assumed: 2/3]",
+    "repose-deg": "The heap's slope.  [assumed: 34]",
+    "rake-deg": "The blade's angle from the horizontal.  [default: 90]",
+    "depth-std": "m, the error in each run's depth.  [default: 0]",
+    "surface-std": "m, the error that all depths share.  [default: 0.0005; 0 if simulated]",
+}
+
+
+def _shared(command: F) -> F:
+    options = [
+        *(click.option(f"--{name}", type=float, help=text) for name, text in _NUMBERS.items()),
+        click.option("--out", type=common.FILE, help="The soil file to write, as TOML."),
+        click.option("--plot", type=common.FILE, help="A figure of the runs: PNG, SVG or PDF."),
+        common.overwrite,
+        common.as_json,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option("--specimen", help="What is in the tray.  [simulated default: dry-sand]")
+@click.option(
+    "--depth",
+    "depths",
+    type=float,
+    multiple=True,
+    help="m; repeat it.  [default: three that the device can hold]",
+)
+@click.option(
+    "--speed", "speeds", type=float, multiple=True, help="m/s; repeat it.  [default: 0.07, 0.14]"
+)
+@click.option("--surface", type=float, help="m, z as the blade touches the soil.  [default: -0.02]")
+@click.option("--radius", type=float, help="m, of the arc.  [default: 0.14, or what fits]")
+@click.option("--centre", type=(float, float), metavar="X Y", help="m.  [default: what fits]")
+@click.option("--sweep-deg", type=float, help="Of the arc.  [default: 90]")
+@click.option("--rate", type=float, help="Hz.  [default: 5000, or the device's most]")
+@click.option("--seed", type=int, help="Of a simulated tray.  [default: 0]")
+@common.device
+@common.connect
+@click.option("--fast", is_flag=True, help="Use virtual time (simulated devices only).")
+@click.option("--yes", is_flag=True, help="Let a real device make one cut without asking.")
+@click.option("--runs", "table", type=common.FILE, help="A CSV of the runs, for `soil fit`.")
+@_shared
+def sample(
+    device: str | None,
+    connect: str | None,
+    fast: bool,
+    yes: bool,
+    table: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Draw a blade through a tray of soil, and fit its friction and cohesion."""
+    from hapticd.scene.soil_measurement import Known, SoilConditions
+
+    _check(out, plot, table, overwrite)
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    known = Known(**{name: given.pop(name) for name in Known.model_fields if name in given})
+    conditions = SoilConditions(**given, known=known)
+    with common.opened(device, connect, wait="sleep" if fast and not connect else None) as opened:
+        if opened.profile.simulated or fast:
+            soil = _perform(opened, conditions, fast)
+        else:
+            soil = _cut_by_cut(opened, conditions, yes, table, overwrite)
+    if table is not None:
+        _write_runs(soil, table, overwrite)
+    _finish(soil, out, plot, overwrite, as_json)
+
+
+@click.command()
+@click.argument("files", type=common.FILE, nargs=-1, required=True)
+@click.option("--surface", type=float, help="m, the soil's z, for a table with z and no depth.")
+@click.option("--gravity", type=float, help="m/s2.  [default: 9.80665]")
+@click.option("--heap/--no-heap", default=True, help="Whether a heap had built ahead of the blade.")
+@common.units
+@_shared
+def fit(
+    files: tuple[Path, ...],
+    out: Path | None,
+    plot: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Fit a soil's friction and cohesion to tables of cuts."""
+    from hapticd.jobs.soil.importing import fit_soil
+
+    _check(out, plot, None, overwrite)
+    given = {name: value for name, value in options.items() if value is not None}
+    _finish(fit_soil(*files, **given), out, plot, overwrite, as_json)
+
+
+def _perform(opened: "Controller", conditions: "SoilConditions", fast: bool) -> "Soil":
+    from hapticd.scene.soil import Soil
+
+    with common.progress_bars() as progress:
+        soil = opened.perform(
+            "soil", fast=fast, confirm=True, progress=progress, **conditions.plain()
+        )
+    assert isinstance(soil, Soil)
+    return soil
+
+
+def _cut_by_cut(
+    opened: "Controller",
+    conditions: "SoilConditions",
+    yes: bool,
+    table: Path | None,
+    overwrite: bool,
+) -> "Soil":
+    """A real tray is levelled by hand, so each cut waits, with the motors off, for a yes."""
+    from hapticd.jobs.soil.sampling import fit_sampled, settled
+
+    name, conditions = opened.profile.name, settled(opened.profile, conditions)
+    cuts = [(depth, speed) for depth in conditions.depths or () for speed in conditions.speeds]
+    if yes and len(cuts) > 1:
+        raise InputError(
+            "The tray must be levelled between cuts, so --yes takes one --depth and one --speed. "
+            "Keep each cut with --runs, and give those tables to `hapticd soil fit`."
+        )
+    runs: list[SoilRun] = []
+    try:
+        for number, (depth, speed) in enumerate(cuts, 1):
+            question = (
+                f"Cut {number} of {len(cuts)}: {depth:g} m deep at {speed:g} m/s. Level the soil, "
+                f"then take your hands away: {name} will move by itself. Is it clear?"
+            )
+            if not yes:
+                click.confirm(question, abort=True, err=True)
+            one = _perform(opened, conditions.replace(depths=[depth], speeds=[speed]), False)
+            runs += one.measurement.runs if one.measurement else ()
+    except (HapticError, click.Abort, KeyboardInterrupt):
+        if runs and table is not None:
+            _write_runs(fit_sampled(runs, conditions, name, simulated=False), table, overwrite)
+            common.warn(f"The {len(runs)} finished cut(s) are in {table}.")
+        raise
+    return fit_sampled(runs, conditions, name, simulated=False)
+
+
+def _check(out: Path | None, plot: Path | None, table: Path | None, overwrite: bool) -> None:
+    from hapticd.files import check_target
+
+    targets = [path for path in (out, plot, table) if path is not None]
+    if plot is not None and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"Cannot tell the format of {plot}. End it in .png, .svg or .pdf.")
+    for path in targets:
+        check_target(path, overwrite)
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise InputError("Two outputs have the same name. Give each its own.")
+
+
+def _write_runs(soil: "Soil", table: Path, overwrite: bool) -> None:
+    from hapticd.files import writing
+    from hapticd.jobs.soil.runs import run_columns
+    from hapticd.tables import write_table
+
+    assert soil.measurement is not None
+    with writing(table, overwrite) as temporary, temporary.open("w", newline="") as stream:
+        write_table(stream, run_columns(soil.measurement))
+
+
+def _finish(
+    soil: "Soil", out: Path | None, plot: Path | None, overwrite: bool, as_json: bool
+) -> None:
+    from hapticd.files import writing
+    from hapticd.jobs.soil.summary import summarise
+
+    if out is not None:
+        soil.save(out, overwrite=overwrite)
+    if plot is not None:
+        from hapticd.reports.soil_runs import soil_runs
+
+        with writing(plot, overwrite) as temporary:
+            soil_runs(soil).savefig(temporary, dpi=130)
+    properties = soil.plain()
+    measurement = properties.pop("measurement")
+    for warning in measurement["warnings"]:
+        common.warn(warning)
+    saved = f"Wrote {out}" if out else "Not saved: give --out to keep it."
+    fitted = {"friction_deg": soil.friction_deg, "cohesion": soil.cohesion}
+    result = {**fitted, **measurement, "soil": properties, "out": out and str(out)}
+    common.emit(result, f"{summarise(soil)}\n{saved}", as_json)

@@ -1,0 +1,65 @@
+"""The figure of a soil's runs and its fit."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hapticd.jobs.soil.fitting import Cuts, Fit
+from hapticd.jobs.soil.runs import along
+from hapticd.reports.plots import INK, _figure
+from hapticd.scene.soil import Soil
+from hapticd.scene.soil_measurement import PLATEAU, SoilMeasurement, SoilRun
+
+MOST_LABELS = 9
+MOST_WIDTHS = 4
+
+
+def soil_runs(soil: Soil) -> Figure:
+    """The draft along each run, where that was kept, and against depth."""
+    measurement = soil.measurement
+    assert measurement is not None
+    runs = sorted(measurement.runs, key=lambda run: run.depth)
+    traced = any(run.trace for run in runs)
+    figure = _figure(soil.description[:100], 1, 1 + traced, 4.4, sharey=True)
+    colours = colormaps["viridis"](np.linspace(0.85, 0.0, len(runs)))
+    _fit(figure.axes[-1], soil, measurement)
+    for run, colour in zip(runs, colours, strict=True):
+        figure.axes[-1].plot(run.depth * 1e3, run.draft, "o", color=colour, clip_on=False)
+        if run.trace:
+            share = along(run.trace) * 100
+            figure.axes[0].plot(share, run.trace, color=colour, linewidth=1, label=_label(run))
+    if traced:
+        axes = figure.axes[0]
+        axes.axvspan(PLATEAU[0] * 100, PLATEAU[1] * 100, color=INK, alpha=0.07, linewidth=0)
+        axes.set(xlabel="Along the run (%)", xlim=(0, 100))
+        axes.set_title("The shaded plateau is fitted", fontsize="medium")
+        if len(runs) <= MOST_LABELS:
+            entries = axes.get_legend_handles_labels()
+            figure.legend(*entries, loc="outside right center", frameon=False, reverse=True)
+    top = max(max((run.draft, *run.trace)) for run in runs)
+    figure.axes[0].set(ylabel="Draft (N)", ylim=(0, 1.15 * top))
+    return figure
+
+
+def _label(run: SoilRun) -> str:
+    return f"{run.depth * 1e3:.1f} mm" + (f", {run.speed * 1e3:.0f} mm/s" if run.speed else "")
+
+
+def _fit(axes: Axes, soil: Soil, measurement: SoilMeasurement) -> None:
+    fit = Fit(measurement.runs, measurement.known)
+    depth = np.linspace(0.0, 1.1 * fit.cuts.depth.max(), 60)
+    widths = np.unique(fit.cuts.width.round(4))[:MOST_WIDTHS]
+    for width, style in zip(widths, ("-", "--", "-.", ":"), strict=False):
+        draft = Cuts(fit.known, depth, width).draft(soil.friction_deg, soil.cohesion)
+        name = f"Fit, {width * 1e3:g} mm blade"
+        axes.plot(depth * 1e3, draft, style, color=INK, linewidth=1, label=name)
+        name = "95 % band" if width == widths[-1] else ""
+        low, high = fit.band(depth, width)
+        axes.fill_between(depth * 1e3, low, high, color=INK, alpha=0.15, linewidth=0, label=name)
+    doubt = "" if measurement.separable else "\n(the runs cannot separate them)"
+    doubt = doubt if measurement.fits else "\n(the model does not fit)"
+    title = f"Friction {soil.friction_deg:.1f}°, cohesion {soil.cohesion:,.0f} Pa{doubt}"
+    axes.set_title(title, fontsize="medium")
+    axes.set(xlabel="Depth (mm)", xlim=(0, depth[-1] * 1e3))
+    axes.legend(frameon=False, loc="upper left")

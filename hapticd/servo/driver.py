@@ -80,8 +80,7 @@ class Bed:
 
     surface: float  # m, its z
     width: float  # m, of the blade
-    wall: Vec  # a point on the tray's end
-    outward: Vec  # that wall's normal
+    wall: Vec  # where the blade would meet the tray's end
     seed: int
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.errors import InputError
-from hapticd.native import Span, Struct, Vec, dot, kernel, limited, norm, zero
+from hapticd.native import Span, Struct, Vec, kernel, limited, norm, zero
 from hapticd.scene.soil import GRAVITY, Soil
 from hapticd.servo.driver import Bed
 
@@ -35,7 +35,6 @@ class Tray(Struct):
     surface: float
     width: float
     wall: Vec
-    outward: Vec
     unit_weight: float
     slope: float  # of the heap
     table: Span[Strength]
@@ -52,8 +51,7 @@ def make_tray(soil: Soil, bed: Bed) -> Tray:
         present=True,
         surface=bed.surface,
         width=bed.width,
-        wall=bed.wall,
-        outward=bed.outward,
+        wall=Vec(bed.wall.x, bed.wall.y, 0.0),
         unit_weight=soil.density * GRAVITY,
         slope=math.tan(math.radians(soil.repose)),
         table=Span.over(strengths(soil, bed.width)),
@@ -123,6 +121,6 @@ def resist(tray: Tray, edge: Vec) -> Vec:
     count = int(tray.sheared)
     scale = tray.shears[count % tray.shears.size]
     scale *= 1.0 + SAWTOOTH * (2.0 * (tray.sheared - count) - 1.0)
-    closeness = max(1.0 - dot(tray.wall - level, tray.outward) / (reach + toe), 0.0)
+    closeness = max(1.0 - norm(tray.wall - level) / (reach + toe), 0.0)
     scale *= 1.0 + JAM * closeness * closeness
     return (Vec(0.0, 0.0, lift * norm(strain)) - strain * draft) * (scale / GIVE)

@@ -47,7 +47,7 @@ class Cuts:
     def tool_friction(self, friction: ArrayLike) -> Floats:
         fixed = self.known.tool_friction_deg
         ratio = self.given("tool_friction_ratio") if fixed is None else 0.0
-        return np.asarray(friction, float) * ratio + (fixed or 0.0)
+        return np.asarray(np.multiply(friction, ratio) + (fixed or 0.0))
 
     def soil(self, friction: float, **more: Any) -> Soil:
         given = {name: self.given(name) for name in ("density", "repose_deg")}

@@ -17,7 +17,7 @@ def binned(distance: Floats, values: Floats) -> Floats:
     steps = min(STEPS, len(values))
     counts, edges = np.histogram(distance, steps)
     sums, filled = np.histogram(distance, edges, weights=values)[0], np.flatnonzero(counts)
-    return np.interp(np.arange(steps), filled, sums[filled] / counts[filled])
+    return np.asarray(np.interp(np.arange(steps), filled, sums[filled] / counts[filled]))
 
 
 def along(trace: Floats | Sequence[float]) -> Floats:

@@ -142,10 +142,9 @@ def _level(
 ) -> None:
     assert soil is not None
     sin, cos = math.sin(arc.sweep / 2), math.cos(arc.sweep / 2)
-    outward = Vec(cos, -sin, 0.0)
-    wall = arc.centre + Vec(sin, cos, 0.0) * arc.radius + outward * WALL_GAP
+    wall = arc.centre + Vec(sin, cos, 0.0) * arc.radius + Vec(cos, -sin, 0.0) * WALL_GAP
     seed = conditions.seed * 1000 + index
-    world.fill_tray(soil, Bed(conditions.surface, conditions.width, wall, outward, seed))
+    world.fill_tray(soil, Bed(conditions.surface, conditions.width, wall, seed))
 
 
 def _follow(servo: Servo, depth: float, report: partial[None]) -> Rows:

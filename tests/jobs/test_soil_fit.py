@@ -42,8 +42,10 @@ def table(folder, header, *columns):
 @given(st.floats(15, 48), st.floats(0, 100))
 def test_exact_drafts_give_their_soil_back(friction, cohesion):
     truth = SAND.replace(friction_deg=friction, cohesion=cohesion)
-    soil = fitted(DEPTHS, drafts(DEPTHS, truth))
-    assert drafts(DEPTHS, soil) == pytest.approx(drafts(DEPTHS, truth), rel=0.01)
+    depths = np.array([0.005, 0.02, 0.06])
+    soil = fitted(depths, soil_force(truth, depth=depths).draft, heap=False)
+    assert soil.friction_deg == pytest.approx(friction, abs=0.05)
+    assert soil.cohesion == pytest.approx(cohesion, abs=1)
     low, high = soil.measurement.intervals["friction_deg"]
     assert low <= friction <= high
 
@@ -61,9 +63,12 @@ def test_intervals_cover_the_truth(cohesion):
 
 
 def test_an_uncertain_surface_widens_the_interval_over_the_truth():
-    forces = drafts(DEPTHS - 0.001, SAND.replace(cohesion=50.0))
+    depths = np.repeat(DEPTHS, 3)
+    forces = soil_force(SAND, depth=depths - 0.001).draft
     sure, unsure = (
-        fitted(DEPTHS, forces, cohesion=50.0, surface_std=std).measurement.intervals["friction_deg"]
+        fitted(depths, forces, cohesion=0.0, heap=False, surface_std=std).measurement.intervals[
+            "friction_deg"
+        ]
         for std in (0.0, 0.001)
     )
     assert sure[1] < 35 < unsure[1]

@@ -42,6 +42,8 @@ def test_the_friction_angle_is_recovered(home, friction):
     Soil(density=1600.0, friction_deg=friction).save(home / "soils" / "mine.toml")
     soil = sample(specimen="mine")
     assert soil.friction_deg == pytest.approx(friction, abs=2)
+    low, high = soil.measurement.intervals["friction_deg"]
+    assert low <= friction <= high
     assert soil.measurement.simulated
 
 

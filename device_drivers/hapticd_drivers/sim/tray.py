@@ -25,8 +25,8 @@ JAM = 1.2  # the share that the wall adds to the force, as the blade reaches it
 class Strength(Struct):
     draft: float
     lift: float
-    draft_per_pascal: float  # on top of the wedge
-    lift_per_pascal: float
+    draft_per_load: float  # for each newton on top of the wedge
+    lift_per_load: float
     reach: float  # m, of the wedge ahead of the blade
 
 
@@ -78,18 +78,19 @@ def strengths(soil: Soil, width: float) -> NDArray[np.void]:
     depth = PITCH * np.arange(ROWS)[:, None]
     reach, slant, weight = depth / np.tan(plane), depth / np.sin(plane), soil.density * GRAVITY
 
-    def push(radians: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def push(radians: float) -> NDArray[np.float64]:
         volume = width * depth * reach / 2 + radians * depth * reach**2 / 6
         shear = soil.cohesion * slant * (width + radians * reach / 2)
-        top = width * reach + radians * reach**2 / 2
-        return per_weight * weight * volume + per_cohesion * shear, per_weight * top
+        return np.asarray(per_weight * weight * volume + per_cohesion * shear)
 
     # The cones span half a turn, of which two radians' worth acts along the travel.
-    draft, lift = np.multiply(push(2.0), math.cos(outer)), np.multiply(push(np.pi), math.sin(outer))
-    weakest = np.arange(ROWS), draft[0].argmin(axis=1)
+    best = push(2.0).argmin(axis=1)
+    weakest = np.arange(ROWS), best
     table = np.empty(ROWS, Strength.dtype)
-    table["draft"], table["draft_per_pascal"] = draft[0][weakest], draft[1][weakest]
-    table["lift"], table["lift_per_pascal"] = lift[0][weakest], lift[1][weakest]
+    table["draft"] = push(2.0)[weakest] * math.cos(outer)
+    table["lift"] = push(math.pi)[weakest] * math.sin(outer)
+    table["draft_per_load"] = per_weight[best] * math.cos(outer)
+    table["lift_per_load"] = per_weight[best] * math.sin(outer)
     table["reach"] = reach[weakest]
     return table
 
@@ -109,14 +110,17 @@ def resist(tray: Tray, edge: Vec) -> Vec:
     toe = tray.heap / tray.slope
     gain = tray.width * depth - tray.heap * toe  # what is cut, less what spills
     tray.heap += advance * gain / max(toe * (tray.width + 1.5 * toe), 1e-6)
-    load = tray.unit_weight * 0.5 * tray.heap * toe * (tray.width + toe)
 
     row = min(int(depth / PITCH), ROWS - 2)
     low, high, share = tray.table[row], tray.table[row + 1], min(depth / PITCH - row, 1.0)
-    reach = max(low.reach, toe)
-    pressure = load / (reach * (tray.width + 0.5 * math.pi * reach))
-    draft = low.draft + share * (high.draft - low.draft) + pressure * low.draft_per_pascal
-    lift = low.lift + share * (high.lift - low.lift) + pressure * low.lift_per_pascal
+    # The weights of the heap's prism and cones, as far out as the wedge lies under them.
+    reach, section = low.reach, 0.5 * tray.unit_weight * tray.heap * toe
+    under = reach / max(toe, reach, 1e-9)
+    prism = section * tray.width * under * (2.0 - under)
+    cones = section * toe * under * under * (3.0 - 2.0 * under)
+    draft = low.draft + share * (high.draft - low.draft)
+    draft += (prism + cones * 2.0 / math.pi) * low.draft_per_load
+    lift = low.lift + share * (high.lift - low.lift) + (prism + cones) * low.lift_per_load
 
     count = int(tray.sheared)
     scale = tray.shears[count % tray.shears.size]

@@ -23,6 +23,8 @@ ASSUMED = {"density": 1600.0, "repose_deg": 34.0, "tool_friction_ratio": 2 / 3}
 SWELL = 0.05
 SURFACE_STD = 0.0005  # m
 REPEATABLE = 0.03  # no run's draft is taken to be better than this
+HEAP_STD = 0.2  # of the heap's part of the draft, whose shape is only a model
+HEAP_GROWTH_STD = 0.2  # of the power of depth by which that part grows
 STEP = 0.02  # degrees
 LOCKING = 176.0  # degrees of rake and both frictions: it leaves room for the variation
 MOST_VARIATION = 0.9  # degrees
@@ -134,21 +136,25 @@ class Fit:
         self.friction, self.cohesion = found.best
         self.chi2 = float(found.chi2.min())
         self.freedom = len(runs) - (2 if known.cohesion is None and self.spread else 1)
-        self.at_limit = self.friction == angles[-1]
 
-        shared = np.outer(slope, slope) * (known.surface_std or 0.0) ** 2
-        widened = np.diag(self.variance) * _widening(self.chi2, self.freedom) ** 2
-        frictions, cohesions = self.edge = search(widened + shared).edge()
-        self.separable = bool(
-            known.cohesion is not None or (self.spread and np.ptp(frictions) <= WIDEST)
+        # Errors that all runs share: the surface's height, and the heap's weight and its growth.
+        heap = model - Cuts(known.replace(heap=False), depth, width).draft(*best)
+        deeper = np.log(depth) - np.log(depth).mean()
+        shared = np.array(
+            [slope * (known.surface_std or 0.0), heap * HEAP_STD, heap * deeper * HEAP_GROWTH_STD]
         )
-        self.cohesionless = not self.separable and (not self.spread or cohesions.min() == 0)
+        widened = np.diag(self.variance) * _widening(self.chi2, self.freedom) ** 2
+        frictions, cohesions = self.edge = search(widened + shared.T @ shared).edge()
+        free = known.cohesion is None
+        self.separable = bool(not free or (self.spread and np.ptp(frictions) <= WIDEST))
+
+        # A heap a little unlike the model's passes for cohesion, at the cost of several degrees.
+        doubtful = cohesions.min() == 0 and (known.heap or not self.separable)
+        plain, self.with_cohesion = search(np.diag(self.variance), 0.0).best, found.best
+        self.cohesionless = free and (doubtful or not self.spread) and plain[0] < angles[-1]
         if self.cohesionless:
-            plain = search(np.diag(self.variance), 0.0)
-            # Unless no friction angle could give such drafts alone.
-            self.cohesionless = plain.best[0] < angles[-1]
-            if self.cohesionless:
-                (self.friction, self.cohesion), self.at_limit = plain.best, False
+            self.friction, self.cohesion = plain
+        self.at_limit = self.friction == angles[-1]
         self.model = cuts.draft(self.friction, self.cohesion)
         self.misfit = float(np.sqrt(np.mean((self.draft / self.model - 1) ** 2)))
         self.fits = not (
@@ -225,6 +231,11 @@ def fit_runs(runs: Sequence[SoilRun], known: Known, **about: Any) -> Soil:
     notes.append(f"The surface's height is taken as known to {known.surface_std:g} m (1 sd).")
     fit = Fit(runs, known)
     effect = fit.speed_effect()
+    if fit.cohesionless and fit.spread and fit.with_cohesion[1] > 0:
+        notes.append(
+            "The cohesion cannot be told from 0, so it is taken as 0. Left free, the best fit is "
+            "{:.1f} degrees and {:,.0f} Pa.".format(*fit.with_cohesion)
+        )
     warnings = [*about.pop("warnings", ()), *_warnings(fit, effect)]
     measurement = SoilMeasurement(
         **about,
@@ -259,6 +270,8 @@ def fit_runs(runs: Sequence[SoilRun], known: Known, **about: Any) -> Soil:
 
 
 def _assumptions(known: Known) -> Iterator[str]:
+    if known.heap:
+        yield "Each draft is taken as a plateau, with a full heap ahead of the blade."
     if known.density is None:
         yield f"The density is assumed to be {ASSUMED['density']:g} kg/m3."
     if known.tool_friction_deg is None and known.tool_friction_ratio is None:

@@ -23,7 +23,7 @@ ASSUMED = {"density": 1600.0, "repose_deg": 34.0, "tool_friction_ratio": 2 / 3}
 SWELL = 0.05
 SURFACE_STD = 0.0005  # m
 REPEATABLE = 0.03  # no run's draft is taken to be better than this
-HEAP_STD = 0.2  # of the heap's part of the draft, whose shape is only a model
+HEAP_STD = 0.25  # of the heap's part of the draft, whose shape is only a model
 HEAP_GROWTH_STD = 0.2  # of the power of depth by which that part grows
 STEP = 0.02  # degrees
 LOCKING = 176.0  # degrees of rake and both frictions: it leaves room for the variation
@@ -228,7 +228,8 @@ def fit_runs(runs: Sequence[SoilRun], known: Known, **about: Any) -> Soil:
     notes = [*about.pop("notes", ()), *_assumptions(known)]
     if known.surface_std is None:
         known = known.replace(surface_std=0.0 if about["simulated"] else SURFACE_STD)
-    notes.append(f"The surface's height is taken as known to {known.surface_std:g} m (1 sd).")
+    if known.surface_std:
+        notes.append(f"The surface's height is taken as known to {known.surface_std:g} m (1 sd).")
     fit = Fit(runs, known)
     effect = fit.speed_effect()
     if fit.cohesionless and fit.spread and fit.with_cohesion[1] > 0:
@@ -287,8 +288,8 @@ def _warnings(fit: Fit, effect: SpeedEffect | None) -> Iterator[str]:
             why = "for their number, scatter and depths, many pairs fit as well"
         held = " The cohesion was taken as 0." if fit.cohesionless else ""
         yield (
-            f"These runs cannot separate friction from cohesion: {why}.{held} Add runs, over "
-            "depths that differ twofold or more, or give the cohesion with --cohesion."
+            f"These runs cannot separate friction from cohesion: {why}.{held} Add deeper "
+            "runs, or give the cohesion with --cohesion (0 for dry sand)."
         )
     if fit.at_limit:
         yield (

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hapticd.jobs.offline import render
     from hapticd.jobs.recording.replay import replay
     from hapticd.jobs.sampling.importing import import_texture
+    from hapticd.jobs.soil.importing import fit_soil
     from hapticd.laws import force_law
     from hapticd.native import Vec
     from hapticd.scene import effects
@@ -31,6 +32,7 @@ _HOMES = {
     "hapticd.jobs.offline": ("render",),
     "hapticd.jobs.recording.replay": ("replay",),
     "hapticd.jobs.sampling.importing": ("import_texture",),
+    "hapticd.jobs.soil.importing": ("fit_soil",),
     "hapticd.laws": ("force_law",),
     "hapticd.native": ("Vec",),
     "hapticd.scene.sandbox": ("Sandbox",),
@@ -58,6 +60,7 @@ __all__ = [
     "__version__",
     "connect",
     "effects",
+    "fit_soil",
     "force_law",
     "import_texture",
     "open",

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hapticd.cli import common
+from hapticd.cli import common, soil_sampling
 
 _QUANTITIES = {
     "width": "m, of the blade.  [default: 0.028]",
@@ -48,6 +48,10 @@ def _given(cut: dict[str, Any], named: bool, swept: str | None = None) -> dict[s
 @click.group()
 def soil() -> None:
     """Compute the forces on a blade in soil, and measure soils."""
+
+
+soil.add_command(soil_sampling.sample)
+soil.add_command(soil_sampling.fit)
 
 
 @soil.command()

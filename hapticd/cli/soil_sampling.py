@@ -168,8 +168,10 @@ def _check(out: Path | None, plot: Path | None, table: Path | None, overwrite: b
     from hapticd.files import check_target
 
     targets = [path for path in (out, plot, table) if path is not None]
-    if plot is not None and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"Cannot tell the format of {plot}. End it in .png, .svg or .pdf.")
+    if plot is not None:
+        from hapticd.reports import check_picture
+
+        check_picture(plot, overwrite)
     for path in targets:
         check_target(path, overwrite)
     if len({path.resolve() for path in targets}) < len(targets):
@@ -189,16 +191,15 @@ def _write_runs(soil: "Soil", table: Path, overwrite: bool) -> None:
 def _finish(
     soil: "Soil", out: Path | None, plot: Path | None, overwrite: bool, as_json: bool
 ) -> None:
-    from hapticd.files import writing
     from hapticd.jobs.soil.summary import summarise
 
     if out is not None:
         soil.save(out, overwrite=overwrite)
     if plot is not None:
+        from hapticd.reports import save_picture
         from hapticd.reports.soil_runs import soil_runs
 
-        with writing(plot, overwrite) as temporary:
-            soil_runs(soil).savefig(temporary, dpi=130)
+        save_picture(soil_runs(soil), plot, overwrite)
     properties = soil.plain()
     measurement = properties.pop("measurement")
     for warning in measurement["warnings"]:

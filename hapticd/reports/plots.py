@@ -19,7 +19,7 @@ AXES: dict[What, tuple[str, float]] = {
 }
 
 
-def _figure(title: str, rows: int, columns: int, height: float, **sharing: Any) -> Figure:
+def blank(title: str, rows: int, columns: int, height: float, **sharing: Any) -> Figure:
     figure = Figure(figsize=(10, height), layout="constrained")
     figure.subplots(rows, columns, **sharing)
     figure.suptitle(title, parse_math=False)
@@ -43,7 +43,7 @@ def _bins(values: Floats, narrowest: float) -> list[float]:
 
 
 def stroke(title: str, trace: Trace) -> Figure:
-    figure = _figure(title, 2, 1, 4.6, sharex=True)
+    figure = blank(title, 2, 1, 4.6, sharex=True)
     for axes, what in zip(figure.axes, AXES, strict=True):
         _along(axes, trace, what, REAL)
     figure.axes[-1].set_xlabel("Distance along the stroke (mm)")
@@ -51,7 +51,7 @@ def stroke(title: str, trace: Trace) -> Figure:
 
 
 def histograms(title: str, traces: Sequence[Trace], resolution: float) -> Figure:
-    figure = _figure(title, 1, 2, 3.6)
+    figure = blank(title, 1, 2, 3.6)
     for axes, (what, (label, factor)) in zip(figure.axes, AXES.items(), strict=True):
         values = pooled(traces, what) * factor
         mean, std = values.mean(), values.std()
@@ -70,7 +70,7 @@ def histograms(title: str, traces: Sequence[Trace], resolution: float) -> Figure
 def side_by_side(
     title: str, real: Sequence[Trace], virtual: Sequence[Trace], resolution: float
 ) -> Figure:
-    figure = _figure(title, 2, 3, 5.2, sharey="row", width_ratios=[2, 2, 1])
+    figure = blank(title, 2, 3, 5.2, sharey="row", width_ratios=[2, 2, 1])
     for row, (what, (_, factor)) in enumerate(AXES.items()):
         *panels, spread = figure.axes[3 * row : 3 * row + 3]
         bins = _bins(pooled([*real, *virtual], what) * factor, resolution * factor * row)
@@ -90,7 +90,7 @@ def side_by_side(
 
 
 def forces(title: str, rows: Rows) -> Figure:
-    figure = _figure(title, 1, 2, 3.4, sharey=True, width_ratios=[2, 1])
+    figure = blank(title, 1, 2, 3.4, sharey=True, width_ratios=[2, 1])
     time, force = rows["time"] - rows["time"][0], rows["force"]
     # A close look at a moment of fast sliding, in the second half of the run.
     half = len(rows) // 2
@@ -113,7 +113,7 @@ def forces(title: str, rows: Rows) -> Figure:
 
 
 def timing(title: str, rows: Rows, rate: float) -> Figure:
-    figure = _figure(title, 1, 2, 3.4)
+    figure = blank(title, 1, 2, 3.4)
     late = np.maximum(rows["late"] * 1e6, 0.01)
     over_time, tail = figure.axes
     over_time.plot(rows["time"] - rows["time"][0], late, ".", color=REAL, markersize=1.5)

@@ -8,7 +8,7 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
 from hapticd.relief import Relief
-from hapticd.reports.plots import INK, REAL, VIRTUAL, _figure
+from hapticd.reports.plots import INK, REAL, VIRTUAL, blank
 from hapticd.scene.cutting import Floats, SoilForce
 
 # Each quantity's label, and its factor from SI.
@@ -26,7 +26,7 @@ SWEPT = {
 
 
 def sweep(title: str, name: str, values: Floats, curves: Mapping[str, SoilForce]) -> Figure:
-    figure = _figure(title, 1, 3, 3.8)
+    figure = blank(title, 1, 3, 3.8)
     label, factor = SWEPT[name]
     panels = {
         "draft": "Draft (N)",
@@ -53,7 +53,7 @@ def sweep(title: str, name: str, values: Floats, curves: Mapping[str, SoilForce]
 
 
 def terrain(title: str, relief: Relief) -> Figure:
-    figure = _figure(title, 1, 2, 4.2, width_ratios=[3, 2])
+    figure = blank(title, 1, 2, 4.2, width_ratios=[3, 2])
     above, section = figure.axes
     _from_above(figure, above, relief)
     column = int(np.argmax(np.ptp(relief.z, axis=0) * np.hanning(len(relief.x) + 2)[1:-1]))
@@ -73,7 +73,7 @@ def passes(
     title: str, forces: Mapping[str, tuple[Floats, Floats]], formula: float, relief: Relief
 ) -> Figure:
     """The draft along x in each pass, beside the sand that the first one left."""
-    figure = _figure(title, 1, 2, 3.8)
+    figure = blank(title, 1, 2, 3.8)
     along, above = figure.axes
     for (name, (x, draft)), colour in zip(forces.items(), (REAL, VIRTUAL), strict=True):
         along.plot(x * 1e3, draft, color=colour, linewidth=0.8, label=name)

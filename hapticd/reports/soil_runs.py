@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from hapticd.jobs.soil.fitting import Cuts, Fit
 from hapticd.jobs.soil.runs import along
-from hapticd.reports.plots import INK, _figure
+from hapticd.reports.plots import INK, blank
 from hapticd.scene.soil import Soil
 from hapticd.scene.soil_measurement import PLATEAU, SoilMeasurement, SoilRun
 
@@ -21,7 +21,7 @@ def soil_runs(soil: Soil) -> Figure:
     assert measurement is not None
     runs = sorted(measurement.runs, key=lambda run: run.depth)
     traced = any(run.trace for run in runs)
-    figure = _figure(soil.description[:100], 1, 1 + traced, 4.4, sharey=True)
+    figure = blank(soil.description[:100], 1, 1 + traced, 4.4, sharey=True)
     colours = colormaps["viridis"](np.linspace(0.85, 0.0, len(runs)))
     _fit(figure.axes[-1], soil, measurement)
     for run, colour in zip(runs, colours, strict=True):

@@ -9,7 +9,7 @@ from hapticd.errors import InputError
 from hapticd.native import Span, Struct, Vec, entry
 from hapticd.physics.soil.heap import plateau_surcharge
 from hapticd.physics.soil.wedge import Cut, limit_load, rankine, weakest
-from hapticd.scene.soil import GRAVITY, Soil
+from hapticd.scene.soil import GRAVITY, USUAL_REPOSE, Soil
 from hapticd.scene.tool import BLADE_WIDTH, FailureAngle, check_angles
 
 Floats = NDArray[np.float64]
@@ -37,8 +37,7 @@ class Batch(Struct):
     cuts: Span[Cut]
     answers: Span[Vec]  # run, draft, lift
     rankine: bool
-    heaped: bool
-    tan_repose: float
+    tan_repose: Span[float]  # of each cut's heap, if there are heaps
     swell: float
 
 
@@ -47,8 +46,8 @@ def _solve(batch: Batch) -> None:
     for index in range(batch.cuts.size):
         cut = batch.cuts[index]
         run = rankine(cut) if batch.rankine else weakest(cut, 0.0)
-        if batch.heaped:
-            cut.surcharge += plateau_surcharge(cut, run, batch.tan_repose, batch.swell)
+        if batch.tan_repose.size:
+            cut.surcharge += plateau_surcharge(cut, run, batch.tan_repose[index], batch.swell)
             run = run if batch.rankine else weakest(cut, run)
         draft, lift = limit_load(cut, run)
         batch.answers[index] = Vec(run, draft, lift)
@@ -93,10 +92,12 @@ def soil_force(
     batch = Batch(
         cuts=Span.over(cuts), answers=Span.over(answers), rankine=failure_angle == "rankine"
     )
-    if heap and cuts.size:
-        loose = soil or Soil(density=1e3, friction_deg=min(values["friction_deg"].mean(), 70.0))
-        batch.heaped, batch.swell = True, loose.swell
-        batch.tan_repose = np.tan(np.radians(loose.repose))
+    if heap:
+        repose = np.clip(values["friction_deg"], *USUAL_REPOSE).reshape(-1)
+        if soil and soil.repose_deg:
+            repose = np.full_like(repose, soil.repose_deg)
+        batch.tan_repose = Span.over(np.tan(np.radians(repose)))
+        batch.swell = soil.swell if soil else 0.0
     _solve(batch)
     run, draft, lift = answers.T.reshape(3, *values["depth"].shape)
     return SoilForce(np.degrees(np.arctan2(1.0, run)), draft, lift + 0.0)

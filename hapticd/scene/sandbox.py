@@ -58,9 +58,12 @@ class Sandbox(Model):
     def grid(self, tool: Tool) -> tuple[int, int]:
         """Its rows and columns."""
         x, y, _ = self.size
-        cell = self.cell or min(max(max(x, y) / 128, tool.width / 32), tool.width / 4)
-        if self.cell is None:
-            cell = max(cell, math.sqrt(x * y / MAX_CELLS) * 1.01)
+        cell = self.cell or max(x, y) / 128
+        if self.cell is None:  # by halves and doubles, so that most changes of tool keep the grid
+            while cell > tool.width / 4 and 4 * x * y / cell**2 <= MAX_CELLS:
+                cell /= 2
+            while cell < max(tool.width, tool.thickness) / 48:
+                cell *= 2
         return max(round(y / cell), 1), max(round(x / cell), 1)
 
     def cells(self, tool: Tool) -> int:
@@ -79,8 +82,10 @@ class Sandbox(Model):
         if min(self.size[:2]) < tool.width:
             raise InputError(f"It is narrower than the tool, which is {tool.width:g} m wide.")
         across = tool.width / max(self.size[0] / columns, self.size[1] / rows)
-        if not 1.99 <= across <= 128.01:
+        along = across * tool.thickness / tool.width
+        if across < 1.99 or math.hypot(across, along) > 71:
             raise InputError(
-                f"The tool is {across:.3g} of its cells wide, and digging takes 2 to 128. "
+                f"The tool covers {across:.3g} by {along:.3g} of its cells. Digging takes at least "
+                "2 across, and at most 71 from corner to corner. "
                 "Change `cell` or `size`, or set `pile_up = false`."
             )

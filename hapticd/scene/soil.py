@@ -10,6 +10,7 @@ from hapticd.scene.model import Model, Number, explained, read_versioned, write_
 from hapticd.scene.soil_measurement import SoilMeasurement
 
 GRAVITY = 9.80665  # m/s²
+USUAL_REPOSE = (25.0, 45.0)  # degrees
 Gravity = Annotated[Number, Field(ge=1e-6, le=1000)]
 Friction = Annotated[Number, Field(ge=0, le=70)]  # degrees
 Property = Literal[
@@ -41,7 +42,7 @@ class Soil(Model):
     @property
     def repose(self) -> float:
         """Degrees. Lumps of even a frictionless clay lie in a heap."""
-        return self.repose_deg or min(max(self.friction_deg, 25.0), 45.0)
+        return self.repose_deg or sorted([*USUAL_REPOSE, self.friction_deg])[1]
 
     @classmethod
     def load(cls, name: str | Path) -> Self:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hapticd.native import Vec
+from hapticd.native import Vec, entry
 from hapticd.physics.soil.digging import Shape
 from hapticd.physics.soil.ground import Ground
-from hapticd.physics.soil.resistance import Strength
+from hapticd.physics.soil.resistance import Strength, bearing
 from hapticd.physics.soil.sandbox import SandboxContact, SandboxModel, render_sandbox
 from hapticd.physics.soil.wedge import Cut
 from hapticd.physics.source import Law
@@ -21,6 +21,7 @@ from hapticd.scene.soil import Soil
 
 # The hardest ordinary cut is scaled to the lesser of these shares of the device's two forces.
 OF_PEAK, OF_CONTINUOUS = 0.8, 2.0
+FINEST_REST = 3e-5  # m; a smaller motion than this, or than an encoder step, is none
 HAND_FORCE = 10.0  # N; under a harder cut the springs stiffen, so as to wind up no further
 
 
@@ -35,9 +36,10 @@ class Fit(NamedTuple):
 def fit(box: Sandbox, scene: Scene, profile: Profile) -> Fit:
     """The hardest ordinary cut has the tool just buried, a full heap, and the most friction."""
     soil, tool = box.soil, scene.probe.tool()
-    draft, lift = _hardest(
+    depth = min(tool.height, box.size[2])
+    cutting = _hardest(
         width=tool.width,
-        depth=min(tool.height, box.size[2]),
+        depth=depth,
         rake_deg=tool.rake_deg,
         gravity=scene.gravity,
         failure_angle=box.failure_angle,
@@ -49,10 +51,11 @@ def fit(box: Sandbox, scene: Scene, profile: Profile) -> Fit:
         repose_deg=soil.repose,
         swell=soil.swell,
     )
+    hardest = max(cutting, _bearing(_strength(box, scene, 1.0), depth))
     limits = profile.limits.within(scene.limits)
     most = min(OF_PEAK * limits.peak_force, OF_CONTINUOUS * limits.continuous_force)
-    scale = box.force_scale or _rounded_down(min(most / math.hypot(draft, lift), 1.0))
-    stiffening = max(scale * math.hypot(draft, lift) / HAND_FORCE, 1.0)
+    scale = box.force_scale or _rounded_down(min(most / hardest, 1.0))
+    stiffening = max(scale * hardest / HAND_FORCE, 1.0)
     sideways, upward = (
         max(stiffness, min(stiffness * stiffening, profile.stable_stiffness))
         for stiffness in (
@@ -64,10 +67,15 @@ def fit(box: Sandbox, scene: Scene, profile: Profile) -> Fit:
 
 
 @lru_cache(256)
-def _hardest(repose_deg: float, swell: float, **cut: Any) -> tuple[float, float]:
+def _hardest(repose_deg: float, swell: float, **cut: Any) -> float:
     loose = Soil(density=1e3, friction_deg=0.0, repose_deg=repose_deg, swell=swell)
     force = soil_force(loose, **cut)
-    return float(force.draft), float(force.lift)
+    return math.hypot(force.draft, force.lift)
+
+
+@entry(nogil=False)
+def _bearing(strength: Strength, depth: float) -> float:
+    return bearing(strength, depth, 1.0)
 
 
 def _rounded_down(scale: float) -> float:
@@ -87,6 +95,7 @@ def pack_sandbox(box: Sandbox, scene: Scene, profile: Profile, former: Law | Non
         shape=Shape(width=tool.width, thickness=tool.thickness, round=tool.round),
         strength=_strength(box, scene, fitted.scale),
         pile_up=box.pile_up,
+        still=1.2 * max(profile.resolution, FINEST_REST),
     )
     contact = SandboxContact(model=model)
     if not box.pile_up:
@@ -135,8 +144,8 @@ def _strength(box: Sandbox, scene: Scene, scale: float) -> Strength:
         correlation_length=soil.correlation_length,
         bound=VARIATION_BOUND,
         seed=box.seed,
-        bearing=0.5 * weight * tool.thickness * by_weight * area,
-        by_cohesion=by_cohesion * area,
+        by_weight=0.5 * weight * tool.thickness * by_weight * area,
+        by_cohesion=scale * soil.cohesion * by_cohesion * area,
         by_depth=weight * by_overburden * area,
         shaft=0.5 * weight * (1 - math.sin(friction)) * math.tan(on_tool) * outline,
     )

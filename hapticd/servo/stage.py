@@ -5,6 +5,11 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from hapticd.errors import DeviceError
+from hapticd.physics.source import Event
+from hapticd.rows import Rows
 from hapticd.scene.profile import Profile
 from hapticd.scene.program import Drive, Program
 from hapticd.scene.scene import Scene
@@ -42,3 +47,31 @@ class Stage:
         program = Program(scene=Scene(), limits=self.profile.limits, drive=drive)
         servo.load(laws, limits=program.limits, confirmed=self.confirmed, description=program)
         return laws
+
+
+def play(servo: Servo, look: Callable[[Rows, Rows], None]) -> Rows:
+    """Run the loaded laws until one has finished. Returns the samples that they marked.
+
+    `look` is given each batch of those, and the events. It may raise; the force then fades.
+    """
+    samples, notices = servo.ports[0].samples.reader(), servo.ports[0].notices.reader()
+    kept: list[Rows] = []
+    try:
+        servo.start()
+        for rows in servo.follow(samples):
+            events = notices.read()
+            finished = (events["event"] == Event.FINISHED).any()
+            if finished:  # perhaps after those rows were read
+                rows = np.concatenate([rows, samples.read()])
+            kept.append(rows[rows["mark"] != 0])
+            look(kept[-1], events)
+            if finished:
+                break
+        else:
+            servo.raise_fault()
+            raise DeviceError("The device was stopped before it had finished.")
+    finally:
+        servo.stop()
+    if samples.dropped:
+        raise DeviceError(f"{samples.dropped} samples were dropped: the machine is too busy.")
+    return np.concatenate(kept)

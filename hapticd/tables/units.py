@@ -7,14 +7,21 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Quantity = Literal["time", "length", "force", "number"]
+Quantity = Literal["time", "length", "force", "speed", "number"]
 Values = TypeVar("Values", float, NDArray[np.float64])
 
-SI: dict[Quantity, str] = {"time": "s", "length": "m", "force": "N", "number": "a plain number"}
+SI: dict[Quantity, str] = {
+    "time": "s",
+    "length": "m",
+    "force": "N",
+    "speed": "m/s",
+    "number": "a plain number",
+}
 EXAMPLES: dict[Quantity, str] = {
     "time": "s, ms, us, ns, min or h",
     "length": "m, cm, mm, um, nm, angstrom or inch",
     "force": "N, mN, uN, kN, gf, kgf or lbf",
+    "speed": "a length over a time, such as mm/s",
     "number": "1 or %",
 }
 
@@ -76,6 +83,10 @@ def find_unit(text: str) -> Unit | None:
     """The unit with this spelling, in any case: nobody here measures in meganewtons."""
     if text == "Nm":  # a torque, not nanometres
         return None
+    if text.count("/") == 1:
+        way, time = (find_unit(part) for part in text.split("/"))
+        is_speed = way and time and (way.quantity, time.quantity) == ("length", "time")
+        return Unit("speed", way.size / time.size) if way and time and is_speed else None
     key = unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
     return _UNITS.get(key.replace("μ", "u").replace("metre", "meter"))
 

@@ -111,6 +111,20 @@ def test_a_hole_in_clay_is_still_there():
     assert force[halfway[0], 2] > 0.3 and force[halfway[1], 2] == 0
 
 
+def test_a_rod_slides_smoothly_into_a_hole():
+    hole = [(0, 0, 0.01), (0, 0, DEEP), (0, 0, 0.01)]
+    corners = [*hole, (0.02, 0, 0.01), (0.02, 0, -0.003), (0, 0, -0.003)]
+    _, force, _ = dig(tray("dry-sand", ROD), corners, 0.06, 8000)
+    assert np.abs(np.diff(force, axis=0)).max() < 0.06
+
+
+def test_firm_soil_beside_a_furrow_bears_the_same_from_either_side():
+    furrow = [(0.02, -0.04, 0.03), (0.02, -0.04, DEEP), (0.02, 0.04, DEEP), (0.02, 0.04, 0.03)]
+    pokes = ([(x, 0, 0.03), (0.0035, 0, 0.03), (0.0035, 0, -0.012)] for x in (-0.02, 0.03))
+    a, b = (dig(tray("clay", ROD, force_scale=0.04), furrow + poke)[1][-1, 2] for poke in pokes)
+    assert a == pytest.approx(b, rel=0.05) and a > 1
+
+
 @pytest.mark.parametrize("keys", [BARE, {}])
 def test_a_hand_at_rest_is_not_pushed(keys):
     position, force, _ = dig(tray(**keys), [(0, 0, 0.01), (0, 0, DEEP), (0.05, 0, DEEP)], rest=0.6)

@@ -100,6 +100,8 @@ def test_arrays_broadcast_and_a_soil_fills_the_gaps():
     assert force.draft.shape == (2, 2) and not force.draft[0].any()
     alone = soil_force(depth=0.018, friction_deg=38, tool_friction_deg=26.6, density=1600)
     assert force.draft[1, 1] == alone.draft
+    heaped = [soil_force(**SAND | {"friction_deg": each}, heap=True) for each in ([25, 40], 40)]
+    assert heaped[0].draft[1] == heaped[1].draft
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,23 @@ def test_render_counts_and_streams(device):
     assert sum(e["event"] == "slip" for e in seen) == counts.slips > 0
 
 
+def test_a_soil_is_sampled_then_dug(device):
+    soil = device.perform("soil", depths=[0.004, 0.01], speeds=[0.14], known={"cohesion": 0.0})
+    assert soil.friction_deg == pytest.approx(38, abs=2) and soil.measurement.simulated
+    assert 0 < device.load(soil).verdict.force_scales[0] < 1
+    device.start()
+    until(lambda: device.terrain().z.max() > -0.018)
+    device.stop()
+    device.change(soil={"cohesion": 20})
+    relief = device.terrain()
+    assert relief.z.shape == (len(relief.y), len(relief.x)) and relief.z.min() < -0.021
+    assert relief.mass == pytest.approx(0.15 * 0.12 * 0.03 * soil.density, rel=1e-9)
+    device.load(soil)
+    assert not device.terrain().loose.any()
+    with pytest.raises(hapticd.InputError, match="no task 'dig'"):
+        device.perform("dig")
+
+
 def test_a_reply_gives_the_tick_at_which_it_took_effect(device):
     telemetry, batches = device.telemetry(), []
     started = device.start()

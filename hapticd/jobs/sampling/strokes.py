@@ -25,6 +25,7 @@ from hapticd.scene.texture import Texture
 from hapticd.servo.driver import twin_of
 from hapticd.servo.safety import CLIPPED, Flag
 from hapticd.servo.servo import Servo
+from hapticd.servo.stage import play
 
 SAMPLING_RATE = 5000.0
 SEARCH_DEPTH = 0.015  # m below the base height, at which the approach gives up
@@ -204,32 +205,18 @@ def run_strokes(
             f"base height of {setup.conditions.base_height:g} m. Lift it, or lower the base height."
         )
     servo.load(laws, limits=program.limits, confirmed=confirmed, description=program)
-    samples, notices = port.samples.reader(), port.notices.reader()
-    kept: list[Rows] = []
-    try:
-        servo.start()
-        for rows in servo.follow(samples):
-            kept.append(rows[rows["mark"] != 0])
-            if (kept[-1]["flags"] & CLIPPED).any():
-                raise _saturated(setup, kept[-1])
-            events = notices.read()
-            if (lost := events[events["event"] == Event.NO_SURFACE]).size:
-                raise DeviceError(
-                    f"No contact: the probe went down to z = {lost['value'][0]:.3f} m and met "
-                    "nothing. Lay the specimen under the stroke, or change the base height."
-                )
-            if (events["event"] == Event.FINISHED).any():
-                break
-            progress("Stroking", min(motion.line / (setup.conditions.strokes + 1), 1.0))
-        else:
-            servo.raise_fault()
-            raise DeviceError("The strokes were stopped before they finished.")
-    finally:
-        servo.stop()
-    if samples.dropped:
-        raise DeviceError(f"{samples.dropped} samples were dropped: the machine is too busy.")
-    progress("Stroking", 1.0)
-    rows = np.concatenate(kept)
+
+    def look(rows: Rows, events: Rows) -> None:
+        if (rows["flags"] & CLIPPED).any():
+            raise _saturated(setup, rows)
+        if (lost := events[events["event"] == Event.NO_SURFACE]).size:
+            raise DeviceError(
+                f"No contact: the probe went down to z = {lost['value'][0]:.3f} m and met "
+                "nothing. Lay the specimen under the stroke, or change the base height."
+            )
+        progress("Stroking", min(motion.line / (setup.conditions.strokes + 1), 1.0))
+
+    rows = play(servo, look)
     *lines, air = np.split(rows, np.flatnonzero(np.diff(rows["mark"])) + 1)
     return Strokes(setup, lines, air)
 

@@ -15,13 +15,11 @@ from hapticd.scene.soil import Soil
 from hapticd.scene.soil_measurement import MAX_RUNS, Known, SoilRun
 from hapticd.scene.tool import BLADE_WIDTH
 from hapticd.tables import Quantity, Table, read_table
-from hapticd.tables.units import find_unit
 
 FEWEST_ROWS = 10  # in a run that is a series
 DEEPEST = 1.0  # m; a deeper cut, with no unit given, is in some other unit
 UNEVEN = 0.2  # of the depth, over a plateau
 DRAFT = ("draft", "draught", "force", "draft force", "draught force", "horizontal force")
-SPEED = ("speed", "velocity")
 Columns = dict[str, Floats]
 
 
@@ -86,7 +84,9 @@ class _Reader:
             columns["draft"] = table.column(*DRAFT, "fx", quantity="force")
             self._optional("lift", "force")
             self._optional("distance", "length", "x", "position", "displacement", "travel")
-            self._speed()
+            self._optional("speed", "speed", "velocity")
+            if "speed" in columns:
+                columns["speed"] = np.abs(columns["speed"])
 
     def _optional(self, name: str, quantity: Quantity, *aliases: str) -> None:
         if self.table.find(name, *aliases):
@@ -111,21 +111,6 @@ class _Reader:
                 f"{depth.max():g} m deep as read. Give the unit with --unit {name}=UNIT."
             )
         return depth
-
-    def _speed(self) -> None:
-        """Tables know no unit of speed, so it is read as a length and divided by the time."""
-        table = self.table
-        if not (name := table.find(*SPEED)):
-            return
-        unit = table.unit(name) or "m/s"
-        length, _, per = unit.partition("/")
-        top, bottom = find_unit(length), find_unit(per)
-        if not (top and bottom and (top.quantity, bottom.quantity) == ("length", "time")):
-            self.warnings.append(f"{table.path.name}: speeds in {unit!r} were left out. Use m/s.")
-            return
-        values = read_table(table.path, units={name: length}).column(name, quantity="length")
-        self.columns["speed"] = np.abs(values) / bottom.to_si(1.0)
-        table.notes.append(f"{name}: in {unit}")
 
     def runs(self) -> list[SoilRun]:
         table, groups = self.table, self._groups()

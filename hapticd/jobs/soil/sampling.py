@@ -15,7 +15,7 @@ from hapticd.jobs.soil.fitting import fit_runs
 from hapticd.jobs.soil.runs import Floats, binned, plateau, rounded
 from hapticd.jobs.soil.tracker import AIR, CUT, Arc, Tracker, render_arc
 from hapticd.native import Vec
-from hapticd.physics.source import Event, Law
+from hapticd.physics.source import Law
 from hapticd.rows import Rows
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.library import locate
@@ -26,7 +26,7 @@ from hapticd.servo.driver import Bed, Simulator
 from hapticd.servo.port import Laws
 from hapticd.servo.safety import CLIPPED, Flag
 from hapticd.servo.servo import Servo
-from hapticd.servo.stage import Stage
+from hapticd.servo.stage import Stage, play
 from hapticd.tasks import Task
 
 RADIUS = 0.14  # m, the thesis's: the length of the arm's link
@@ -149,37 +149,24 @@ def _level(
 
 def _follow(servo: Servo, depth: float, report: partial[None]) -> Rows:
     """Run the loaded law to its end. Returns the samples of its two passes."""
-    port = servo.ports[0]
-    samples, notices = port.samples.reader(), port.notices.reader()
-    kept: list[Rows] = []
+
+    def look(rows: Rows, events: Rows) -> None:
+        if (clipped := rows["flags"] & CLIPPED).any():
+            flags = clipped[clipped != 0][0]
+            limit, remedy = next(words for flag, words in _REMEDIES.items() if flags & flag)
+            raise DeviceError(
+                f"The motors reached their {limit} limit in the cut {depth:g} m deep. {remedy}"
+            )
+        report()
+
     try:
-        servo.start()
-        for rows in servo.follow(samples):
-            kept.append(rows[rows["mark"] != 0])
-            if (clipped := kept[-1]["flags"] & CLIPPED).any():
-                flags = clipped[clipped != 0][0]
-                limit, remedy = next(words for flag, words in _REMEDIES.items() if flags & flag)
-                raise DeviceError(
-                    f"The motors reached their {limit} limit in the cut {depth:g} m deep. {remedy}"
-                )
-            if (notices.read()["event"] == Event.FINISHED).any():
-                break
-            report()
-        else:
-            if servo.cause:
-                raise FaultError(
-                    servo.cause.label,
-                    f"{servo.explanation} That was in the cut {depth:g} m deep. If the soil held "
-                    f"the blade back: {LIGHTER.lower()}",
-                )
-            raise DeviceError("The cut was stopped before it finished.")
-    finally:
-        servo.stop()
-    if samples.dropped:
-        raise DeviceError(
-            f"{samples.dropped} samples were dropped: the machine is too busy. Lower the rate."
-        )
-    return np.concatenate(kept)
+        return play(servo, look)
+    except FaultError as fault:
+        raise FaultError(
+            fault.cause,
+            f"{fault.explanation} That was in the cut {depth:g} m deep. If the soil held the "
+            f"blade back: {LIGHTER.lower()}",
+        ) from None
 
 
 _REMEDIES = {

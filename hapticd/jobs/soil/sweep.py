@@ -38,10 +38,13 @@ class Sweep:
 
     def text(self) -> str:
         columns = self.columns()
-        rows = np.column_stack(list(columns.values()))[:: -(-len(self.values) // 25)]
+        shown = np.unique(np.linspace(0, len(self.values) - 1, 21).round().astype(int))
+        rows = np.column_stack(list(columns.values()))[shown]
         widths = [max(len(name), 10) for name in columns]
         lines = [list(columns), *([f"{value:.5g}" for value in row] for row in rows)]
-        return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+        thinned = f"\n{len(rows)} of {len(self.values)} rows. --out saves them all."
+        table = "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+        return table + thinned * (len(rows) < len(self.values))
 
     def save(self, path: Path, overwrite: bool) -> None:
         with (

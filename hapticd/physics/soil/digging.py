@@ -40,6 +40,7 @@ class Digging(Struct):
     ground: float  # the mean height just ahead
     firm: float  # the same, of soil that was never moved
     under: float  # the height below the tool
+    firm_under: bool
 
 
 @kernel
@@ -115,7 +116,8 @@ def _feel(shape: Shape, digging: Digging, terrain: Terrain) -> None:
         ground += cell.height
         firm += cell.firm
     digging.ground, digging.firm = ground / FEELERS, firm / FEELERS
-    digging.under = cell_at(terrain, edge).height
+    below = cell_at(terrain, edge)
+    digging.under, digging.firm_under = below.height, below.height - below.firm < 1e-9
 
     hold, depth = digging.hold, digging.ground - edge.z
     hold.origin, hold.heading = _flat(edge) - heading * long, heading

@@ -33,18 +33,18 @@ class Strength(Struct):
     correlation_length: float
     bound: float  # deviations, beyond which neither varies
     seed: int
-    # Pushing down takes `bearing + cohesion * by_cohesion + depth * (by_depth + depth * shaft)`.
-    bearing: float
+    by_weight: float  # these four are the terms of `bearing`
     by_cohesion: float
     by_depth: float
     shaft: float
 
 
 class Burden(Struct):
-    """What lies ahead of the tool."""
+    """What lies ahead of the tool, and under it."""
 
     depth: float  # m
     firm_share: float  # of that depth; the rest has lost its cohesion
+    firm_under: float  # the same, of the soil that the tool stands on
     heap_volume: float  # m³, as it was before it was dug
     heap_length: float  # m
     room: float  # m to a wall
@@ -62,8 +62,9 @@ class Limits(Struct):
 
 @kernel
 def find_limits(strength: Strength, burden: Burden, point: Vec, limits: Limits) -> None:
+    limits.bearing = bearing(strength, max(burden.depth, 0.0), burden.firm_under)
     if burden.depth <= 0.0:
-        limits.draft = limits.lift = limits.bearing = 0.0
+        limits.draft = limits.lift = 0.0
         return
     limits.cut = strength.cut
     cut = limits.cut
@@ -84,8 +85,13 @@ def find_limits(strength: Strength, burden: Burden, point: Vec, limits: Limits) 
     if burden.room < top:  # the plane must come up before the wall does
         run = least + (run - least) * (CRAMPED + (1.0 - CRAMPED) * max(burden.room, 0.0) / top)
     limits.draft, limits.lift = limit_load(cut, run)
-    limits.bearing = strength.bearing + cut.cohesion * strength.by_cohesion
-    limits.bearing += burden.depth * (strength.by_depth + cut.depth * strength.shaft)
+
+
+@kernel
+def bearing(strength: Strength, depth: float, firm_share: float) -> float:
+    """The force that it takes to push the tool down."""
+    by_depth = strength.by_depth + min(depth, strength.height) * strength.shaft
+    return strength.by_weight + firm_share * strength.by_cohesion + depth * by_depth
 
 
 @kernel

@@ -8,8 +8,7 @@ from hapticd.physics.soil.resistance import Burden, Limits, Strength, find_limit
 from hapticd.physics.soil.terrain import Terrain
 from hapticd.physics.source import Output, Probe
 
-STILL = 2e-5  # m; a hand that stays this near one point for REST_TIME is at rest
-REST_TIME, RELAX_TIME = 0.1, 0.05  # s
+REST_TIME, RELAX_TIME = 0.15, 0.04  # s
 FOLLOW_TIME = 0.1  # s in which a resting tool feels a change in the ground
 PLOWING_SPEED, PLOWING_TIME = 0.005, 0.05  # m/s, s
 RIM = 0.05  # of the tray's depth, over which its walls fade out
@@ -22,6 +21,7 @@ class SandboxModel(Struct):
     shape: Shape
     strength: Strength
     pile_up: bool
+    still: float  # m; a hand that stays this near one point for REST_TIME is at rest
 
 
 class SandboxState(Struct):
@@ -33,8 +33,9 @@ class SandboxState(Struct):
     rest_point: Vec
     rest_time: float
     progress: Vec  # m/s, the tool's recent velocity through the soil
-    ground: float  # these two, and the burden, follow the terrain smoothly
+    ground: float  # these three, and the burden, follow the terrain smoothly
     firm: float
+    under: float
     burden: Burden
     limits: Limits
     digging: Digging
@@ -61,12 +62,11 @@ def render_sandbox(contact: SandboxContact, probe: Probe, output: Output) -> Non
     moved, state.point = point - state.point, point
     tray = _tray(model, state, point)
 
-    travel = norm(Vec(moved.x, moved.y, 0.0)) / terrain.pitch.x + probe.dt / FOLLOW_TIME
+    travel = norm(moved) / terrain.pitch.x + probe.dt / FOLLOW_TIME
     _follow(model, state, terrain, 1.0 if fresh else travel / (1.0 + travel))
     find_limits(model.strength, state.burden, point, state.limits)
-    under = state.digging.under if model.pile_up else state.ground
-    support = model.stiffness.z * max(under - point.z, 0.0)
-    trial = state.force * _relaxation(state, probe.dt) - each_times(moved, model.stiffness)
+    support = model.stiffness.z * max(state.under - point.z, 0.0) * state.contained
+    trial = state.force * _relaxation(model, state, probe.dt) - each_times(moved, model.stiffness)
     state.force, slip = give_way(state.limits, trial, model.stiffness, support)
     if digs:
         force, stiffness = state.force, model.stiffness
@@ -79,7 +79,7 @@ def render_sandbox(contact: SandboxContact, probe: Probe, output: Output) -> Non
     state.progress = (state.progress * PLOWING_TIME + advance) / (PLOWING_TIME + probe.dt)
     output.active = state.force * min(norm(state.progress) / PLOWING_SPEED, 1.0)
     output.passive = state.force - output.active + tray
-    output.inside = state.burden.depth > 0.0 or norm(tray) > 0.0
+    output.inside = state.burden.depth > 0.0 or support > 0.0 or norm(tray) > 0.0
 
 
 @kernel
@@ -108,18 +108,20 @@ def _tray(model: SandboxModel, state: SandboxState, point: Vec) -> Vec:
 def _follow(model: SandboxModel, state: SandboxState, terrain: Terrain, share: float) -> None:
     """Move the burden by `share` of the way to what the tool last found."""
     digging, burden, level = state.digging, state.burden, max(state.point.z, 0.0)
-    ground = firm = model.size.z
+    ground = firm = under = model.size.z
     if model.pile_up:
-        ground, firm, heap = digging.ground, digging.firm, digging.heap
+        ground, firm, under, heap = digging.ground, digging.firm, digging.under, digging.heap
+        burden.firm_under += (digging.firm_under - burden.firm_under) * share
         burden.heap_volume += (heap.volume / terrain.bulking - burden.heap_volume) * share
         burden.heap_length += (heap.length - burden.heap_length) * share
         burden.room += (_room(model, state.point, digging.heading) - burden.room) * share
     else:
-        burden.room = math.inf
+        burden.room, burden.firm_under = math.inf, 1.0
     if not state.contained:
-        ground = firm = -0.01 * model.size.z  # so that the depth gets to zero
+        ground = firm = under = -0.01 * model.size.z  # so that the depth gets to zero
     state.ground += (ground - state.ground) * share
     state.firm += (firm - state.firm) * share
+    state.under += (under - state.under) * share
     burden.depth = state.ground - level
     burden.firm_share = max(state.firm - level, 0.0) / burden.depth if burden.depth > 0.0 else 0.0
 
@@ -132,9 +134,9 @@ def _room(model: SandboxModel, point: Vec, heading: Vec) -> float:
 
 
 @kernel
-def _relaxation(state: SandboxState, dt: float) -> float:
+def _relaxation(model: SandboxModel, state: SandboxState, dt: float) -> float:
     """The share of its force that the spring keeps. Soil does not lean on a hand at rest."""
-    if norm(state.point - state.rest_point) > STILL:
+    if norm(state.point - state.rest_point) > model.still:
         state.rest_point, state.rest_time = state.point, 0.0
     state.rest_time += dt
     return RELAX_TIME / (RELAX_TIME + dt) if state.rest_time > REST_TIME else 1.0

@@ -122,7 +122,7 @@ def test_real_replies_fit_the_published_schema(server, raw):
     given = {
         "acquire": {"seconds": 10},
         "check": {"scene": "wall"},
-        "load": {"scene": {"object": [{"shape": "plane", "texture": "acetate"}]}},
+        "load": {"scene": {"object": [{"shape": "sandbox", "size": [0.1, 0.1, 0.02]}]}},
         "change": {"values": {"stiffness": 500}},
         "subscribe": {"topic": "events"},
         "unsubscribe": {"topic": "events"},
@@ -130,8 +130,9 @@ def test_real_replies_fit_the_published_schema(server, raw):
         "sample": {"specimen": "acetate"},
         "job": {"job": 1},
         "cancel": {"job": 1},
+        "perform": {"task": "soil"},
     }
-    client = raw(server.port)
-    for method in sorted(published["methods"], key=lambda method: method["name"] == "release"):
+    client, last = raw(server.port), {"perform": 1, "release": 2}
+    for method in sorted(published["methods"], key=lambda method: last.get(method["name"], 0)):
         reply = client.call(method["name"], **given.get(method["name"], {}))
         jsonschema.validate(reply["result"], {**published, **method["result"]["schema"]})

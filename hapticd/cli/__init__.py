@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -11,8 +11,27 @@ from hapticd.cli import bench, devices, recordings, rendering, sample, service, 
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+
+def _added() -> "EntryPoints":
+    from importlib.metadata import entry_points
+
+    return entry_points(group="hapticd.commands")
+
 
 class _Main(click.Group):
+    """Other packages add commands through the entry points `hapticd.commands`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_added().names})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.commands or cmd_name not in _added().names:
+            return self.commands.get(cmd_name)
+        return cast(click.Command, _added()[cmd_name].load())
+
     def invoke(self, ctx: click.Context) -> Any:
         handle_signals()
         try:

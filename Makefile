@@ -25,8 +25,8 @@ schema: .venv/installed
 # The shipped textures are made by the same command that users run.
 textures: .venv/installed
 	for name in sandpaper-p50 sandpaper-p80 sandpaper-p120 sandpaper-p220 acetate; do \
-		$(BIN)/hapticd sample stroke --specimen $$name --fast --overwrite \
-			--out samples/textures/$$name.toml || exit; \
+		HAPTICD_HOME=build/home $(BIN)/hapticd sample stroke --specimen $$name --fast \
+			--overwrite --out samples/textures/$$name.toml || exit; \
 	done
 
 $(BIN)/python:

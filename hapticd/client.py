@@ -26,15 +26,17 @@ from hapticd.feed import Feed
 from hapticd.jobs.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
+from hapticd.scene.calibration import Calibration
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import Model, explained
+from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part, Renderable, Scene
 from hapticd.scene.soil import Soil
 from hapticd.scene.stability import Verdict
 from hapticd.scene.texture import Texture, unpack_raw
 from hapticd.service import protocol as p
 from hapticd.service.wire import Wire
-from hapticd.status import Applied, Moment, RecordingStatus
+from hapticd.status import Applied, Calibrated, Moment, RecordingStatus
 from hapticd.tasks import find_task
 
 if TYPE_CHECKING:
@@ -113,8 +115,13 @@ class Client(Controller):
     def status(self) -> p.ServiceStatus:
         return self._call("status", p.ServiceStatus)
 
-    def check(self, scene: Renderable) -> Verdict:
-        return self._call("check", Verdict, scene=_portable(scene))
+    def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
+        return self._call("check", Verdict, scene=_portable(scene), speed=speed)
+
+    def calibrate(self, measured: Calibration) -> Calibrated:
+        done = self._control("calibrate", Calibrated, **measured.plain())
+        self.profile = done.profile
+        return done
 
     def load(
         self, scene: Renderable, *, laws: "Sequence[ForceLaw]" = (), level: bool = True

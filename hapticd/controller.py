@@ -10,11 +10,13 @@ from hapticd.errors import DeviceError, FaultError
 from hapticd.jobs.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows
+from hapticd.scene.calibration import Calibration
 from hapticd.scene.profile import Profile
+from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part, Renderable
 from hapticd.scene.stability import Verdict
 from hapticd.scene.texture import Texture
-from hapticd.status import Applied, Counts, Moment, RecordingStatus, Status
+from hapticd.status import Applied, Calibrated, Counts, Moment, RecordingStatus, Status
 
 if TYPE_CHECKING:
     from hapticd.laws import ForceLaw
@@ -49,8 +51,12 @@ class Controller(ABC):
     def status(self) -> Status: ...
 
     @abstractmethod
-    def check(self, scene: Renderable) -> Verdict:
-        """Whether this device can render a scene quietly. Nothing is loaded."""
+    def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
+        """Whether this device can render a scene quietly, and its textures at a stroke's speed."""
+
+    @abstractmethod
+    def calibrate(self, measured: Calibration) -> Calibrated:
+        """Add measurements to the device's newest dated profile, save that anew, and use it."""
 
     @abstractmethod
     def load(

@@ -19,23 +19,26 @@ from hapticd.native import Vec
 from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene import library
+from hapticd.scene.calibration import Calibration
 from hapticd.scene.direction import DirectionCheck, allowed_limits
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import explained
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Limits
 from hapticd.scene.program import Program
+from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part, Renderable, Scene
 from hapticd.scene.stability import Verdict, check_rate, judge
 from hapticd.scene.texture import Texture
 from hapticd.servo.clock import Wait
 from hapticd.servo.driver import Driver, Simulator, open_driver, owning
 from hapticd.servo.faults import Cause
+from hapticd.servo.port import guard_for
 from hapticd.servo.servo import HISTORY, Servo
 from hapticd.servo.stage import Arrange, Stage
 from hapticd.servo.state import Ending, State
 from hapticd.signals import before_suspending, handle_signals
-from hapticd.status import Applied, Counts, Fault, Moment, RecordingStatus, Status
+from hapticd.status import Applied, Calibrated, Counts, Fault, Moment, RecordingStatus, Status
 from hapticd.tasks import find_task
 
 log = logging.getLogger(__name__)
@@ -50,9 +53,14 @@ def open(
     wait: WaitName | None = None,
     limits: dict[str, float] | None = None,
     guard: bool = True,
+    calibrated: bool = True,
 ) -> "Device":
-    """Open a device and start its loop, with zero force. `limits` can only lower the profile's."""
-    return Device(open_driver(name), rate=rate, wait=wait, limits=limits, guard=guard)
+    """Open a device and start its loop, with zero force. `limits` can only lower the profile's.
+
+    With `calibrated` false, any profile that was measured for it is left out.
+    """
+    driver = open_driver(name)
+    return Device(driver, rate=rate, wait=wait, limits=limits, guard=guard, calibrated=calibrated)
 
 
 @contextmanager
@@ -80,6 +88,7 @@ class Device(Controller):
         wait: WaitName | None = None,
         limits: dict[str, float] | None = None,
         guard: bool = True,
+        calibrated: bool = True,
     ) -> None:
         self._driver, self._closed, self._filling = driver, False, 0
         self._changing = threading.Lock()  # held while lent too; a stop never waits for it
@@ -88,7 +97,10 @@ class Device(Controller):
             opened.enter_context(owning(driver.profile))
             check = DirectionCheck.saved(driver.profile)
             self._limits = allowed_limits(driver.profile, check).lowered(**limits or {})
-            self.profile = driver.profile = driver.profile.replace(limits=self._limits)
+            self._nominal = driver.profile.replace(limits=self._limits)
+            measured = Calibration.latest(driver.profile.name) if calibrated else None
+            self.profile = measured.applied(self._nominal) if measured else self._nominal
+            driver.profile = self.profile
             self._wait = Wait.named(wait)
             self._rate = self.profile.rate if rate is None else rate
             self._servo = Servo([driver], self._rate, history=HISTORY, guard=guard)
@@ -160,8 +172,20 @@ class Device(Controller):
     def events(self) -> Stream[list[dict[str, Any]]]:
         return self._monitor.events.reader()
 
-    def check(self, scene: Renderable) -> Verdict:
-        return judge(Scene.of(scene), self.profile, self._rate)
+    def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
+        return judge(Scene.of(scene), self.profile, self._rate, speed)
+
+    def calibrate(self, measured: Calibration) -> Calibrated:
+        with self._alone():
+            self._idle()
+            if (recording := self._monitor.recording) and recording.active:
+                raise DeviceError("A recording holds one profile. Stop it first.")
+            whole = measured.after(Calibration.latest(self.profile.name))
+            profile, file = whole.applied(self._nominal), whole.save()
+            self.profile = self._driver.profile = profile
+            self._port.channel.guard = guard_for(profile, self._port.channel.guard.on)
+            self._apply(self.scene, self._laws)
+            return Calibrated(file=str(file), profile=profile)
 
     def load(
         self, scene: Renderable, *, laws: Sequence[ForceLaw] = (), level: bool = True
@@ -255,7 +279,8 @@ class Device(Controller):
         if fast and not simulated:
             raise InputError(f"{self.profile.name} is a real device, so it cannot work fast.")
         borrow = None if simulated and fast is not False else self._lent
-        return Stage(self.profile.replace(limits=self._limits), confirmed, borrow)
+        profile = self.profile.replace(limits=self._limits)
+        return Stage(profile, confirmed, borrow, self._nominal.mechanics)
 
     def _apply(
         self,

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from hapticd.scene.model import Model
-from hapticd.scene.profile import Limits
+from hapticd.scene.profile import Limits, Profile
 from hapticd.scene.stability import Verdict
 
 Triple = tuple[float, float, float]
@@ -19,6 +19,11 @@ class Moment(Model):
 
 class Applied(Moment):
     verdict: Verdict
+
+
+class Calibrated(Model):
+    file: str  # where the dated profile was saved
+    profile: Profile  # as it is now in use
 
 
 class Counts(Model):

@@ -50,7 +50,15 @@ def main() -> None:
 
 
 for _command in (
-    *(rendering.demo, rendering.run, rendering.render, sample.sample, soil.soil, bench.bench),
+    *(
+        rendering.demo,
+        rendering.check,
+        rendering.run,
+        rendering.render,
+        sample.sample,
+        soil.soil,
+        bench.bench,
+    ),
     *(service.serve, service.status, service.stop, service.reset, service.doctor),
     *(recordings.export, recordings.replay, devices.devices),
 ):

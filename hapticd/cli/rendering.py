@@ -1,4 +1,4 @@
-"""`demo`, `run` and `render`."""
+"""`demo`, `check`, `run` and `render`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,6 +39,23 @@ def demo(
     with common.progress_bars() as progress:
         result = run_demo(out, specimen, seconds, seed, overwrite, progress)
     common.emit(result.summary(), f"{result.text()}\nReport: {result.report}", as_json)
+
+
+@click.command()
+@click.argument("scene")
+@click.option("--speed", default=0.06, show_default=True, help="m/s, of a stroke over a texture.")
+@common.device
+@click.option("--rate", type=float, help="Hz, from 1000 to 8000.  [default: the device's]")
+@common.connect
+@common.as_json
+def check(scene: str, speed: float, as_json: bool, **loop: Any) -> None:
+    """Say whether a device can render a scene quietly, and its textures truly."""
+    loaded = _scene(scene, None)
+    with common.opened(**loop) as opened:
+        verdict, date = opened.check(loaded, speed=speed), opened.profile.calibrated
+    basis = f"the profile measured at {date}" if date else "the driver's nominal profile"
+    result = {**verdict.plain(), "calibrated": date}
+    common.emit(result, f"{verdict.message}\nThat rests on {basis}.", as_json)
 
 
 @click.command()

@@ -96,7 +96,7 @@ def run_demo(
     texture = analyse(real, specimen, progress)
     assert texture.measurement is not None
 
-    with Device(driver) as device:
+    with Device(driver, calibrated=False) as device:
         telemetry, batches = device.telemetry(), []
 
         def collect(stage: str, fraction: float | None) -> None:

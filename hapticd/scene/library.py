@@ -46,6 +46,11 @@ def is_name(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", text)) and not reserved
 
 
+def slug(name: str) -> str:
+    """A device's name, fit for a file."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:100] or "device"
+
+
 def place(kind: Kind, name: str) -> Path:
     """Where the user's library keeps `name`."""
     if not is_name(name):

@@ -1,12 +1,12 @@
 """A device's profile: what it can do, its limits, and the defaults that suit it."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from hapticd.errors import InputError
+from hapticd.scene import library
 from hapticd.scene.model import (
     Model,
     NonNegative,
@@ -98,11 +98,13 @@ class Profile(Model):
     link_delay: NonNegative = 0.0  # s that a slow link adds, where there are no `mechanics`
     limits: Limits
     mechanics: Mechanics | None = None  # what a simulated twin is built from
+    calibrated: str | None = None  # the date of the measured profile that went into this one
+    bandwidth: Positive | None = None  # Hz, flat within 3 dB on every axis that was measured
 
     @property
     def slug(self) -> str:
         """The name, fit for a file."""
-        return re.sub(r"[^A-Za-z0-9]+", "-", self.name).strip("-")[:100] or "device"
+        return library.slug(self.name)
 
     @property
     def delay(self) -> float:

@@ -13,6 +13,7 @@ from hapticd.errors import InputError
 from hapticd.scene import effects
 from hapticd.scene.model import Model, Point
 from hapticd.scene.profile import Profile
+from hapticd.scene.reach import USUAL_SPEED, beyond
 from hapticd.scene.scene import Plane, Scene
 
 
@@ -23,10 +24,13 @@ class Verdict(Model):
     message: str
     # For each object, the factor on its soil's forces. A plane's is 1.
     force_scales: tuple[float, ...] = ()
+    warnings: tuple[str, ...] = ()  # of textures beyond the device's bandwidth or resolution
 
     @property
     def noteworthy(self) -> bool:
-        return not self.stable or any(scale != 1 for scale in self.force_scales)
+        return (
+            not self.stable or bool(self.warnings) or any(scale != 1 for scale in self.force_scales)
+        )
 
 
 def check_rate(scene: Scene, rate: float) -> None:
@@ -38,8 +42,10 @@ def check_rate(scene: Scene, rate: float) -> None:
             )
 
 
-def judge(scene: Scene, profile: Profile, rate: float) -> Verdict:
+def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEED) -> Verdict:
     check_rate(scene, rate)
+    if not 0 < speed <= 10:
+        raise InputError(f"The speed is {speed:g} m/s. Give more than 0, and at most 10.")
     if profile.firmware_effects:  # those run at the firmware's own rate
         looped = [each for each in scene.effects if not getattr(each, "firmware", False)]
         scene = scene.replace(effects=looped)
@@ -64,12 +70,19 @@ def judge(scene: Scene, profile: Profile, rate: float) -> Verdict:
         for number, scale in enumerate(scales, 1)
         if scale != 1
     ]
+    warnings = [
+        f"The texture of object {number} {shortfall}"
+        for number, each in enumerate(scene.objects, 1)
+        if isinstance(each, Plane) and each.texture
+        for shortfall in beyond(each.texture, profile, rate, speed)
+    ]
     return Verdict(
         stable=not problems,
         stiffness=stiffness,
         safe_stiffness=safe,
-        message=" ".join([*(problems or [fine]), *scaled]),
+        message=" ".join([*(problems or [fine]), *scaled, *warnings[:4]]),
         force_scales=scales,
+        warnings=warnings,
     )
 
 

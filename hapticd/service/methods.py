@@ -11,6 +11,7 @@ from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress
 from hapticd.rows import layout_of
 from hapticd.scene import library
+from hapticd.scene.calibration import Calibration
 from hapticd.scene.model import FORMAT, Model, explained, without_format
 from hapticd.scene.profile import Caps
 from hapticd.scene.scene import Plane, Scene
@@ -20,7 +21,7 @@ from hapticd.service import protocol as p
 from hapticd.service.subscriptions import subscription
 from hapticd.service.wire import encode
 from hapticd.servo.driver import find_all
-from hapticd.status import Applied, Moment, RecordingStatus
+from hapticd.status import Applied, Calibrated, Moment, RecordingStatus
 from hapticd.tasks import find_task
 
 if TYPE_CHECKING:
@@ -99,9 +100,9 @@ def list_library(client: "Connection", params: p.Nothing) -> p.Library:
 
 
 @method("watch")
-def check(client: "Connection", params: p.SceneChoice) -> Verdict:
+def check(client: "Connection", params: p.Check) -> Verdict:
     """Whether the device can render a scene quietly. Nothing is loaded."""
-    return client.server.device.check(_scene(params.scene))
+    return client.server.device.check(_scene(params.scene), speed=params.speed)
 
 
 @method("watch")
@@ -187,6 +188,12 @@ def emergency_stop(client: "Connection", params: p.Nothing) -> Moment:
 def reset(client: "Connection", params: p.Nothing) -> Moment:
     """Clear a fault. The force stays at zero."""
     return client.server.device.reset()
+
+
+@method("control")
+def calibrate(client: "Connection", params: Calibration) -> Calibrated:
+    """Add a task's `calibration` to the device's dated profile, and use that from now on."""
+    return client.server.idle_device().calibrate(params)
 
 
 @method("control")

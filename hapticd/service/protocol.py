@@ -13,6 +13,7 @@ from hapticd.rows import Layout
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import Model, Number, Positive
 from hapticd.scene.profile import Profile
+from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part
 from hapticd.status import Status
 
@@ -116,6 +117,10 @@ class Acquire(Model):
 
 class SceneChoice(Model):
     scene: Any = Field(description="A name in the library, or a scene with a scene file's keys.")
+
+
+class Check(SceneChoice):
+    speed: Positive = USUAL_SPEED  # m/s, of a stroke over its textures
 
 
 class Load(SceneChoice):

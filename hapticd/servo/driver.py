@@ -25,6 +25,7 @@ class Reading(Struct):
     orientation: Quaternion
     buttons: int
     age: float  # s since the device measured this
+    load: float  # N, on a load cell that the driver reads itself
     fault: int  # a Cause, for trouble in reading or in the last write
 
 
@@ -98,6 +99,10 @@ class Simulator(Driver):
     @abstractmethod
     def fill_tray(self, soil: Soil, bed: Bed) -> None:
         """Start afresh, with a blade on the free stylus, over a levelled tray."""
+
+    @abstractmethod
+    def clamp(self, along: Vec) -> None:
+        """Start afresh, with the tip fixed to a load cell that reads along a unit vector."""
 
     @abstractmethod
     def explore(self, exploring: bool) -> None:

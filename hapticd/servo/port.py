@@ -39,13 +39,7 @@ class Port:
         channel.position_signs = channel.force_signs = Vec(1.0, 1.0, 1.0)
         channel.resolution = profile.resolution
         channel.bounds = bounds(profile, profile.limits)
-        channel.guard = Guard(
-            on=guard,
-            delay=profile.delay,
-            absorbs=profile.absorbs,
-            max_damping=profile.max_damping,
-            swing=0.1 * profile.limits.continuous_force,
-        )
+        channel.guard = guard_for(profile, guard)
         channel.reading.orientation = Quaternion(w=1.0)
         channel.samples = Span.over(self.samples.rows)
         channel.notices = Span.over(self.notices.rows)
@@ -87,6 +81,16 @@ class Port:
         layer = Layer(serial=next(self._serials), sources=Span.of(sources))
         self._loaded[layer.serial] = Loaded(laws, layer, description)
         return layer
+
+
+def guard_for(profile: Profile, on: bool) -> Guard:
+    return Guard(
+        on=on,
+        delay=profile.delay,
+        absorbs=profile.absorbs,
+        max_damping=profile.max_damping,
+        swing=0.1 * profile.limits.continuous_force,
+    )
 
 
 def bounds(profile: Profile, limits: Limits) -> Bounds:

@@ -10,7 +10,7 @@ import numpy as np
 from hapticd.errors import DeviceError
 from hapticd.physics.source import Event
 from hapticd.rows import Rows
-from hapticd.scene.profile import Profile
+from hapticd.scene.profile import Mechanics, Profile
 from hapticd.scene.program import Drive, Program
 from hapticd.scene.scene import Scene
 from hapticd.servo.driver import Simulator, twin_of
@@ -28,6 +28,7 @@ class Stage:
     profile: Profile  # with the limits that are in force
     confirmed: bool = False  # the user has agreed that a real device may move
     borrow: Borrow | None = None  # the device's own loop; with None, a twin in virtual time
+    plant: Mechanics | None = None  # of that twin, if the profile's are only measurements of it
 
     @contextmanager
     def servo(self, rate: float, arrange: Arrange) -> Iterator[Servo]:
@@ -36,7 +37,7 @@ class Stage:
             with self.borrow(rate, arrange) as servo:
                 yield servo
         else:
-            twin = twin_of(self.profile)
+            twin = twin_of(self.profile.replace(mechanics=self.plant or self.profile.mechanics))
             arrange(twin)
             yield Servo([twin], rate, history=HISTORY // 8)
 

@@ -42,6 +42,7 @@ class Sample(Struct):
     damping: float  # N s/m, added by the stability guard
     flags: int
     mark: int
+    load: float
 
 
 class Notice(Struct):

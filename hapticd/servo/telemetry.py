@@ -24,7 +24,7 @@ def report(loop: Loop, channel: Channel, dt: float) -> None:
     sample.trip, sample.device_fault = run.trip, reading.fault
     sample.late, sample.skipped = loop.pace.late, loop.pace.skipped
     sample.position, sample.orientation = reading.position, reading.orientation
-    sample.buttons, sample.age = reading.buttons, reading.age
+    sample.buttons, sample.age, sample.load = reading.buttons, reading.age, reading.load
     sample.velocity, sample.force = channel.probe.velocity, channel.demand.force
     sample.heat = dynamics.limiter.heat
     sample.flags |= dynamics.limiter.clipped

@@ -17,6 +17,7 @@ from hapticd_drivers.sim.specimen import Specimen, make_specimen
 from hapticd_drivers.sim.tray import Tray, make_tray
 
 REST = Vec(0.0, 0.0, 0.01)
+CELL_STIFFNESS = 30650.0  # N/m, the thesis's estimate
 
 
 class SimulatedPhantom(Simulator):
@@ -53,9 +54,14 @@ class SimulatedPhantom(Simulator):
         self.restart(Vec(0.0, 0.0, bed.surface + REST.z), Hand(), Specimen())
         self.plant.tray = make_tray(soil, bed)
 
+    def clamp(self, along: Vec) -> None:
+        self.restart(Vec(0.0, 0.0, 0.0), Hand(stiffness=CELL_STIFFNESS), Specimen())
+        self.plant.cell = along
+
     def restart(self, position: Vec, hand: Hand, specimen: Specimen) -> None:
         """A new world, with the mechanism at rest."""
         self.plant.hand, self.plant.specimen, self.plant.tray = hand, specimen, Tray()
+        self.plant.cell = Vec(0.0, 0.0, 0.0)
         self.plant.motor = self.plant.tip = Body(position=position)
         self.zero()
 

@@ -16,6 +16,7 @@ from hapticd.native import (
     norm,
     zero,
 )
+from hapticd.physics.field import draw, stream
 from hapticd.servo.driver import Demand, Reading
 from hapticd_drivers.sim.hand import Hand, grip, intend
 from hapticd_drivers.sim.specimen import Specimen, press
@@ -23,6 +24,7 @@ from hapticd_drivers.sim.tray import Tray, resist
 
 STEP = 25e-6  # s, the longest integration step
 LONGEST_GAP = 0.02  # s; after a longer stall the world catches up by only this much
+CELL_NOISE = 0.002  # N rms
 PIPELINE = 64  # forces on their way to the motors: 8 ms at the top rate
 
 
@@ -57,6 +59,8 @@ class Plant(Struct):
     sent: int
     arrived: int
     cut: Atomic  # any thread stores 1 to switch the amplifiers off until the next write
+    cell: Vec  # the direction of a load cell that holds the tip in the hand's place
+    readings: int
     airborne: float  # s in which the tip has touched no specimen
 
 
@@ -71,6 +75,11 @@ def read(plant: Plant, reading: Reading, dt: float) -> None:
         _step(plant, dt / steps)
     step, at = plant.resolution, plant.motor.position
     reading.position = Vec(_count(at.x, step), _count(at.y, step), _count(at.z, step))
+    reading.load = 0.0
+    if dot(plant.cell, plant.cell) > 0.0:
+        plant.readings += 1
+        reading.load = dot(plant.tip.position - plant.hand.aim, plant.cell) * plant.hand.stiffness
+        reading.load += CELL_NOISE * draw(stream(0, 0), plant.readings)
 
 
 @hook

@@ -79,7 +79,8 @@ def analyse(strokes: Strokes, source: str, progress: Progress = silent) -> Textu
     elif free:
         warnings.append(
             f"The profile of {profile.name} has no [mechanics], so the texture holds the figures "
-            "as the probe saw them, with the device's dynamics in them."
+            "as the probe saw them, with the device's dynamics in them. `hapticd sysid run` "
+            "and `hapticd sysid friction` measure them."
         )
     measurement = measurement.replace(
         fitted=fitted,

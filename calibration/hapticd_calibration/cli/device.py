@@ -1,0 +1,209 @@
+"""The commands that measure a device, and those that show its profiles."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hapticd.cli import common
+from hapticd_calibration.cli.options import given_option, signal_options
+
+if TYPE_CHECKING:
+    from hapticd.controller import Controller
+    from hapticd.scene.calibration import Calibration
+    from hapticd_calibration.shaking import ResponseResult
+
+
+def _on_a_device(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        common.device,
+        common.connect,
+        click.option("--axes", metavar="xyz", help="Which to measure.  [default: all]"),
+        click.option("--rate", type=float, help="Hz, from 1000 to 8000.  [default: the device's]"),
+        click.option(
+            "--fast/--real-time",
+            default=None,
+            help="Use virtual time.  [default: fast on a simulated device]",
+        ),
+        click.option("--yes", is_flag=True, help="Let a real device move without asking."),
+        click.option("--save/--no-save", default=True, help="Update the profile.  [default: save]"),
+        common.as_json,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _opened(device: str | None, connect: str | None, fast: bool | None) -> "Controller":
+    return common.opened(device, connect, wait="sleep" if fast and not connect else None)
+
+
+def _perform(opened: "Controller", task: str, ask: str, yes: bool, **params: Any) -> Any:
+    if not (yes or opened.profile.simulated):
+        click.confirm(f"{ask} {opened.profile.name} will move by itself. Go?", abort=True, err=True)
+    given = {name: value for name, value in params.items() if value is not None}
+    with common.progress_bars() as progress:
+        return opened.perform(task, confirm=True, progress=progress, **given)
+
+
+def _finish(
+    opened: "Controller",
+    measured: "Calibration",
+    result: dict[str, Any],
+    text: str,
+    *,
+    save: bool,
+    as_json: bool,
+) -> None:
+    saved = opened.calibrate(measured).file if save else None
+    ending = f"Saved the profile {saved}" if saved else "The profile was not changed."
+    result = {**result, "simulated": measured.simulated, "profile": saved}
+    common.emit(result, f"{text}\n{ending}", as_json)
+
+
+@click.command()
+@signal_options
+@click.option("--periods", type=int, help="To keep, after the transient.  [default: 4]")
+@click.option(
+    "--output",
+    metavar="encoders|NAME",
+    help="The encoders, or a saved load cell.  [default: a simulated device's cell, else encoders]",
+)
+@given_option
+@click.option("--out", type=common.FILE, help="The .npz file to save the run in.")
+@click.option("--report", type=common.FILE, help="A folder for a report.")
+@click.option("--accept-spoiled", is_flag=True, help="Use a spoiled run in the profile.")
+@common.overwrite
+@_on_a_device
+def run(
+    out: Path | None,
+    report: Path | None,
+    accept_spoiled: bool,
+    overwrite: bool,
+    device: str | None,
+    connect: str | None,
+    save: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Shake each axis with a multisine, with the tip clamped, and analyse the response."""
+    from hapticd.files import check_target
+    from hapticd_calibration.multisine import Multisine
+    from hapticd_calibration.report import check_report, write_analysis_report
+    from hapticd_calibration.storage import save_records
+    from hapticd_calibration.summary import brief, summarise
+
+    if out:
+        check_target(out, overwrite)
+    if report:
+        check_report(report, overwrite)
+    design = {name: options.pop(name) for name in Multisine.model_fields}
+    signal = Multisine(**{name: value for name, value in design.items() if value is not None})
+    with _opened(device, connect, options["fast"]) as opened:
+        results: list[ResponseResult] = []
+        try:
+            for axes, ask in _mountings(opened, options.pop("axes"), options["output"]):
+                results.append(
+                    _perform(opened, "response", ask, axes=axes, signal=signal, **options)
+                )
+        finally:  # a later axis's failure does not lose an earlier one
+            if out and results:
+                save_records([each for done in results for each in done.records()], out, overwrite)
+        analyses = [each for done in results for each in done.analyses]
+        failures = [f"Axis {a}: {why}" for done in results for a, why in done.failures.items()]
+        if not analyses:
+            raise click.ClickException(" ".join(failures))
+        if report:
+            write_analysis_report(report, analyses, overwrite)
+        measured = results[0].calibration
+        for done in results[1:]:
+            measured = done.calibration.after(measured)
+        if save and not accept_spoiled and any(each.spoiled for each in analyses):
+            failures.append("A run was spoiled, so the profile is as it was. See --accept-spoiled.")
+            save = False
+        for warning in failures:
+            common.warn(warning)
+        written = [f"Wrote {path}" for path in (out, report and report / "report.html") if path]
+        text = "\n".join(["\n\n".join(map(summarise, analyses)), "", *written])
+        axes = {each.axis: brief(each) for each in analyses}
+        result = {"axes": axes, "spoiled": any(each.spoiled for each in analyses)}
+        _finish(opened, measured, result, text, save=save, as_json=as_json)
+
+
+def _mountings(
+    opened: "Controller", axes: str | None, output: str | None
+) -> list[tuple[str | None, str]]:
+    """The axes of each run, and what the user must do before it."""
+    if output in (None, "encoders", "simulated"):
+        return [(axes, "Clamp the tip to something rigid.")]
+    return [
+        (axis, f"Fix the tip to the load cell, with the cell along {axis}.")
+        for axis in axes or opened.profile.axes
+    ]
+
+
+@click.command()
+@click.option("--seconds", type=float, help="On each axis.  [default: 6]")
+@_on_a_device
+def friction(
+    device: str | None, connect: str | None, save: bool, as_json: bool, **options: Any
+) -> None:
+    """Find the mass and the friction, by tracking a trajectory with the stylus free."""
+    from hapticd_calibration.comparison import text
+
+    with _opened(device, connect, options["fast"]) as opened:
+        found = _perform(opened, "friction", "Let go, and clear the workspace.", **options)
+        for axis, fit in found.fits.items():
+            for warning in fit.warnings:
+                common.warn(f"Axis {axis}: {warning}")
+        if found.missed:
+            common.warn(f"The loop missed {found.missed} ticks.")
+        result = {"axes": found.plain()["fits"], "missed": found.missed}
+        _finish(
+            opened, found.calibration, result, text(found.calibration), save=save, as_json=as_json
+        )
+
+
+@click.command()
+@click.option("--stiffest", type=float, help="N/m, at which to end the search early.")
+@_on_a_device
+def wall(
+    device: str | None, connect: str | None, save: bool, as_json: bool, **options: Any
+) -> None:
+    """Find the stiffest quiet wall, by tapping ever stiffer ones until one rings."""
+    from hapticd_calibration.comparison import text
+
+    with _opened(device, connect, options["fast"]) as opened:
+        ask = "Hold the stylus lightly, as a pen, near the middle, and keep your hand still."
+        found = _perform(opened, "wall", ask, **options).calibration
+        _finish(
+            opened, found, {"axes": found.plain()["wall"]}, text(found), save=save, as_json=as_json
+        )
+
+
+@click.command()
+@click.argument("name", default="sim")
+@common.as_json
+def profile(name: str, as_json: bool) -> None:
+    """Show a dated profile: a file, a device's newest, or as in sim~1 the one before."""
+    from hapticd.scene.calibration import Calibration
+    from hapticd_calibration.comparison import find, text
+
+    found = find(name)
+    files = [str(path) for path in Calibration.files(found.device)]
+    listing = "\n".join(["", "Saved for this device; the last is in use:", *files[-10:]])
+    common.emit({**found.plain(), "files": files}, text(found) + listing * bool(files), as_json)
+
+
+@click.command()
+@click.argument("first")
+@click.argument("second")
+@common.as_json
+def compare(first: str, second: str, as_json: bool) -> None:
+    """Put two profiles side by side: `compare sim~1 sim`."""
+    from hapticd_calibration.comparison import changes, figures, find, text
+
+    a, b = find(first), find(second)
+    result = {"first": figures(a), "second": figures(b), "change": changes(figures(a), figures(b))}
+    common.emit({**result, "simulated": a.simulated or b.simulated}, text(a, b), as_json)

@@ -1,0 +1,73 @@
+"""Dated profiles as tables, alone or side by side."""
+
+from pathlib import Path
+
+from hapticd.errors import InputError
+from hapticd.jobs.sampling.summary import aligned
+from hapticd.scene import library
+from hapticd.scene.calibration import Calibration
+
+Figures = dict[str, float]
+
+
+def find(name: str) -> Calibration:
+    """A file; a device's newest profile; or as in `sim~1`, the one before it."""
+    if Path(name).is_file():
+        return Calibration.load(Path(name))
+    device, _, back = name.partition("~")
+    files = Calibration.files(device)
+    if not (back or "0").isdecimal() or int(back or 0) >= len(files):
+        known = ", ".join(sorted(each.name for each in (library.home() / "profiles").glob("*")))
+        raise InputError(
+            f"{name!r:.200} is neither a file nor a saved profile; {device!r:.60} has "
+            f"{len(files)}. These devices have some: {known or 'none; try `hapticd sysid run`'}."
+        )
+    return Calibration.load(files[-1 - int(back or 0)])
+
+
+def figures(calibration: Calibration) -> Figures:
+    found: dict[str, float | None] = {}
+    for axis, response in sorted(calibration.response.items()):
+        for number, mode in enumerate(response.modes, 1):
+            found[f"{axis} mode {number} (Hz)"] = mode.frequency_hz
+            found[f"{axis} mode {number} damping"] = mode.damping_ratio
+        found[f"{axis} flat bandwidth (Hz)"] = response.bandwidth_hz
+        found[f"{axis} delay (s)"] = response.delay
+    for axis, friction in sorted(calibration.friction.items()):
+        found[f"{axis} mass (kg)"] = friction.mass
+        found[f"{axis} viscous friction (N s/m)"] = friction.viscous
+        found[f"{axis} Coulomb friction (N)"] = friction.coulomb
+    for axis, wall in sorted(calibration.wall.items()):
+        found[f"{axis} stiffest quiet wall (N/m)"] = wall.quiet
+        found[f"{axis} softest ringing wall (N/m)"] = wall.ringing
+        found[f"{axis} rate of those walls (Hz)"] = wall.rate
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def changes(first: Figures, second: Figures) -> Figures:
+    return {name: second[name] / first[name] - 1 for name in second if first.get(name)}
+
+
+def rows(*calibrations: Calibration) -> list[list[str]]:
+    """With two, a last column gives the change."""
+    columns = [figures(each) for each in calibrations]
+    changed = changes(*columns) if len(columns) == 2 else None
+    heading = [f"{each.device}{' (simulated)' * each.simulated}" for each in calibrations]
+    table = [["", *heading], ["Date", *(each.date for each in calibrations)]]
+    for name in dict.fromkeys(name for column in columns for name in column):
+        table.append([name, *(f"{each[name]:.4g}" if name in each else "" for each in columns)])
+    if changed is not None:
+        for row in table:
+            row.append(f"{changed[row[0]]:+.1%}" if row[0] in changed else "")
+        table[0][-1] = "Change"
+    return table
+
+
+def text(*calibrations: Calibration) -> str:
+    spoiled = [
+        f"\n{each.device} at {each.date}: the run along {axis} was spoiled."
+        for each in calibrations
+        for axis, response in each.response.items()
+        if response.spoiled
+    ]
+    return aligned(rows(*calibrations)) + "".join(spoiled)

@@ -1,0 +1,210 @@
+"""The frequency response: a multisine on each axis, with the tip clamped."""
+
+import base64
+import io
+import math
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, cast
+from uuid import uuid4
+
+import numpy as np
+from pydantic import Field, Strict
+
+from hapticd.errors import DeviceError, InputError
+from hapticd.jobs.progress import Progress
+from hapticd.native import Span
+from hapticd.physics.source import Event, Law
+from hapticd.rows import Rows
+from hapticd.scene.calibration import AXES, Axis, AxisResponse, Calibration, Resonance
+from hapticd.scene.model import Model, Positive
+from hapticd.scene.profile import Profile
+from hapticd.servo.port import Laws
+from hapticd.servo.safety import SLEW_WINDOW
+from hapticd.servo.stage import Stage, play
+from hapticd.tasks import Task
+from hapticd_calibration.analysis import analyze
+from hapticd_calibration.common import Conditions, direction, spoilers
+from hapticd_calibration.laws import LOOSE, Shaker, Shaking, shake
+from hapticd_calibration.loadcell import Cell, listening
+from hapticd_calibration.multisine import Multisine
+from hapticd_calibration.records import Floats, Record
+from hapticd_calibration.results import Analysis, Parameter
+from hapticd_calibration.storage import pack_records, unpack_records
+
+SIMULATED, ENCODERS = "simulated", "encoders"
+SETTLING = 1.0  # s at least, in whole periods, for the ramp and the transient
+ENCODER_BAND = 300.0  # Hz; above this a clamped motor moves by less than an encoder step
+MOST_TICKS = 1 << 21  # on one axis
+
+
+class ResponseConditions(Conditions):
+    signal: Multisine = Field(default_factory=Multisine)
+    periods: Annotated[int, Strict(), Field(ge=2, le=1000)] = 4  # that are kept
+    # "encoders", a saved load cell's name, or a simulated device's "simulated" cell.
+    output: Annotated[str, Field(max_length=100)] | None = None
+    given: dict[Parameter, Positive] = Field(default_factory=dict)  # of the lumped model
+
+
+class ResponseResult(Model):
+    analyses: tuple[Analysis, ...]
+    failures: dict[Axis, str]  # why an axis has no analysis
+    calibration: Calibration
+    raw: str = Field(repr=False)  # the file of the records, in Base64
+
+    def records(self) -> list[Record]:
+        return unpack_records(io.BytesIO(base64.b64decode(self.raw)), "The run")
+
+
+def settled(profile: Profile, conditions: ResponseConditions) -> ResponseConditions:
+    """With the device's defaults filled in, and checked against that device."""
+    rate, signal, limits = conditions.rate or profile.rate, conditions.signal, profile.limits
+    output = conditions.output or (SIMULATED if profile.simulated else ENCODERS)
+    if output == SIMULATED and not profile.simulated:
+        raise InputError(f"{profile.name} is real, so it has no simulated load cell.")
+    if signal.points * conditions.periods > MOST_TICKS:
+        raise InputError(f"That is over {MOST_TICKS:,} ticks an axis. Use fewer points or periods.")
+    if output == ENCODERS and signal.band is None:
+        signal = signal.replace(band=(0.0, ENCODER_BAND))
+    if signal.peak is None:
+        unit = signal.samples(rate)
+        steepest = np.abs(np.diff(unit, append=unit[0])).max() * rate
+        by_slew = limits.slew * max(SLEW_WINDOW / 2, 0.95 / steepest)
+        peak = min(0.5 * limits.peak_force, 0.4 * limits.continuous_force / unit.std(), by_slew)
+        signal = signal.replace(peak=math.floor(100 * peak) / 100 or peak)
+    elif signal.peak > limits.peak_force:
+        raise InputError(
+            f"A peak of {signal.peak:g} N is above the {limits.peak_force:g} N that "
+            f"{profile.name} may give. Lower it."
+        )
+    return conditions.replace(rate=rate, signal=signal, output=output)
+
+
+def _laws(profile: Profile, plan: Mapping[str, Any]) -> Laws:
+    signal, rate = Multisine(**plan["signal"]), plan["rate"]
+    settling = signal.points * math.ceil(SETTLING * rate / signal.points)
+    shaker = Shaker(
+        direction=direction(plan["axis"]),
+        signal=Span.over(signal.samples(rate)),
+        settling=settling,
+        ticks=settling + plan["periods"] * signal.points,
+    )
+    return {uuid4(): Law(shake, shaker, shaker.state, self_driven=True)}
+
+
+def _measure(stage: Stage, conditions: ResponseConditions, progress: Progress) -> ResponseResult:
+    profile = stage.profile
+    axes, conditions = conditions.each_axis(profile), settled(profile, conditions)
+    cell = None
+    if conditions.output not in (SIMULATED, ENCODERS):
+        cell = Cell.load(str(conditions.output))
+        if stage.borrow is None:
+            raise InputError("A serial load cell keeps real time, so it cannot be read fast.")
+        if len(axes) > 1:
+            raise InputError("A load cell must be turned for each axis. Give one axis at a time.")
+    records, analyses, failures, responses = [], [], {}, {}
+    for axis in axes:
+        record, top = _shake(stage, conditions, axis, cell, partial(progress, f"Shaking {axis}"))
+        records.append(record)
+        progress(f"Analysing {axis}", None)
+        try:  # a run is kept even if nothing can be made of it
+            band = None if top is None else (0.0, top)
+            analysis = analyze(record, given=conditions.given or None, band=band)
+        except InputError as error:
+            failures[axis] = str(error)
+        else:
+            analyses.append(analysis)
+            responses[axis] = _entry(analysis, record, conditions, timed=cell is None)
+    calibration = Calibration(
+        device=profile.name,
+        simulated=profile.simulated,
+        tip_mass=conditions.given.get("m2"),
+        response=responses,
+    )
+    raw = base64.b64encode(pack_records(records)).decode()
+    return ResponseResult(analyses=analyses, failures=failures, calibration=calibration, raw=raw)
+
+
+def _shake(
+    stage: Stage,
+    conditions: ResponseConditions,
+    axis: Axis,
+    cell: Cell | None,
+    report: Callable[[float], None],
+) -> tuple[Record, float | None]:
+    """The record, and the highest frequency that a serial cell can vouch for."""
+    profile, signal, rate = stage.profile, conditions.signal, cast(float, conditions.rate)
+    plan = {"axis": axis, "rate": rate, "signal": signal.plain(), "periods": conditions.periods}
+    with ExitStack() as stack:
+        stream = stack.enter_context(listening(cell)) if cell else None
+        servo = stack.enter_context(stage.servo(rate, lambda sim: sim.clamp(direction(axis))))
+        (law,) = stage.load(servo, "response", plan).values()
+
+        def look(rows: Rows, events: Rows) -> None:
+            if (events["event"] == Event.NO_SURFACE).any():
+                raise DeviceError(
+                    f"The tip moved by over {LOOSE * 1e3:g} mm, so the shaking was stopped. "
+                    "Clamp it firmly, or lower the peak force."
+                )
+            report(cast(Shaking, law.state).ticks / cast(Shaker, law.data).ticks)
+
+        if stream:
+            stream.tare()
+        moment = servo.stop()  # it is idle: this only pairs the loop's time with the system's
+        rows = play(servo, look)
+        column = AXES.index(axis)
+        record = Record(
+            input=rows["force"][:, column],
+            output=rows["load"],
+            rate=rate,
+            source=profile.name,
+            kind="force",
+            period=signal.points,
+            axis=axis,
+            simulated=profile.simulated,
+            spoiled=tuple(spoilers(rows)),
+            notes=(f"Shaken with a peak of {signal.peak:g} N; output: {conditions.output}.",),
+        )
+        if conditions.output == ENCODERS:
+            return replace(record, output=rows["position"][:, column], kind="position"), None
+        if stream is None:
+            return record, None
+        slots = np.cumsum(rows["skipped"] + 1) - rows["skipped"][0] - 1
+        first = moment.clock - moment.time + np.median(rows["time"] - slots / rate)
+        aligned = stream.aligned(first + np.arange(slots[-1] + 1) / rate)
+    output, notes = aligned.force[slots], (*record.notes, *aligned.notes)
+    if _reversed(record.input, output):
+        output, notes = -output, (*notes, "The cell reads against the axis, so it was negated.")
+    spoiled = (*record.spoiled, *aligned.spoiled)
+    return replace(record, output=output, notes=notes, spoiled=spoiled), 0.4 * aligned.rate
+
+
+def _reversed(command: Floats, force: Floats) -> bool:
+    """Judged where the force should simply follow the command: in the lowest excited lines."""
+    spectrum = np.fft.rfft(command - command.mean())
+    lowest = np.flatnonzero(np.abs(spectrum) > 0.3 * np.abs(spectrum).max())[:20]
+    return bool(np.vdot(spectrum[lowest], np.fft.rfft(force)[lowest]).real < 0)
+
+
+def _entry(
+    analysis: Analysis, record: Record, conditions: ResponseConditions, *, timed: bool
+) -> AxisResponse:
+    """A serial cell's own latency is unknown, so its delay is not the device's."""
+    signal, delay = conditions.signal, analysis.delay if timed else None
+    width = np.ptp(signal.lines(record.rate)) * record.rate / signal.points
+    return AxisResponse(
+        output="encoders" if record.kind == "position" else "load cell",
+        modes=[
+            Resonance(frequency_hz=mode.frequency_hz, damping_ratio=mode.damping_ratio)
+            for mode in analysis.modes
+        ],
+        bandwidth_hz=analysis.flat_bandwidth_hz,
+        delay=None if delay is None else max(delay - 0.5 / record.rate, 0.0),
+        force_density=float(record.input.var() / width),
+        spoiled=bool(record.spoiled),
+    )
+
+
+TASK = Task(ResponseConditions, ResponseResult, _measure, _laws)

@@ -1,0 +1,94 @@
+"""Mass, viscous and Coulomb friction, from the force that it takes to follow a trajectory."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, cast
+from uuid import uuid4
+
+import numpy as np
+from pydantic import Field
+
+from hapticd.errors import DeviceError
+from hapticd.jobs.progress import Progress
+from hapticd.jobs.sampling.stroker import Motion
+from hapticd.physics.source import Law
+from hapticd.rows import Rows
+from hapticd.scene import measurement
+from hapticd.scene.calibration import AXES, Axis, AxisFriction, Calibration
+from hapticd.scene.model import Model, Number
+from hapticd.scene.profile import Profile
+from hapticd.servo.port import Laws
+from hapticd.servo.safety import CLIPPED
+from hapticd.servo.stage import Stage, play
+from hapticd.tasks import Task
+from hapticd_calibration.common import Conditions, direction
+from hapticd_calibration.laws import EASE, Tracker, track
+from hapticd_calibration.rigid import Rigid, fit_rigid
+
+AMPLITUDE = 0.02  # m
+
+
+class FrictionConditions(Conditions):
+    seconds: Annotated[Number, Field(ge=2, le=60)] = 6.0  # on each axis
+
+
+class FrictionResult(Model):
+    fits: dict[Axis, Rigid]
+    missed: int  # ticks; the fit goes by each tick's own time
+    calibration: Calibration
+
+
+def _laws(profile: Profile, plan: Mapping[str, Any]) -> Laws:
+    low, high = np.array(profile.workspace_min), np.array(profile.workspace_max)
+    tracker = Tracker(
+        direction=direction(plan["axis"]),
+        centre=(low + high) / 2,
+        amplitude=min(AMPLITUDE, 0.3 * (high - low)[AXES.index(plan["axis"])]),
+        seconds=plan["seconds"],
+        stiffness=0.5 * min(profile.probe_stiffness, profile.safe_stiffness(plan["rate"])),
+        damping=profile.damping,
+    )
+    return {uuid4(): Law(track, tracker, tracker.state, self_driven=True)}
+
+
+def _measure(stage: Stage, conditions: FrictionConditions, progress: Progress) -> FrictionResult:
+    profile, fits, missed = stage.profile, {}, 0
+    rate = conditions.rate or profile.rate
+    for axis in conditions.each_axis(profile):
+        rows = _follow(stage, {"axis": axis, "rate": rate, "seconds": conditions.seconds}, progress)
+        missed += int(rows["skipped"].sum())
+        time, column = rows["time"], AXES.index(axis)
+        even = np.arange(time[0] + 0.01, time[-1], 1 / rate)
+        position = np.interp(even, time, rows["position"][:, column])
+        # A force is held for a tick, and arrives late. Left out, that would pass for friction.
+        force = np.interp(even, time + profile.delay + 0.5 / rate, rows["force"][:, column])
+        fits[axis] = fit_rigid(position, force, rate)
+    friction = {
+        axis: AxisFriction(
+            mass=fit.mass, viscous=max(fit.viscous, 0.0), coulomb=max(fit.coulomb, 0.0)
+        )
+        for axis, fit in fits.items()
+    }
+    calibration = Calibration(device=profile.name, simulated=profile.simulated, friction=friction)
+    return FrictionResult(fits=fits, missed=missed, calibration=calibration)
+
+
+def _follow(stage: Stage, plan: dict[str, Any], progress: Progress) -> Rows:
+    with stage.servo(
+        plan["rate"], lambda sim: sim.release(None, measurement.Conditions())
+    ) as servo:
+        (law,) = stage.load(servo, "friction", plan).values()
+
+        def look(rows: Rows, events: Rows) -> None:
+            if (rows["flags"] & CLIPPED).any():
+                raise DeviceError(
+                    f"The motors reached a limit along {plan['axis']}. Let go of the stylus, and "
+                    "take any clamp off."
+                )
+            state = cast(Motion, law.state)
+            done = min(state.clock / (plan["seconds"] + 2 * EASE), 1.0) * (state.phase == 2)
+            progress(f"Tracking {plan['axis']}", done)
+
+        return play(servo, look)
+
+
+TASK = Task(FrictionConditions, FrictionResult, _measure, _laws)

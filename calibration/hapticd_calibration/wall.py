@@ -1,0 +1,85 @@
+"""The search for the stiffest wall that stays quiet in a light grip."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, cast
+from uuid import uuid4
+
+from hapticd.errors import DeviceError
+from hapticd.jobs.progress import Progress
+from hapticd.physics.source import Event, Law
+from hapticd.rows import Rows
+from hapticd.scene.calibration import AxisWall, Calibration
+from hapticd.scene.model import Model, Stiffness
+from hapticd.scene.profile import Profile
+from hapticd.servo.port import Laws
+from hapticd.servo.stage import Stage, play
+from hapticd.tasks import Task
+from hapticd_calibration.common import Conditions, direction
+from hapticd_calibration.laws import Tapper, tap
+
+SOFTEST, STIFFEST = 0.3, 4.0  # of the stiffness that is safe so far
+FEWEST_STEPS = 5  # of the encoder, that the load must press into a wall
+
+
+class WallConditions(Conditions):
+    stiffest: Stiffness | None = None  # N/m, at which to end; it can only lower the search's own
+
+
+class WallResult(Model):
+    calibration: Calibration
+
+
+def _laws(profile: Profile, plan: Mapping[str, Any]) -> Laws:
+    safe, limits = profile.safe_stiffness(plan["rate"]), profile.limits
+    load = min(profile.load, 0.7 * limits.continuous_force, 0.2 * limits.peak_force)
+    coarsest = load / (FEWEST_STEPS * profile.resolution) if profile.resolution else math.inf
+    stiffest = min(STIFFEST * safe, max(coarsest, safe), plan["stiffest"] or math.inf, 1e6)
+    tapper = Tapper(
+        direction=direction(plan["axis"]),
+        softest=SOFTEST * min(safe, stiffest),
+        stiffest=stiffest,
+        load=load,
+        violent=0.9 * limits.peak_force,
+        resolution=profile.resolution,
+        guide=SOFTEST * safe,
+        damping=0.5 * min(profile.damping, profile.max_damping),
+    )
+    return {uuid4(): Law(tap, tapper, tapper.state, self_driven=True)}
+
+
+def _search(stage: Stage, conditions: WallConditions, progress: Progress) -> WallResult:
+    profile = stage.profile
+    plan = {"rate": conditions.rate or profile.rate, "stiffest": conditions.stiffest}
+    walls = {
+        axis: _along(stage, {**plan, "axis": axis}, progress)
+        for axis in conditions.each_axis(profile)
+    }
+    return WallResult(
+        calibration=Calibration(device=profile.name, simulated=profile.simulated, wall=walls)
+    )
+
+
+def _along(stage: Stage, plan: dict[str, Any], progress: Progress) -> AxisWall:
+    with stage.servo(plan["rate"], lambda sim: sim.hold()) as servo:
+        (law,) = stage.load(servo, "wall", plan).values()
+        tapper = cast(Tapper, law.data)
+
+        def look(rows: Rows, events: Rows) -> None:
+            if (events["event"] == Event.NO_SURFACE).any():
+                raise DeviceError("The stylus never reached the wall. Hold it more lightly.")
+            risen = max(tapper.state.stiffness / tapper.softest, 1.0)
+            done = math.log(risen, tapper.stiffest / tapper.softest)
+            progress(f"Tapping along {plan['axis']}", done)
+
+        play(servo, look)
+    state = tapper.state
+    if not state.quiet:
+        raise DeviceError(
+            f"Even a wall of {state.ringing:.0f} N/m rang along {plan['axis']}. Hold the stylus "
+            "lightly and keep your hand still, or run at a higher rate."
+        )
+    return AxisWall(quiet=state.quiet, ringing=state.ringing or None, rate=plan["rate"])
+
+
+TASK = Task(WallConditions, WallResult, _search, _laws)

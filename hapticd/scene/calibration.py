@@ -1,0 +1,171 @@
+"""What has been measured about one device, and how that changes its profile."""
+
+import math
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean, median
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from hapticd._version import __version__
+from hapticd.errors import InputError
+from hapticd.scene import library
+from hapticd.scene.model import (
+    Model,
+    NonNegative,
+    Number,
+    Positive,
+    Stiffness,
+    explained,
+    read_versioned,
+    write_versioned,
+)
+from hapticd.scene.profile import Mechanics, Profile, Rate
+
+Axis = Literal["x", "y", "z"]
+AXES: tuple[Axis, ...] = ("x", "y", "z")
+WALL_MARGIN = 0.8  # of the stiffest quiet wall
+TIP_SHARE = 0.3  # of the moving mass, unless the tip was weighed: the thesis's share
+USUAL_SURFACE, USUAL_PROBE = 2000.0, 2500.0  # N/m; a stiffer default would flatten textures
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class _Dated(Model):
+    date: str = Field(default_factory=now, max_length=40)
+
+
+class Resonance(Model):
+    frequency_hz: Annotated[Number, Field(gt=0, le=1e4)]
+    damping_ratio: Annotated[Number, Field(ge=0, le=2)]
+
+
+class AxisResponse(_Dated):
+    """With the tip clamped."""
+
+    output: Literal["load cell", "encoders"]
+    modes: tuple[Resonance, ...] = Field(max_length=32)  # lowest first
+    bandwidth_hz: Positive | None = None  # flat within 3 dB
+    delay: NonNegative | None = None  # s, from command to force, without the hold of half a tick
+    force_density: Positive  # N²/Hz, with which it was shaken
+    spoiled: bool = False
+
+
+class AxisFriction(_Dated):
+    mass: Annotated[Number, Field(ge=1e-4, le=100)]  # kg
+    viscous: NonNegative  # N s/m
+    coulomb: NonNegative  # N
+
+
+class AxisWall(_Dated):
+    quiet: Stiffness  # N/m, the stiffest that was
+    ringing: Stiffness | None = None  # N/m; None if the search ended at its own limit
+    rate: Rate
+
+
+class Calibration(_Dated):
+    """A dated device profile. Any part may be missing."""
+
+    device: str = Field(max_length=200)
+    simulated: bool
+    version: str = __version__
+    tip_mass: Positive | None = None  # kg, weighed
+    response: dict[Axis, AxisResponse] = Field(default_factory=dict)
+    friction: dict[Axis, AxisFriction] = Field(default_factory=dict)
+    wall: dict[Axis, AxisWall] = Field(default_factory=dict)
+
+    @staticmethod
+    def files(device: str) -> list[Path]:
+        """Oldest first. The last is the one in use."""
+        return sorted((library.home() / "profiles" / library.slug(device)).glob("*.toml"))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with explained(path):
+            return cls.model_validate(read_versioned(path))
+
+    @classmethod
+    def latest(cls, device: str) -> Self | None:
+        files = cls.files(device)
+        return cls.load(files[-1]) if files else None
+
+    def save(self) -> Path:
+        """As a new file. No earlier one is ever replaced."""
+        stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3]
+        path = library.home() / "profiles" / library.slug(self.device) / f"{stamp}.toml"
+        write_versioned(path, self.plain(), overwrite=False)
+        return path
+
+    def after(self, earlier: "Calibration | None") -> Self:
+        """With what it did not measure taken from an earlier one."""
+        if earlier is None:
+            return self.replace(date=now())
+        parts = ("response", "friction", "wall")
+        merged = {part: getattr(earlier, part) | getattr(self, part) for part in parts}
+        return self.replace(date=now(), tip_mass=self.tip_mass or earlier.tip_mass, **merged)
+
+    def applied(self, profile: Profile) -> Profile:
+        """The driver's profile, corrected by what was measured. Its limits never change."""
+        if (self.device, self.simulated) != (profile.name, profile.simulated):
+            raise InputError(
+                f"That profile was measured on {self.device!r}{' (simulated)' * self.simulated}, "
+                f"not on {profile.name}."
+            )
+        bandwidths = [each.bandwidth_hz for each in self.response.values() if each.bandwidth_hz]
+        profile = profile.replace(
+            calibrated=self.date,
+            bandwidth=min(bandwidths, default=None),
+            mechanics=self._mechanics(profile) or profile.mechanics,
+        )
+        if profile.mechanics is None and (delay := self._delay()) is not None:
+            profile = profile.replace(link_delay=delay)
+        if not self.wall:
+            return profile
+        weakest = min(self.wall.values(), key=lambda wall: wall.quiet)
+        stable = WALL_MARGIN * weakest.quiet
+        if set(self.wall) < set(profile.axes):  # an axis that was not tried may be softer
+            stable = min(stable, profile.safe_stiffness(weakest.rate))
+        profile = profile.replace(stable_stiffness=stable, stable_rate=weakest.rate)
+        safe = profile.safe_stiffness(profile.rate)
+        return profile.replace(
+            surface_stiffness=min(safe, max(profile.surface_stiffness, USUAL_SURFACE)),
+            probe_stiffness=min(safe, max(profile.probe_stiffness, USUAL_PROBE)),
+        )
+
+    def _delay(self) -> float | None:
+        delays = [each.delay for each in self.response.values() if each.delay is not None]
+        return median(delays) if delays else None
+
+    def _mechanics(self, profile: Profile) -> Mechanics | None:
+        """A twin takes the friction, and a first resonance on each axis."""
+        if not (self.friction and all(a in self.response and self.response[a].modes for a in AXES)):
+            return None
+        mass, viscous, coulomb = (
+            fmean(getattr(each, name) for each in self.friction.values())
+            for name in ("mass", "viscous", "coulomb")
+        )
+        tip = self.tip_mass or TIP_SHARE * mass
+        if tip > 0.9 * mass:
+            raise InputError(f"A tip of {tip:g} kg is too much of a moving mass of {mass:.3g} kg.")
+        motor, stiffnesses, ratios = mass - tip, [], []
+        for response in (self.response[axis] for axis in AXES):
+            mode = response.modes[0]
+            omega, ratio = 2 * math.pi * mode.frequency_hz, max(mode.damping_ratio, 1e-3)
+            # Under Gaussian shaking, dry friction damps as much as this viscous friction would.
+            speed = math.sqrt(response.force_density / (8 * ratio * omega)) / motor
+            friction = viscous + math.sqrt(2 / math.pi) * coulomb / speed
+            stiffnesses.append(min(motor * omega**2, 1e6))
+            ratios.append(ratio - friction / (2 * motor * omega))
+        delay = self._delay()
+        return Mechanics(
+            motor_mass=motor,
+            tip_mass=tip,
+            link_stiffness=stiffnesses,
+            link_damping_ratio=max(fmean(ratios), 0.02),
+            viscous_friction=viscous,
+            coulomb_friction=coulomb,
+            delay=min(profile.delay if delay is None else delay, 0.005),
+        )

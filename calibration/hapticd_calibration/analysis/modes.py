@@ -1,0 +1,85 @@
+"""Read modes and delay from a fit, with their standard errors."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial.polynomial import polyder, polyroots, polyval
+
+from hapticd_calibration.analysis.rational import Fit, variable
+from hapticd_calibration.analysis.response import COHERENT, Estimate
+from hapticd_calibration.results import Mode
+
+MOST_DAMPING = 0.6  # beyond this a pair of poles is a filter's corner rather than a resonance
+FREQUENCY_ERROR, DAMPING_ERROR = 0.03, 0.3  # the largest relative standard errors of a mode
+PROMINENCE = 0.1  # the least that a mode adds to the response at its own frequency
+
+
+def standard_error(figure: Callable[[Fit], float], fit: Fit, deviations: list[Fit]) -> float:
+    return float(
+        1e3 * np.linalg.norm(np.array([figure(moved) for moved in deviations]) - figure(fit))
+    )
+
+
+def find_modes(
+    fit: Fit, deviations: list[Fit], lines: Estimate, rate: float
+) -> tuple[list[Mode], list[str]]:
+    """The poles that are resonances beyond doubt, and a warning for each doubt."""
+    hertz = rate / (2 * np.pi)
+    modes, warnings = [], []
+    poles = fit.roots(fit.denominator)
+    moved = np.array([other.roots(other.denominator) for other in deviations])
+    for pole in sorted(poles[(poles.imag > 0) & (poles.imag < 0.98 * np.pi)], key=abs):
+        omega, damping = abs(pole), -pole.real / abs(pole)
+        inside = lines.omega[min(2, len(lines.omega) // 16)] < omega < lines.omega[-1]
+        if not inside or abs(damping) > MOST_DAMPING or _prominence(fit, pole) < PROMINENCE:
+            continue
+        others = moved[np.arange(len(moved)), np.abs(moved - pole).argmin(axis=1)]
+        omega_std = 1e3 * np.linalg.norm(np.abs(others) - omega)
+        damping_std = 1e3 * np.linalg.norm(-others.real / np.abs(others) - damping)
+        near = np.argsort(np.abs(lines.omega - omega))[:5]
+        coherence = np.median(lines.coherence[near])
+        where = f"near {omega * hertz:.4g} Hz"
+        if damping < -3 * damping_std:
+            warnings.append(
+                f"The fit is unstable {where}, so no mode is given there. "
+                "Feedback, or swapped input and output, can cause that."
+            )
+        elif not (omega_std < FREQUENCY_ERROR * omega and damping_std < DAMPING_ERROR * damping):
+            warnings.append(
+                f"There may be a mode {where}, but it is too uncertain to give. "
+                "Record for longer, or drive that band harder."
+            )
+        else:
+            modes.append(
+                Mode(
+                    frequency_hz=float(omega * hertz),
+                    damping_ratio=float(damping),
+                    frequency_std=float(omega_std * hertz),
+                    damping_std=float(damping_std),
+                )
+            )
+            if coherence < COHERENT:
+                warnings.append(
+                    f"The mode {where} rests on averaging: coherence there is only "
+                    f"{coherence:.2f}. Mind its standard errors."
+                )
+    return modes, warnings
+
+
+def pure_delay(fit: Fit) -> float:
+    """The lag at low frequency that the continuous poles and zeros below half the rate leave."""
+    delay = fit.delay
+    for sign, polynomial in (1, fit.denominator), (-1, fit.numerator):
+        for x, s in zip(polyroots(polynomial), fit.roots(polynomial), strict=True):
+            if abs(s) >= 0.95 * np.pi:
+                delay -= sign * (1 / x).real
+            elif fit.sampled:
+                delay += sign * (0.5 if abs(s) < 1e-4 else (1 / s - 1 / x).real)
+    return float(delay)
+
+
+def _prominence(fit: Fit, pole: complex) -> float:
+    """A pole that a zero all but cancels only patches the fit."""
+    root, x = variable(np.array([pole, 1j * abs(pole)]), fit.sampled)
+    residue = polyval(root, fit.numerator) / polyval(root, polyder(fit.denominator))
+    return float(abs(residue / (x - root) / fit(np.array([abs(pole)]))[0]))

@@ -1,0 +1,95 @@
+"""An analysis in words and rows, for the terminal and the report."""
+
+import math
+
+from hapticd_calibration.results import Analysis, Lumped
+
+Table = list[list[str]]  # the first row is the heading
+GAIN_UNITS = {"force": "N/N", "position": "m/N", "other": ""}
+SIMULATED = "This data is simulated, not measured."
+_PARAMETERS = {"m1": "kg", "m2": "kg", "k1": "N/m", "k2": "N/m"}
+
+
+def summarise(analysis: Analysis) -> str:
+    """Everything but its warnings, which belong on standard error."""
+    lines = [heading(analysis), *(f"SPOILED: {reason}" for reason in analysis.spoiled)]
+    lines.append(analysis.method)
+    lines += _aligned(modes(analysis)) if analysis.modes else ["No modes were found."]
+    lines += [f"{name}: {value}" for name, value in figures(analysis)]
+    lines.append(linearity(analysis))
+    if analysis.lumped:
+        lines += [lumping(analysis.lumped), *_aligned(parameters(analysis.lumped))]
+    return "\n".join(lines)
+
+
+def heading(analysis: Analysis) -> str:
+    axis = f", axis {analysis.axis}" if analysis.axis else ""
+    samples = f"{analysis.samples:,} samples at {analysis.rate:g} Hz"
+    return f"{analysis.source}{axis}: {samples}" + ", simulated, not measured" * analysis.simulated
+
+
+def uncertain(value: float, std: float | None) -> str:
+    """To the second digit of the standard error, and no more than six digits."""
+    if not std:
+        return f"{value:.4g}"
+    place = math.floor(math.log10(max(std, abs(value) * 1e-4))) - 1
+    decimals = max(-place, 0)
+    return f"{value:.{decimals}f} ± {max(std, 10.0**place):.{decimals}f}"
+
+
+def modes(analysis: Analysis) -> Table:
+    rows = [
+        [
+            str(number),
+            uncertain(mode.frequency_hz, mode.frequency_std),
+            uncertain(math.tau * mode.frequency_hz, math.tau * mode.frequency_std),
+            uncertain(100 * mode.damping_ratio, 100 * mode.damping_std),
+        ]
+        for number, mode in enumerate(analysis.modes, 1)
+    ]
+    return [["Mode", "Frequency (Hz)", "Frequency (rad/s)", "Damping (%)"], *rows]
+
+
+def figures(analysis: Analysis) -> list[tuple[str, str]]:
+    found = []
+    if analysis.static_gain is not None:
+        gain = f"{analysis.static_gain:.4g} {GAIN_UNITS[analysis.kind]}"
+        found.append(("Static gain", gain.strip()))
+    if analysis.delay is not None:
+        delay = uncertain(1e3 * analysis.delay, 1e3 * (analysis.delay_std or 0))
+        found.append(("Delay", f"{delay} ms"))
+    if analysis.flat_bandwidth_hz is not None:
+        found.append(("Flat within 3 dB", f"up to {_frequency(analysis.flat_bandwidth_hz)}"))
+    return found
+
+
+def linearity(analysis: Analysis) -> str:
+    distortion = analysis.distortion
+    if distortion is None:
+        return "This input cannot show distortion. An odd multisine can."
+    levels = {"odd": distortion.odd_db, "even": distortion.even_db, "noise": distortion.noise_db}
+    known = ", ".join(f"{name} {db:.0f} dB" for name, db in levels.items() if db is not None)
+    verdict = "It is nonlinear" if distortion.nonlinear else "No nonlinearity was found"
+    return f"{verdict}: {known}, against the linear output." if known else f"{verdict}."
+
+
+def lumping(lumped: Lumped) -> str:
+    peaks = " and ".join(map(_frequency, lumped.peaks_hz))
+    return f"The lumped model peaks at {peaks}. {lumped.note}"
+
+
+def parameters(lumped: Lumped) -> Table:
+    rows = [
+        [name, f"{getattr(lumped, name):.5g} {unit}", "given" if name in lumped.given else "fitted"]
+        for name, unit in _PARAMETERS.items()
+    ]
+    return [["Parameter", "Value", "Origin"], *rows]
+
+
+def _frequency(hertz: float) -> str:
+    return f"{hertz:.1f} Hz ({math.tau * hertz:.0f} rad/s)" if hertz >= 10 else f"{hertz:.3g} Hz"
+
+
+def _aligned(table: Table) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]

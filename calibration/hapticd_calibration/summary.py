@@ -1,8 +1,12 @@
 """An analysis in words and rows, for the terminal and the report."""
 
 import math
+from typing import TYPE_CHECKING
 
 from hapticd_calibration.results import Analysis, Lumped
+
+if TYPE_CHECKING:
+    from hapticd_calibration.rigid import Rigid
 
 Table = list[list[str]]  # the first row is the heading
 GAIN_UNITS = {"force": "N/N", "position": "m/N", "other": ""}
@@ -20,6 +24,21 @@ def summarise(analysis: Analysis) -> str:
     if analysis.lumped:
         lines += [lumping(analysis.lumped), *_aligned(parameters(analysis.lumped))]
     return "\n".join(lines)
+
+
+def summarise_rigid(rigid: "Rigid") -> str:
+    return "\n".join(_aligned(rigid_terms(rigid)))
+
+
+def rigid_terms(rigid: "Rigid") -> Table:
+    return [
+        ["Term", "Value"],
+        ["Mass", f"{uncertain(rigid.mass, rigid.mass_std)} kg"],
+        ["Viscous friction", f"{uncertain(rigid.viscous, rigid.viscous_std)} N s/m"],
+        ["Coulomb friction", f"{uncertain(rigid.coulomb, rigid.coulomb_std)} N"],
+        ["Constant force", f"{uncertain(rigid.offset, rigid.offset_std)} N"],
+        ["Unexplained", f"{100 * rigid.residual:.1f} % of the force below {rigid.cutoff_hz:g} Hz"],
+    ]
 
 
 def heading(analysis: Analysis) -> str:

@@ -92,7 +92,7 @@ class _Reading:
         return fits and self.filled > 1, digits, fits
 
 
-def find_layout(path: Path, head: list[Line]) -> Layout:
+def find_layout(path: Path, head: list[Line], *, need_header: bool = True) -> Layout:
     """The layout of the file that begins with these lines."""
     if not head:
         raise InputError(f"{path}: the file is empty. Export the table again.")
@@ -113,6 +113,15 @@ def find_layout(path: Path, head: list[Line]) -> Layout:
             "Save the table with one sample a line."
         )
     names, units = reading.header()
+    if not need_header and names is None:
+        return Layout(
+            separator=reading.separator,
+            header=(first, ""),
+            headings=(parse_heading(""),) * reading.filled,
+            preamble=tuple(row.line for row in reading.above),
+            start=first - 1,
+            labelled=0 not in reading.data[0].numeric,
+        )
     advice = "Add a line of column names, such as 't,x,y,z', above the data"
     if names is None:
         raise InputError(f"{path}, line {first}: the numbers have no header. {advice}.")

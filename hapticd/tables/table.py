@@ -1,5 +1,6 @@
 """A table read from a file, whose columns are fetched by name and in SI."""
 
+import re
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +17,10 @@ from hapticd.tables.units import EXAMPLES, SI, Quantity, find_unit, require_unit
 
 
 class Table:
-    """Made by `read_table`. Aliases match without regard to case, spaces or underscores."""
+    """Made by `read_table`. Aliases match without regard to case, spaces or underscores.
+
+    A number such as 2 or #2 is an alias of the column in that place.
+    """
 
     def __init__(self, path: Path, layout: Layout, body: Body, units: Mapping[str, str]) -> None:
         self.path = path
@@ -51,14 +55,44 @@ class Table:
 
     def column(self, *aliases: str, quantity: Quantity) -> NDArray[np.float64]:
         """A column in SI, as a new array of finite numbers."""
-        index = self._require(*aliases)
-        heading = self._layout.headings[index]
-        place = f"column {index + 1} {heading.text!r}"
+        return self._in_si(self._require(*aliases), quantity)
+
+    def signal(
+        self, name: str, assumed: Quantity | None = None
+    ) -> tuple[NDArray[np.float64], Quantity | None]:
+        """A column in any unit, and its quantity. Only a unit that is beyond doubt is converted.
+
+        A column that states no unit is of the `assumed` quantity.
+        """
+        index = self._require(name)
+        heading, stated = self._layout.headings[index], self._unit(index)
+        unit = find_unit(stated) if stated else None
+        # V_in is an input, not inches, and g may be an acceleration.
+        if index not in self._overrides:
+            if re.search(r"[\s_.-]in$", heading.text, re.IGNORECASE) and assumed != "length":
+                unit = stated = None
+            elif stated in ("g", "G", "mg") and assumed != "force":
+                unit = None
+        if quantity := unit.quantity if unit else None if self._unit(index) else assumed:
+            return self._in_si(index, quantity), quantity
+        how = f"in {stated}, not converted" if stated else "no unit given"
+        self.notes.append(f"{name}: {self._place(index)}, {how}")
+        return self._numbers(index), None if stated else assumed
+
+    def _place(self, index: int) -> str:
+        text = self._layout.headings[index].text
+        return f"column {index + 1}" + f" {text!r}" * bool(text)
+
+    def _numbers(self, index: int) -> NDArray[np.float64]:
         if index in self._body.faults:
             line, cause = self._body.faults[index]
-            raise InputError(f"{self.path}, line {line}, {place}: {cause}")
-        values = self._body.column(index)
-        remedy = f"Give the column's unit with --unit {heading.name}=UNIT."
+            raise InputError(f"{self.path}, line {line}, {self._place(index)}: {cause}")
+        return self._body.column(index)
+
+    def _in_si(self, index: int, quantity: Quantity) -> NDArray[np.float64]:
+        name = self._layout.headings[index].name or index + 1
+        values, place = self._numbers(index), self._place(index)
+        remedy = f"Give the column's unit with --unit {name}=UNIT."
         if unit := self._unit(index):
             try:
                 with np.errstate(over="raise"):
@@ -75,7 +109,7 @@ class Table:
             )
         else:
             how = f"no unit given, taken as {SI[quantity]}"
-        note = f"{heading.name}: {place}, {how}"
+        note = f"{name}: {place}, {how}"
         if note not in self.notes:
             self.notes.append(note)
         return values
@@ -105,6 +139,8 @@ class Table:
     def _search(self, *aliases: str) -> int | None:
         headings = self._layout.headings
         found = [i for i, heading in enumerate(headings) if any(map(heading.matches, aliases))]
+        if not found and (number := re.fullmatch(r"#?([1-9]\d{0,3})", aliases[0])):
+            found = [int(number[1]) - 1] * (int(number[1]) <= len(headings))
         if len(found) > 1:
             columns = " and ".join(f"{i + 1} {headings[i].text!r}" for i in found)
             raise InputError(
@@ -124,17 +160,21 @@ class Table:
 
     def _listing(self) -> str:
         texts = [repr(heading.text) for heading in self._layout.headings if heading.name]
+        if not texts:
+            return f"It has no header, and its columns are 1 to {len(self._layout.headings)}."
         more = ", ..." if len(texts) > 20 else ""
         return f"The header on line {self._layout.header[0]} has {', '.join(texts[:20])}{more}."
 
 
-def read_table(path: str | Path, *, units: Mapping[str, str] | None = None) -> Table:
+def read_table(
+    path: str | Path, *, units: Mapping[str, str] | None = None, need_header: bool = True
+) -> Table:
     """Read a delimited text table. `units` maps columns to units that override the file's."""
     path = Path(path)
     with closing(read_lines(path)) as lines:
         rest = batches(lines)
         head = next(rest, [])
-        layout = find_layout(path, head)
+        layout = find_layout(path, head, need_header=need_header)
         body = Body(path, layout)
         body.extend([line for line in head if line[0] > layout.start])
         for batch in rest:

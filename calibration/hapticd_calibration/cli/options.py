@@ -31,3 +31,23 @@ def signal_options(command: Command) -> Command:
     for option in reversed(_SIGNAL):
         command = option(command)
     return command
+
+
+def _parameters(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> Any:
+    values = {}
+    for name, _, text in (pair.partition("=") for pair in pairs):
+        if name not in ("m1", "m2", "k1", "k2") or not text:
+            raise click.BadParameter("write it as NAME=VALUE, where NAME is m1, m2, k1 or k2")
+        values[name] = click.FLOAT.convert(text, option, context)
+        if not 0 < values[name] < 1e12:
+            raise click.BadParameter(f"{name} must be above zero, and below 1e12")
+    return values
+
+
+given = click.option(
+    "--given",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parameters,
+    help="A known parameter of the lumped model: m1 or m2 in kg, k1 or k2 in N/m.",
+)

@@ -9,7 +9,7 @@ import platformdirs
 
 from hapticd.errors import InputError
 
-Kind = Literal["texture", "soil", "scene", "recording", "config"]
+Kind = Literal["texture", "soil", "scene", "recording", "config", "loadcell"]
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the samples inside the package; a checkout has them beside it.

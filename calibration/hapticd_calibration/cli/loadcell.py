@@ -1,0 +1,130 @@
+"""`hapticd sysid loadcell`."""
+
+import datetime
+import sys
+from typing import Any
+
+import click
+
+from hapticd.cli import common
+
+RESONANCE = 100.0  # Hz, about where a desktop device's first lies
+FLAT = 0.4  # of the cell's rate
+
+
+def _positive(context: click.Context, option: click.Parameter, value: float | None) -> Any:
+    most = {"seconds": 600, "mass": 10_000}[str(option.name)]
+    if value is not None and not 0 < value <= most:
+        raise click.BadParameter(f"it must be above 0 and at most {most}")
+    return value
+
+
+seconds = click.option(
+    "--seconds", default=2.0, show_default=True, callback=_positive, help="How long to average."
+)
+
+
+def _ask(step: str) -> None:
+    click.echo(f"{step}, wait until all is still, and press Enter.", err=True)
+    if not sys.stdin.readline():
+        raise click.ClickException("The input ended before Enter was pressed. Nothing was saved.")
+
+
+@click.group()
+def loadcell() -> None:
+    """Calibrate and check a load cell on a serial port."""
+
+
+@loadcell.command()
+@click.argument("name")
+@click.option("--port", required=True, help="Such as /dev/ttyACM0 or COM3.")
+@click.option("--baud", default=115200, show_default=True, help="Bits a second.")
+@click.option("--mass", type=float, metavar="KG", callback=_positive, help="The known weight.")
+@click.option("--scale", type=float, help="Newtons a count, in place of --mass, if it is known.")
+@click.option("--reading", type=int, help="Which number of a line is the reading, from 1.")
+@click.option("--stamp", type=int, help="Which is the board's time stamp or counter, if any.")
+@click.option(
+    "--stamp-unit",
+    type=click.Choice(["count", "s", "ms", "us"]),
+    default="count",
+    show_default=True,
+    help="What the stamp counts.",
+)
+@click.option(
+    "--decimal", type=click.Choice(["point", "comma"]), help="Where the lines leave a doubt."
+)
+@seconds
+@common.overwrite
+@common.as_json
+def calibrate(name: str, seconds: float, overwrite: bool, as_json: bool, **given: Any) -> None:
+    """Find a cell's zero and scale, and save it in the library as NAME."""
+    from hapticd.files import check_target
+    from hapticd.scene import library
+    from hapticd_calibration.loadcell import Cell, listening
+    from hapticd_calibration.loadcell.weighing import Level, scale_from
+
+    if (given["mass"] is None) == (given["scale"] is None):
+        raise click.UsageError("Give either --mass, of a known weight, or a known --scale.")
+    cell = Cell(**{key: value for key, value in given.items() if value is not None})
+    check_target(library.place("loadcell", name), overwrite)
+    scale, error = cell.scale, None
+    with listening(cell) as stream:
+        _ask("Unload the cell")
+        empty = stream.tare(seconds)
+        if cell.mass is not None:
+            _ask(f"Hang the {cell.mass:g} kg weight")
+            scale, error = scale_from(empty, Level.of(stream.take(seconds).readings), cell.mass)
+    cell = stream.cell.replace(
+        scale=scale,
+        decimal=stream.layout.decimal,
+        unit=stream.layout.unit,
+        calibrated=datetime.date.today(),
+    )
+    path, noise = cell.save(name, overwrite=overwrite), empty.noise * abs(scale)
+    doubt = "as given" if error is None else f"with a standard error of {error * 100:.2g} %"
+    common.emit(
+        {**cell.plain(), "scale_error": error, "noise": noise, "path": str(path)},
+        f"The scale is {scale:.6g} N a count, {doubt}. The noise is {noise:.2g} N.\nSaved {path}",
+        as_json,
+    )
+
+
+@loadcell.command()
+@click.argument("name")
+@seconds
+@common.as_json
+def read(name: str, seconds: float, as_json: bool) -> None:
+    """Show a saved cell's rate, force, noise and bad lines."""
+    import numpy as np
+
+    from hapticd_calibration.loadcell import Cell, listening
+    from hapticd_calibration.loadcell.alignment import FEWEST
+    from hapticd_calibration.loadcell.clocks import timing
+    from hapticd_calibration.loadcell.weighing import Level
+
+    cell = Cell.load(name)
+    with listening(cell) as stream:
+        lines = stream.take(seconds, FEWEST)
+    level = Level.of(lines.readings)
+    clock = timing(lines.arrivals, lines.stamps, cell.stamp_unit)
+    force, noise = (level.mean - cell.zero) * cell.scale, level.noise * abs(cell.scale)
+    count, bad = lines.readings.size, int(np.isnan(lines.readings).sum())
+    lost = max(clock.times.size - count, 0)
+    warnings = list(clock.spoiled)
+    if bad or lost:
+        warnings.append("A bad or lost line spoils a run. Check the cable and the baud rate.")
+    if FLAT * clock.rate < RESONANCE:
+        warnings.append(
+            f"At {clock.rate:.0f} Hz this cell sees only up to {FLAT * clock.rate:.0f} Hz, too "
+            f"slow for a resonance at {RESONANCE:.0f} Hz. That takes {RESONANCE / FLAT:.0f} Hz or "
+            "more; an HX711 gives 80 Hz at most."
+        )
+    for warning in warnings:
+        common.warn(warning)
+    result = {"rate_hz": clock.rate, "force": force, "noise": noise, "lines": count}
+    common.emit(
+        {**result, "bad_lines": bad, "lost_lines": lost, "warnings": warnings},
+        f"Rate   {clock.rate:.1f} Hz\nForce  {force:.4g} N\nNoise  {noise:.2g} N rms\n"
+        f"Lines  {count}, with {bad} bad" + (f" and {lost} lost" if cell.stamp else ""),
+        as_json,
+    )

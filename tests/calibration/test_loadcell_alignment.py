@@ -79,6 +79,13 @@ def test_the_force_comes_back(unit, rate, note):
     assert note in " ".join(result.notes)
 
 
+def test_bursts_that_beat_with_the_rate_do_not_spoil_a_stamped_run():
+    lines, taken = sent("us", 500, drift=100e-6, seconds=60)
+    clock = timing(lines.arrivals, lines.stamps, "us")
+    assert np.abs(clock.times - LATENCY - taken).max() < 2e-4
+    assert clock.spoiled == () and "in bursts" in " ".join(clock.notes)
+
+
 def test_stamps_follow_a_converter_that_wanders():
     assert error(aligned(sent("us", wander=0.005)[0], "us")).max() < 0.03
     assert "stray" in aligned(sent(wander=0.005)[0]).spoiled[0]

@@ -56,9 +56,11 @@ def timing(arrivals: Floats, stamps: Floats, unit: str) -> Timing:
     period = (times[-1] - times[0]) / (times.size - 1)
     late = arrivals[placed] - times[slots[placed]]
     blocks = np.array_split(late, int(np.clip(times[-1] - times[0], 1, late.size // 8 or 1)))
-    bend, tolerance = max(0.0, *(block.min() for block in blocks)), max(0.7 * period, FRAME)
+    bend = max(0.0, *(block.min() for block in blocks))
+    # Bursts that beat with the rate bend it by up to a period. Only time stamps rule out worse.
+    tolerance = period + FRAME if basis == "time stamps" else max(0.7 * period, FRAME)
     if bend > tolerance:
-        remedy = "Have the board send a counter" if basis == "line count" else "Check the link"
+        remedy = "Check the link" if basis == "time stamps" else "Have it send microseconds"
         spoiled.append(
             f"The load cell's lines stray {bend * 1e3:.1f} ms from a steady clock: some were lost "
             f"or held up, or its rate wanders. {remedy}, and run again."
@@ -77,6 +79,11 @@ def timing(arrivals: Floats, stamps: Floats, unit: str) -> Timing:
         )
     else:
         notes.append("Drift was corrected by that rate; only time stamps would tell its size.")
+    if np.median(late) > period / 4:
+        notes.append(
+            "The lines came in bursts. If those kept step with the cell's rate, they can hide its "
+            f"drift, and the timing can be out by up to a period, {period * 1e3:.2g} ms."
+        )
     if basis == "line count" and tolerance == FRAME:
         notes.append("At this rate, with no counter, a single lost line can pass unseen.")
     notes.append(

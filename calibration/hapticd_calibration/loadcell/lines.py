@@ -124,6 +124,6 @@ def _decimal(cell: Cell, lines: Sequence[str]) -> str:
         return "comma"
     raise DeviceError(
         f"{cell.port} sends lines like {line!r}, where a comma may mark decimals or part two "
-        "numbers. Calibrate with --decimal comma for the first, or --decimal point for the second. "
-        "If it groups thousands, turn that off."
+        "numbers. Calibrate with --decimal comma for the first, and for the second with --stamp N, "
+        "or --reading N --decimal point. If it groups thousands, turn that off."
     )

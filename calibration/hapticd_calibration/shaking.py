@@ -35,14 +35,15 @@ from hapticd_calibration.results import Analysis, Parameter
 from hapticd_calibration.storage import pack_records, unpack_records
 
 SIMULATED, ENCODERS = "simulated", "encoders"
-SETTLING = 1.0  # s at least, in whole periods, for the ramp and the transient
+SETTLING = 1.5  # s that are played first and dropped, for the ramp and the transient
+RATE = 2000.0  # Hz. A faster flat signal spends its power where nothing moves, and friction wins.
 ENCODER_BAND = 300.0  # Hz; above this a clamped motor moves by less than an encoder step
 MOST_TICKS = 1 << 21  # on one axis
 
 
 class ResponseConditions(Conditions):
     signal: Multisine = Field(default_factory=Multisine)
-    periods: Annotated[int, Strict(), Field(ge=2, le=1000)] = 4  # that are kept
+    periods: Annotated[int, Strict(), Field(ge=2, le=1000)] = 3  # that are kept
     # "encoders", a saved load cell's name, or a simulated device's "simulated" cell.
     output: Annotated[str, Field(max_length=100)] | None = None
     given: dict[Parameter, Positive] = Field(default_factory=dict)  # of the lumped model
@@ -60,7 +61,8 @@ class ResponseResult(Model):
 
 def settled(profile: Profile, conditions: ResponseConditions) -> ResponseConditions:
     """With the device's defaults filled in, and checked against that device."""
-    rate, signal, limits = conditions.rate or profile.rate, conditions.signal, profile.limits
+    rate = conditions.rate or (profile.rate if profile.rates else min(RATE, profile.max_rate))
+    signal, limits = conditions.signal, profile.limits
     output = conditions.output or (SIMULATED if profile.simulated else ENCODERS)
     if output == SIMULATED and not profile.simulated:
         raise InputError(f"{profile.name} is real, so it has no simulated load cell.")
@@ -70,8 +72,11 @@ def settled(profile: Profile, conditions: ResponseConditions) -> ResponseConditi
         signal = signal.replace(band=(0.0, ENCODER_BAND))
     if signal.peak is None:
         unit = signal.samples(rate)
-        steepest = np.abs(np.diff(unit, append=unit[0])).max() * rate
-        by_slew = limits.slew * max(SLEW_WINDOW / 2, 0.95 / steepest)
+        # Over any run of ticks, the force may change by the slew limit's window and the rest.
+        changes = (np.abs(unit - np.roll(unit, 1 + ticks)).max() for ticks in range(64))
+        by_slew = limits.slew * min(
+            (SLEW_WINDOW + 0.9 * n / rate) / (c + 1e-12) for n, c in enumerate(changes)
+        )
         peak = min(0.5 * limits.peak_force, 0.4 * limits.continuous_force / unit.std(), by_slew)
         signal = signal.replace(peak=math.floor(100 * peak) / 100 or peak)
     elif signal.peak > limits.peak_force:
@@ -84,10 +89,10 @@ def settled(profile: Profile, conditions: ResponseConditions) -> ResponseConditi
 
 def _laws(profile: Profile, plan: Mapping[str, Any]) -> Laws:
     signal, rate = Multisine(**plan["signal"]), plan["rate"]
-    settling = signal.points * math.ceil(SETTLING * rate / signal.points)
+    settling = round(SETTLING * rate)
     shaker = Shaker(
         direction=direction(plan["axis"]),
-        signal=Span.over(signal.samples(rate)),
+        signal=Span.over(np.roll(signal.samples(rate), settling)),
         settling=settling,
         ticks=settling + plan["periods"] * signal.points,
     )

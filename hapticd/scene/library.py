@@ -36,7 +36,7 @@ def locate(kind: Kind, name: str | Path, beside: Path | None = Path()) -> Path:
     if beside is not None and os.path.isfile(beside / name):  # noqa: PTH113 (it never raises)
         return beside / name
     missing = f"There is no {kind} named {str(name)[:200]!r}"
-    missing += " in the service's library." if beside is None else ", and no such file."
+    missing += " in the library." if beside is None else ", and no such file."
     raise InputError(f"{missing} The library has: {', '.join(sorted(known)[:50]) or 'none'}.")
 
 

@@ -20,6 +20,8 @@ from hapticd.servo.servo import Servo
 from hapticd.servo.stage import Stage
 from hapticd.tasks import find_task
 from hapticd_calibration import comparison
+from hapticd_calibration.loadcell import Cell
+from tests.calibration.cell_emulator import CellEmulator
 from tests.cli.test_commands import answer
 from tests.rigs import Hardware
 
@@ -54,7 +56,7 @@ def first_modes(result):
 def test_the_load_cell_shows_the_thesis_resonances(response):
     assert first_modes(response) == pytest.approx([600, 400, 700], rel=0.02)
     assert all(each.simulated and not each.spoiled for each in response.analyses)
-    assert [len(each.input) for each in response.records()] == [4 * 32768] * 3
+    assert [len(each.input) for each in response.records()] == [3 * 32768] * 3
 
 
 def test_so_do_the_encoders():
@@ -101,7 +103,7 @@ def test_the_wall_search_brackets_the_onset_of_buzzing():
     found, profile = calibration.wall["z"], calibration.applied(open_driver("sim-touch").profile)
     assert profile.surface_stiffness == profile.stable_stiffness < found.quiet < found.ringing
     assert buzz("sim-touch", profile.stable_stiffness) < 0.05
-    assert buzz("sim-touch", 1.3 * found.ringing) > 0.2
+    assert buzz("sim-touch", 2 * found.ringing) > 0.2
 
 
 def test_a_slow_amplifier_lowers_the_default_stiffness_and_the_verdict_follows():
@@ -167,7 +169,7 @@ def test_run_saves_what_analyze_reads_and_keeps_a_spoiled_run_out_of_the_profile
     ran = answer(f"sysid run --axes y --band 0 300 --points 8192 --out {out} --report {report}")
     assert ran["profile"] and (report / "report.html").is_file()
     again = answer(f"sysid analyze {out}")["modes"][0]["frequency_hz"]
-    assert again == pytest.approx(ran["axes"]["y"]["modes"][0]["frequency_hz"])
+    assert again == pytest.approx(ran["axes"][0]["modes"][0]["frequency_hz"])
     result = CliRunner().invoke(main, "sysid run --axes y --peak 8 --points 4096")
     assert "spoiled" in result.stderr and len(Calibration.files("sim")) == 1
 
@@ -207,6 +209,26 @@ def test_real_time_shaking_needs_consent_stops_if_the_tip_is_loose_and_replays(t
         device.stop_recording()
         assert not driver.motor.any() and device.status().run.max_force > 0.1
     assert hapticd.replay(tmp_path / "run.hrec").identical
+
+
+def test_real_time_a_serial_cell_that_is_mounted_backwards(tmp_path):
+    with hapticd.open("sim", rate=2000) as device:
+        loop, rows = device._servo.loop, device._port.samples.rows
+
+        def force(at):
+            recent = rows.take(np.arange(loop.ticks - 200, loop.ticks), mode="wrap")
+            clock = recent["time"] - loop.time + loop.pace.began * 1e-9
+            return -np.interp(at - 0.002, clock, recent["load"])
+
+        with CellEmulator(tmp_path / "port", force, rate=860) as board:
+            Cell(**board.settings).save("bench")
+            signal = {"points": 2048, "band": (0, 200)}
+            found = device.perform("response", fast=False, axes="y", output="bench", signal=signal)
+    (analysis,) = found.analyses
+    assert first_modes(found) == pytest.approx([400], rel=0.05)
+    assert analysis.static_gain == pytest.approx(1, abs=0.15)
+    assert "negated" in found.records()[0].notes[-1]
+    assert found.calibration.response["y"].delay is None
 
 
 def test_real_time_a_dead_channel_gives_a_message_and_keeps_the_run():

@@ -2,7 +2,8 @@
 
 import click
 
-from hapticd_calibration.cli import files
+from hapticd_calibration.cli import device, files
+from hapticd_calibration.cli.loadcell import loadcell
 
 
 @click.group()
@@ -10,5 +11,8 @@ def sysid() -> None:
     """Identify a device's dynamics, and calibrate it."""
 
 
-for _command in (files.signal, files.analyze, files.fit_friction):
+for _command in (
+    *(device.run, device.friction, device.wall, device.profile, device.compare),
+    *(files.signal, files.analyze, files.fit_friction, loadcell),
+):
     sysid.add_command(_command)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hapticd.cli import common
-from hapticd_calibration.cli.options import given_option, signal_options
+from hapticd_calibration.cli.files import plain
+from hapticd_calibration.cli.options import given, signal_options
 
 if TYPE_CHECKING:
     from hapticd.controller import Controller
@@ -20,7 +21,9 @@ def _on_a_device(command: Callable[..., None]) -> Callable[..., None]:
         common.device,
         common.connect,
         click.option("--axes", metavar="xyz", help="Which to measure.  [default: all]"),
-        click.option("--rate", type=float, help="Hz, from 1000 to 8000.  [default: the device's]"),
+        click.option(
+            "--rate", type=float, help="Hz, from 1000 to 8000.  [default: what suits the device]"
+        ),
         click.option(
             "--fast/--real-time",
             default=None,
@@ -42,9 +45,9 @@ def _opened(device: str | None, connect: str | None, fast: bool | None) -> "Cont
 def _perform(opened: "Controller", task: str, ask: str, yes: bool, **params: Any) -> Any:
     if not (yes or opened.profile.simulated):
         click.confirm(f"{ask} {opened.profile.name} will move by itself. Go?", abort=True, err=True)
-    given = {name: value for name, value in params.items() if value is not None}
+    stated = {name: value for name, value in params.items() if value is not None}
     with common.progress_bars() as progress:
-        return opened.perform(task, confirm=True, progress=progress, **given)
+        return opened.perform(task, confirm=True, progress=progress, **stated)
 
 
 def _finish(
@@ -64,13 +67,13 @@ def _finish(
 
 @click.command()
 @signal_options
-@click.option("--periods", type=int, help="To keep, after the transient.  [default: 4]")
+@click.option("--periods", type=int, help="To keep, after the transient.  [default: 3]")
 @click.option(
     "--output",
     metavar="encoders|NAME",
     help="The encoders, or a saved load cell.  [default: a simulated device's cell, else encoders]",
 )
-@given_option
+@given
 @click.option("--out", type=common.FILE, help="The .npz file to save the run in.")
 @click.option("--report", type=common.FILE, help="A folder for a report.")
 @click.option("--accept-spoiled", is_flag=True, help="Use a spoiled run in the profile.")
@@ -88,14 +91,13 @@ def run(
     **options: Any,
 ) -> None:
     """Shake each axis with a multisine, with the tip clamped, and analyse the response."""
-    from hapticd.files import check_target
     from hapticd_calibration.multisine import Multisine
     from hapticd_calibration.report import check_report, write_analysis_report
-    from hapticd_calibration.storage import save_records
-    from hapticd_calibration.summary import brief, summarise
+    from hapticd_calibration.storage import check_records_target, save_records
+    from hapticd_calibration.summary import summarise
 
     if out:
-        check_target(out, overwrite)
+        check_records_target(out, overwrite)
     if report:
         check_report(report, overwrite)
     design = {name: options.pop(name) for name in Multisine.model_fields}
@@ -126,8 +128,8 @@ def run(
             common.warn(warning)
         written = [f"Wrote {path}" for path in (out, report and report / "report.html") if path]
         text = "\n".join(["\n\n".join(map(summarise, analyses)), "", *written])
-        axes = {each.axis: brief(each) for each in analyses}
-        result = {"axes": axes, "spoiled": any(each.spoiled for each in analyses)}
+        spoiled = [reason for each in analyses for reason in each.spoiled]
+        result = {"axes": list(map(plain, analyses)), "spoiled": spoiled}
         _finish(opened, measured, result, text, save=save, as_json=as_json)
 
 

@@ -120,7 +120,7 @@ class _Version5:
             rest = rest[end:]
 
     def _matrix(self, content: memoryview, name: str) -> Iterator[tuple[str, Any]]:
-        parts = (
+        parts: Iterator[Any] = (
             np.frombuffer(part, self._order + _TYPES[kind]) if kind in _TYPES else part
             for kind, part in self._elements(content)
         )
@@ -140,7 +140,7 @@ class _Version5:
         places = product(range(1, min(count, MAX_ARRAYS) + 1), fields)
         for (number, field), part in zip(places, parts, strict=False):
             element = f"{name}({number})" if count > 1 else name
-            yield from self._matrix(memoryview(part), f"{element}.{field}")
+            yield from self._matrix(part, f"{element}.{field}")
 
 
 def _text(characters: Any) -> str:

@@ -1,8 +1,11 @@
 """Figures of an analysis."""
 
+from typing import Literal
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from hapticd.reports.plots import INK, REAL, VIRTUAL, blank
 from hapticd_calibration.records import Floats
@@ -11,7 +14,7 @@ from hapticd_calibration.summary import GAIN_UNITS
 
 # The radius that holds 95 % of a circular complex Gaussian, in standard deviations.
 RADIUS_95 = float(np.sqrt(-np.log(0.05)))
-_SPECTRA = {
+_SPECTRA: dict[Literal["excited", "odd", "even", "noise"], tuple[str, str]] = {
     "excited": ("Excited lines", INK),
     "odd": ("Odd distortion", VIRTUAL),
     "even": ("Even distortion", REAL),
@@ -29,7 +32,7 @@ def bode(title: str, analysis: Analysis) -> Figure:
     _banded(gain_axes, hertz, _db(gain), _db(gain * (1 - radius)), _db(gain * (1 + radius)))
     _banded(phase_axes, hertz, phase, phase - turn, phase + turn)
     if response.fitted_gain:
-        fitted = (_db(np.array(response.fitted_gain)), response.fitted_phase_deg)
+        fitted = (_db(np.array(response.fitted_gain)), np.array(response.fitted_phase_deg))
         for axes, values in zip((gain_axes, phase_axes), fitted, strict=True):
             axes.plot(hertz, values, "--", color=VIRTUAL, linewidth=1.2, label="Fitted model")
     coherence_axes.plot(hertz, response.coherence, color=REAL, linewidth=0.8)
@@ -39,14 +42,27 @@ def bode(title: str, analysis: Analysis) -> Figure:
     gain_axes.set(ylabel=f"Gain (dB re 1 {unit})" if unit else "Gain (dB)")
     phase_axes.set(ylabel="Phase (°)")
     phase_axes.locator_params(axis="y", steps=[1, 1.8, 3.6, 4.5, 9, 10])
-    coherence_axes.set(ylabel="Coherence", ylim=(0, 1.05), xlabel="Frequency (Hz)", xscale="log")
+    coherence_axes.set(
+        ylabel="Coherence",
+        ylim=(0, 1.05),
+    )
+    # Far below the first mode there is nothing to see.
+    lowest = min([hertz[-1] / 300, *(mode.frequency_hz / 10 for mode in analysis.modes)])
+    _frequency_axis(coherence_axes, max(hertz[0], lowest), hertz[-1])
     for axes in figure.axes:
-        axes.margins(x=0)
         axes.grid(which="both", alpha=0.15)
     entries = gain_axes.get_legend_handles_labels()
     figure.legend(*entries, loc="outside lower center", ncols=3, frameon=False)
     figure.align_ylabels()
     return figure
+
+
+def _frequency_axis(axes: Axes, low: float, high: float) -> None:
+    axes.set(xlabel="Frequency (Hz)", xscale="log", xlim=(low, high))
+    if high > 5 * low:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("" if high > 5 * low else "{x:g}")
 
 
 def _db(gain: Floats) -> Floats:
@@ -97,11 +113,12 @@ def histograms(title: str, analysis: Analysis) -> Figure:
 def spectra(title: str, distortion: Distortion) -> Figure:
     figure = blank(title, 1, 1, 4.2)
     (axes,) = figure.axes
-    for name, (hertz, levels) in reversed(distortion.spectra.items()):
-        label, colour = _SPECTRA[name]
+    for name, (label, colour) in reversed(_SPECTRA.items()):
+        hertz, levels = distortion.spectra.get(name, ((), ()))
         if hertz:
             axes.plot(hertz, levels, ".", color=colour, markersize=3, label=label)
-    axes.set(xlabel="Frequency (Hz)", ylabel="Output (dB)", xscale="log")
+    axes.set(ylabel="Output (dB)", xscale="log")
+    _frequency_axis(axes, *axes.get_xlim())
     axes.grid(which="both", alpha=0.15)
     figure.legend(loc="outside lower center", ncols=4, frameon=False, markerscale=3, reverse=True)
     return figure

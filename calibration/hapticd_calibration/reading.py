@@ -92,6 +92,8 @@ def _product(
         )
     gain *= math.prod(float(factor.values[0]) for factor in factors if len(factor.values) == 1)
     values = gain * series[0].values
+    if gain != 1:
+        source.notes.append(f"{text}: a gain of {gain:g}")
     if not np.abs(values).max() <= LARGEST:
         raise InputError(f"{source.path}: {text!r} goes beyond {LARGEST:g}. Check it, or scale it.")
     # A gain is how a signal in volts becomes what it is assumed to be.

@@ -52,11 +52,12 @@ def _sections(analysis: Analysis) -> Iterator[Section]:
     marks = " (simulated)" * analysis.simulated + " (spoiled)" * bool(analysis.spoiled)
     caption = f"{analysis.source[-70:]}{of}{marks}"
 
+    notes = "; ".join(note.rstrip(".") for note in analysis.notes) + "." * bool(analysis.notes)
     figures = summary.figures(analysis)
     yield Section(
         _name("bode", axis),
         f"Frequency response{of}",
-        " ".join([f"{summary.heading(analysis)}.", analysis.method, *analysis.notes]),
+        " ".join([f"{summary.heading(analysis)}.", analysis.method, notes]),
         plots.bode(caption, analysis),
         [("Figure", "Value"), *figures] if figures else (),
     )
@@ -93,7 +94,7 @@ def _sections(analysis: Analysis) -> Iterator[Section]:
 
 def _moments(analysis: Analysis) -> summary.Table:
     rows = [
-        [name, f"{h.mean:.3g}", f"{h.std:.3g}", f"{h.skewness:.2f}", f"{h.excess_kurtosis:.2f}"]
+        [name, f"{h.mean:.3g}", f"{h.std:.3g}", f"{h.skewness:z.2f}", f"{h.excess_kurtosis:z.2f}"]
         for name, h in analysis.histograms.items()
     ]
     return [["Signal", "Mean", "Standard deviation", "Skewness", "Excess kurtosis"], *rows]

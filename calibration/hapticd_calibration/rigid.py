@@ -13,7 +13,9 @@ from hapticd_calibration.records import Floats
 
 CUTOFF = 10.0  # Hz: above a tracked motion, and below link resonances and encoder noise
 SMOOTHING = 3.0  # times the cut-off: the first filter, which must keep reversals sharp
-SLOW = 0.02  # of the top speed. Below it the axis may be stuck, and friction is not known.
+# At rest, friction is not known. A reversal is slow too, but passes sooner.
+SLOW = 0.02  # of the top speed
+REST = 2  # periods of the first filter
 FEWEST_ROWS = 20
 BLOCKS = 10  # of the jackknife
 LEAST_DISTINCT = 0.05  # the share of a term that the others must be unable to imitate
@@ -101,7 +103,8 @@ def _bridged(name: str, values: Floats, valid: NDArray[np.bool_]) -> Floats:
 
 
 def _low_pass(values: Floats, cutoff: float, rate: float) -> Floats:
-    return signal.sosfiltfilt(signal.butter(4, cutoff, fs=rate, output="sos"), values, axis=0)
+    sections = signal.butter(4, cutoff, fs=rate, output="sos")
+    return np.asarray(signal.sosfiltfilt(sections, values, axis=0))
 
 
 def _equations(
@@ -115,7 +118,8 @@ def _equations(
     reach = round(rate / cutoff)  # how far the filter spreads a sample
     settled = ndimage.minimum_filter1d(valid, 4 * reach + 1, mode="constant")
     moving = np.abs(velocity) > SLOW * np.quantile(np.abs(velocity[valid]), 0.99)
-    used = settled & ndimage.minimum_filter1d(moving, reach | 1)
+    resting = ~ndimage.maximum_filter1d(moving, REST * reach | 1)
+    used = settled & ~ndimage.maximum_filter1d(resting, (REST + 1) * reach | 1)
     return np.column_stack([acceleration, velocity, direction, np.ones(len(force)), force]), used
 
 

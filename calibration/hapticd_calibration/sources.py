@@ -39,6 +39,9 @@ class Source(ABC):
     @abstractmethod
     def place(self, row: int) -> str: ...
 
+    def scalar(self, name: str) -> float | None:
+        return None
+
 
 class _Text(Source):
     def __init__(self, path: Path, units: Mapping[str, str]) -> None:
@@ -74,6 +77,11 @@ class _Arrays(Source):
 
     def place(self, row: int) -> str:
         return f"sample {row + 1}"
+
+    def scalar(self, name: str) -> float | None:
+        found = self._find(name)
+        alone = found and self._arrays[found[0]].size == 1
+        return float(self.signal(name).values[0]) if alone else None
 
     def signal(self, name: str, assumed: Quantity | None = None) -> Signal:
         key, number = found = self._require(name)

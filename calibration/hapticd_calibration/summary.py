@@ -17,7 +17,7 @@ _PARAMETERS = {"m1": "kg", "m2": "kg", "k1": "N/m", "k2": "N/m"}
 def summarise(analysis: Analysis) -> str:
     """Everything but its warnings, which belong on standard error."""
     lines = [heading(analysis), *(f"SPOILED: {reason}" for reason in analysis.spoiled)]
-    lines.append(analysis.method)
+    lines += [*analysis.notes, analysis.method]
     lines += _aligned(modes(analysis)) if analysis.modes else ["No modes were found."]
     lines += [f"{name}: {value}" for name, value in figures(analysis)]
     lines.append(linearity(analysis))
@@ -53,7 +53,7 @@ def uncertain(value: float, std: float | None) -> str:
         return f"{value:.4g}"
     place = math.floor(math.log10(max(std, abs(value) * 1e-4))) - 1
     decimals = max(-place, 0)
-    return f"{value:.{decimals}f} ± {max(std, 10.0**place):.{decimals}f}"
+    return f"{value:z.{decimals}f} ± {max(std, 10.0**place):.{decimals}f}"
 
 
 def modes(analysis: Analysis) -> Table:

@@ -64,15 +64,12 @@ def timed(source: Source, signals: Sequence[Floats], rate: float | None, time: s
 
 
 def _scalars(source: Source) -> dict[str, float]:
-    found = {}
-    for name, power in _SCALARS.items():
-        try:
-            values = source.signal(name).values if name in source else ()
-        except InputError:
-            continue  # something else of that name
-        if len(values) == 1 and RATES[0] <= values[0] <= RATES[1]:
-            found[name] = float(values[0]) ** power
-    return found
+    found = {name: source.scalar(name) for name in _SCALARS}
+    return {
+        name: value ** _SCALARS[name]
+        for name, value in found.items()
+        if value and RATES[0] <= value <= RATES[1]
+    }
 
 
 def _times(source: Source, name: str, length: int) -> Floats:

@@ -109,7 +109,7 @@ def analyze(
             found = analysis.analyze(record, given=given or None, band=band)
         except InputError as error:
             axis = f", axis {record.axis}" if record.axis else ""
-            cause = str(error).removeprefix(f"{record.source}{axis}: ")
+            cause = str(error).removeprefix(f"{record.source}: ")
             raise InputError(f"{file}{axis}: {cause}") from None
         for warning in (*(f"Spoiled: {each}" for each in found.spoiled * as_json), *found.warnings):
             common.warn(f"Axis {record.axis}. " * bool(record.axis) + warning)

@@ -38,7 +38,7 @@ def _parameters(context: click.Context, option: click.Parameter, pairs: tuple[st
     for name, _, text in (pair.partition("=") for pair in pairs):
         if name not in ("m1", "m2", "k1", "k2") or not text:
             raise click.BadParameter("write it as NAME=VALUE, where NAME is m1, m2, k1 or k2")
-        values[name] = click.FLOAT.convert(text, option, context)
+        values[name] = click.FLOAT(text, option, context)
         if not 0 < values[name] < 1e12:
             raise click.BadParameter(f"{name} must be above zero, and below 1e12")
     return values

@@ -44,7 +44,8 @@ class Distortion(Model):
     method: str  # a sentence on how that was decided
     noise_db: float | None = None
     even_db: float | None = None
-    odd_db: float | None = None
+    odd_db: float | None = None  # like even_db, None unless it stands above the noise
+    total_db: float | None = None  # all that repeats with the input but is not linear
     # The output's spectrum in dB, for a plot: each is its frequencies, and its levels.
     spectra: dict[Literal["excited", "even", "odd", "noise"], tuple[Series, Series]]
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from hapticd_calibration.analysis.rational import Fit
-from hapticd_calibration.analysis.spectra import Complexes, Mask, Spectra, liveliest
+from hapticd_calibration.analysis.spectra import Complexes, Mask, Spectra, level, liveliest
 from hapticd_calibration.records import Floats, Record
 from hapticd_calibration.results import Distortion, Series
 
@@ -49,7 +49,7 @@ def _at_empty_lines(spectra: Spectra, band: Mask, rate: float) -> Distortion | N
         levels[name] = _db(excess / linear) if real else None
     hertz = spectra.omega * rate / (2 * np.pi)
     return Distortion(
-        nonlinear=any(level is not None for level in levels.values()),
+        nonlinear=any(db is not None for db in levels.values()),
         method="The output at unexcited lines, against the scatter between periods.",
         noise_db=_db(spectra.noise[excited].mean() / linear),
         even_db=levels["even"],
@@ -91,36 +91,49 @@ def _in_residual(record: Record, spectra: Spectra, fit: Fit, band: Mask) -> Dist
     def blocks(signal: Floats) -> Complexes:
         return np.asarray(fft.rfft(signal * window)[rows])
 
-    predicted, residual = blocks(linear), blocks(y - linear)
+    predicted, residual = blocks(linear), blocks(y - linear if spectra.period else level(y - linear))
     ramp = np.linspace(-1, 1, BLOCK)
     # First whatever a better linear model, or a transient, could explain.
     columns = [base * ramp**n for base in (predicted, np.ones(rows.shape)) for n in range(3)]
-    columns += [blocks(x) for x in (linear * linear, late * late)]
-    columns += [blocks(x) for x in (linear * linear * linear, late * late * late, np.sign(speed))]
-    shares = np.abs(np.linalg.qr(np.stack([*columns, residual], axis=2), mode="r")[:, :, -1]) ** 2
-    noise = shares[:, -1] / (BLOCK - len(columns)) + 1e-300
+    even = [blocks(x) for x in (linear * linear, late * late)]
+    odd = [blocks(x) for x in (linear * linear * linear, late * late * late, np.sign(speed))]
+    r = np.linalg.qr(np.stack([*columns, *even, *odd, residual], axis=2), mode="r")[:, 6:, 6:]
+    # Each kind is credited only with what the other cannot explain.
+    swapped = np.linalg.qr(r[:, :, [2, 3, 4, 0, 1, 5]], mode="r")
+    groups: dict[Literal["even", "odd"], Floats] = {
+        "even": np.abs(swapped[:, 3:5, -1]) ** 2,
+        "odd": np.abs(r[:, 2:5, -1]) ** 2,
+    }
+    rest = np.abs(r[:, -1, -1]) ** 2 / (BLOCK - 11) + 1e-300
+    noise, repeating = rest, 0.0
+    if spectra.noise is not None:
+        scatter = spectra.noise[rows - 1] + np.abs(response[rows]) ** 2 * spectra.input_noise[rows - 1]
+        noise = scatter.mean(axis=1)
+        unexplained = np.sum(np.abs(r[:, :, -1]) ** 2, axis=1) / (BLOCK - 6)
+        clear = unexplained > 3 * noise
+        repeating = BLOCK * np.sum((unexplained - noise)[clear]) if clear.sum() >= 3 else 0.0
     total = np.sum(np.abs(predicted) ** 2)
     hertz = omega[rows].mean(axis=1) * record.rate / (2 * np.pi)
     curves: Curves = {
         "excited": _curve(hertz, np.mean(np.abs(predicted) ** 2, axis=1)),
         "noise": _curve(hertz, noise),
     }
-    levels: dict[str, float | None] = {}
-    groups: dict[Literal["even", "odd"], Floats] = {"even": shares[:, 6:8], "odd": shares[:, 8:11]}
+    levels = {"total": _db(repeating / total) if repeating > 100 * NEGLIGIBLE * total else None}
     for name, group in groups.items():
-        excess = group.sum(axis=1) - group.shape[1] * noise
-        clear = excess > 8 * group.shape[1] * noise  # by chance, under one block in 100,000
+        excess = group.sum(axis=1) - group.shape[1] * rest
+        clear = excess > 8 * group.shape[1] * rest  # by chance, about one block in 100,000
         real = clear.sum() >= 3 and excess[clear].sum() > NEGLIGIBLE * total
         levels[name] = _db(excess[clear].sum() / total) if real else None
         if real:
             curves[name] = _curve(hertz[clear], excess[clear] / BLOCK)
     return Distortion(
-        nonlinear=any(level is not None for level in levels.values()),
-        method="The input leaves no pattern of empty lines, so the residual was tested against "
-        "squares, cubes and friction of the linear response. The levels are lower bounds.",
+        nonlinear=any(db is not None for db in levels.values()),
+        method="With no repeated pattern of empty lines to go by, the residual was tested against "
+        "squares, cubes and friction of the linear response. Even and odd are lower bounds.",
         noise_db=_db(BLOCK * noise.sum() / total),
         even_db=levels["even"],
         odd_db=levels["odd"],
+        total_db=levels["total"],
         spectra=curves,
     )
 

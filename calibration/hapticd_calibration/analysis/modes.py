@@ -11,6 +11,7 @@ from hapticd_calibration.results import Mode
 
 MOST_DAMPING = 0.6  # beyond this a pair of poles is a filter's corner rather than a resonance
 FREQUENCY_ERROR, DAMPING_ERROR = 0.03, 0.3  # the largest relative standard errors of a mode
+RESIDUE_ERROR = 0.3
 PROMINENCE = 0.1  # the least that a mode adds to the response at its own frequency
 
 
@@ -30,14 +31,22 @@ def find_modes(
     moved = np.array([other.roots(other.denominator) for other in deviations])
     for pole in sorted(poles[(poles.imag > 0) & (poles.imag < 0.98 * np.pi)], key=abs):
         omega, damping = abs(pole), -pole.real / abs(pole)
-        inside = lines.omega[min(2, len(lines.omega) // 16)] < omega < lines.omega[-1]
-        if not inside or abs(damping) > MOST_DAMPING or _prominence(fit, pole) < PROMINENCE:
+        inside = lines.omega[min(2, len(lines.omega) // 100)] < omega < lines.omega[-1]
+        prominence = _prominence(fit, pole)
+        if not inside or abs(damping) > MOST_DAMPING or prominence < PROMINENCE:
             continue
         others = moved[np.arange(len(moved)), np.abs(moved - pole).argmin(axis=1)]
-        omega_std = 1e3 * np.linalg.norm(np.abs(others) - omega)
+        # Hum has a pole too, but the input does not drive it, so its residue is mere chance.
+        residues = np.array(list(map(_residue, deviations, others)))
+        if 1e3 * np.linalg.norm(residues / _residue(fit, pole) - 1) > RESIDUE_ERROR:
+            omega_std = np.inf
+        else:
+            omega_std = float(1e3 * np.linalg.norm(np.abs(others) - omega))
         damping_std = 1e3 * np.linalg.norm(-others.real / np.abs(others) - damping)
         near = np.argsort(np.abs(lines.omega - omega))[:5]
         coherence = np.median(lines.coherence[near])
+        if coherence < COHERENT and not lines.driven[near].any():
+            continue
         where = f"near {omega * hertz:.4g} Hz"
         if damping < -3 * damping_std:
             warnings.append(
@@ -81,5 +90,10 @@ def pure_delay(fit: Fit) -> float:
 def _prominence(fit: Fit, pole: complex) -> float:
     """A pole that a zero all but cancels only patches the fit."""
     root, x = variable(np.array([pole, 1j * abs(pole)]), fit.sampled)
-    residue = polyval(root, fit.numerator) / polyval(root, polyder(fit.denominator))
-    return float(abs(residue / (x - root) / fit(np.array([abs(pole)]))[0]))
+    return float(abs(_residue(fit, pole) / (x - root) / fit(np.array([abs(pole)]))[0]))
+
+
+def _residue(fit: Fit, pole: complex) -> complex:
+    root = variable(np.array([pole]), fit.sampled)
+    ratio = polyval(root, fit.numerator) / polyval(root, polyder(fit.denominator))
+    return complex(ratio[0] * np.exp(-1j * abs(pole) * fit.delay))

@@ -63,9 +63,12 @@ def _prune(fitter: Fitter, fit: Fit, delays: Floats) -> Fit:
                 for kept in swaps
             ]
         fewer = [fitter.refine(trial, 6) for trial in sorted(trials, key=_score)[:2]]
-        if not fewer or min(map(_score, fewer)) >= fit.score:
+        # Nonlinearity and drift smear a peak, and two poles within its width fit that better.
+        merged = [new for new in fewer if _twins(new) < _twins(fit) and new.misfit < 2 * fit.misfit]
+        better = [new for new in fewer if new.score < fit.score] or merged
+        if not better:
             break
-        fit = min(fewer, key=_score)
+        fit = min(better, key=_score)
     best = fit
     for degree in reversed(range(fit.degree)):
         near = fit.delay + np.linspace(-4, 4, 33)
@@ -75,6 +78,14 @@ def _prune(fitter: Fitter, fit: Fit, delays: Floats) -> Fit:
         if fit.score > best.score + 500:
             break
     return best
+
+
+def _twins(fit: Fit) -> int:
+    """How many pairs of lightly damped poles lie within each other's peaks."""
+    poles = fit.roots(fit.denominator)
+    poles = poles[poles.imag > 5 * np.abs(poles.real)]
+    apart = np.abs(poles.imag[:, None] - poles.imag)
+    return int(np.triu(apart < np.abs(poles.real[:, None] + poles.real) / 2, 1).sum())
 
 
 def _missing_pair(fit: Fit, omega: Floats) -> Complexes:

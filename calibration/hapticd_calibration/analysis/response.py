@@ -29,6 +29,7 @@ class Estimate:
     std: Floats  # over the gain
     coherence: Floats
     coherent: Mask
+    driven: Mask  # the input is within 30 dB of its strongest
     # Each pool of lines as one, for the fit: output = response * input + transient * leak + noise.
     input: Floats
     output: Complexes
@@ -81,16 +82,22 @@ def estimate(spectra: Spectra, low: float, high: float) -> Estimate:
             f"The output does not follow the input: coherence is below {COHERENT} in every band. "
             "Check the columns and the sensor, or drive it harder."
         )
+    # A pool averages the response, which blunts a sharp peak. Undo that, and trust it less.
+    spread = np.add.reduceat(power * (omega - np.repeat(centre, sizes)) ** 2, starts) / pooled
+    bend = np.diff(np.diff(value) / np.diff(centre)) / (centre[2:] - centre[:-2])
+    blunting = np.pad(bend, 1) * spread * drive
+    noise = np.maximum(ndimage.convolve1d(noise, np.full(9, 1 / 9)), 0.5 * noise)
     return Estimate(
         omega=centre,
         value=value,
         std=np.sqrt(variance / np.maximum(gain, 1e-6 * variance)),
         coherence=coherence,
         coherent=coherent,
+        driven=level > 1e-3 * level.max(),
         input=drive,
-        output=output,
+        output=output - blunting,
         leak=np.add.reduceat(u.conj(), starts) / drive,
-        noise=np.maximum(ndimage.convolve1d(noise, np.full(9, 1 / 9)), 0.5 * noise),
+        noise=noise + np.abs(blunting) ** 2,
         method=f"{spectra.method}; {method}.",
     )
 

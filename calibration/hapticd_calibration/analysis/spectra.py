@@ -23,6 +23,7 @@ class Spectra:
     input: Complexes  # the mean over the periods
     output: Complexes
     noise: Floats | None  # the variance of that mean output, from two or more periods
+    input_noise: Floats
     excited: Mask
     period: int | None
     periods: int
@@ -44,36 +45,37 @@ def transform(record: Record) -> Spectra:
         count = len(u) // period
         us, ys = (without_drift(x[-count * period :].reshape(count, period)) for x in (u, y))
         onset, peak = _arrival(us.mean(axis=0), ys.mean(axis=0))
-        shift = onset * (abs(onset) > LONG_DELAY)
+        shift = _shift(onset, peak)
         ys = np.roll(ys, -shift, axis=1)
         method = f"{count} period{'s' * (count > 1)} of {period:,} samples{found}"
     else:
         count, part = 1, liveliest(u)
-        y = _level(y)
-        onset, peak = _arrival(u[part], y[part])
-        shift = onset * (abs(onset) > LONG_DELAY)
+        onset, peak = _arrival(u[part], level(y[part]))
+        shift = _shift(onset, peak)
         if shift:
             u, y = (u[:-shift], y[shift:]) if shift > 0 else (u[-shift:], y[:shift])
-        us, ys = u[None], y[None]
-        method = "One transform of the whole record, with no window"
+        points = fft.prev_fast_len(len(u)) if len(u) > EXCERPT else len(u)
+        us, ys = u[None, :points], level(y[:points])[None]
+        method = f"One transform of {points:,} samples, with no window"
     points = us.shape[1]
     lines = slice(1, (points + 1) // 2)  # neither the offset nor the real line at half the rate
     inputs, outputs = fft.rfft(us)[:, lines], fft.rfft(ys)[:, lines]
     omega = 2 * np.pi / points * np.arange(1, lines.stop)
     mean = inputs.mean(axis=0)
     power = np.abs(mean) ** 2
+    input_noise = inputs.var(axis=0) / max(1, count - 1)
     excited = np.ones(len(omega), bool)
     if period or _has_gaps(power):
         excited = power > 1e-6 * power.max()
         if _has_gaps(power[: np.flatnonzero(power >= 1e-2 * power.max())[-1] + 1]):
             excited &= power > 1e-2 * ndimage.maximum_filter1d(power, 9)
-        if count > 1:
-            excited &= power > 30 * ndimage.uniform_filter1d(inputs.var(axis=0), 33) / (count - 1)
+        excited &= power > 30 * ndimage.uniform_filter1d(input_noise, 33)
     return Spectra(
         omega=omega,
         input=mean,
         output=outputs.mean(axis=0),
         noise=outputs.var(axis=0, ddof=1) / count if count > 1 else None,
+        input_noise=input_noise,
         excited=excited,
         period=period,
         periods=count,
@@ -101,9 +103,17 @@ def _has_gaps(power: Floats) -> bool:
     return bool(full.any() and (power < 1e-3 * near)[full].mean() > 0.15)
 
 
-def _level(signal: Floats) -> Floats:
+def level(signal: Floats) -> Floats:
+    """Less its trend. One that wanders has its ends joined, since that step would leak most."""
     time = np.linspace(-1, 1, len(signal))
-    return signal - time * float((time * signal).sum() / (time * time).sum())
+    signal = signal - time * float((time * signal).sum() / (time * time).sum())
+    step = float(signal[-1] - signal[0])
+    return signal - time * step / 2 if step**2 > 1e3 * np.diff(signal).var() else signal
+
+
+def _shift(onset: int, peak: int) -> int:
+    """The delay, if it is long and is not merely a slow rise."""
+    return onset if abs(onset) > max(LONG_DELAY, 2 * (peak - onset)) else 0
 
 
 def _arrival(u: Floats, y: Floats) -> tuple[int, int]:

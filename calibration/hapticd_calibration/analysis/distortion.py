@@ -79,6 +79,7 @@ def _in_residual(record: Record, spectra: Spectra, fit: Fit, band: Mask) -> Dist
     omega = 2 * np.pi * fft.rfftfreq(len(u))
     inputs = fft.rfft(u)
     low, high = spectra.omega[spectra.excited & band][[0, -1]]
+    low = max(low, omega[0 if spectra.period else 16])  # below which the window spreads drift
     inside = np.flatnonzero((low <= omega) & (omega <= high))
     if spectra.impulsive or len(inside) < 4 * BLOCK:
         return None
@@ -91,7 +92,10 @@ def _in_residual(record: Record, spectra: Spectra, fit: Fit, band: Mask) -> Dist
     def blocks(signal: Floats) -> Complexes:
         return np.asarray(fft.rfft(signal * window)[rows])
 
-    predicted, residual = blocks(linear), blocks(y - linear if spectra.period else level(y - linear))
+    predicted, residual = (
+        blocks(linear),
+        blocks(y - linear if spectra.period else level(y - linear)),
+    )
     ramp = np.linspace(-1, 1, BLOCK)
     # First whatever a better linear model, or a transient, could explain.
     columns = [base * ramp**n for base in (predicted, np.ones(rows.shape)) for n in range(3)]
@@ -107,7 +111,9 @@ def _in_residual(record: Record, spectra: Spectra, fit: Fit, band: Mask) -> Dist
     rest = np.abs(r[:, -1, -1]) ** 2 / (BLOCK - 11) + 1e-300
     noise, repeating = rest, 0.0
     if spectra.noise is not None:
-        scatter = spectra.noise[rows - 1] + np.abs(response[rows]) ** 2 * spectra.input_noise[rows - 1]
+        scatter = (
+            spectra.noise[rows - 1] + np.abs(response[rows]) ** 2 * spectra.input_noise[rows - 1]
+        )
         noise = scatter.mean(axis=1)
         unexplained = np.sum(np.abs(r[:, :, -1]) ** 2, axis=1) / (BLOCK - 6)
         clear = unexplained > 3 * noise

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial.polynomial import polyroots, polyval
-from scipy.linalg import lapack
 
 from hapticd_calibration.analysis.response import Estimate
 from hapticd_calibration.analysis.spectra import Complexes
 from hapticd_calibration.records import Floats
 
 ACCURACY = 0.002  # no line is trusted beyond this share of its value
+# Larger matrices are factored in slabs of this many elements. BLAS would start threads for more,
+# and on a busy machine those make it ten times slower.
+UNTHREADED = 8000
 PENALTY = 14  # the fall in chi-squared that each parameter must earn
 
 
@@ -91,11 +93,12 @@ class Fitter:
     def align(self, fit: Fit, degree: int, delays: Floats) -> Fit:
         """The same poles, with whichever of the evenly spaced delays suits them best."""
         basis = self.powers[: degree + 1] * (self.input / polyval(self.x, fit.denominator))
-        q = np.linalg.qr(np.ascontiguousarray(basis).view(float).T)[0]
+        r, scale = _triangle(basis)
+        q = np.einsum("ji,jk->ik", np.linalg.pinv(r) / scale[:, None], basis.view(float))
         turns = np.empty((len(delays), len(self.s)), complex)
         turns[0] = (fit.residual + fit(self.s.imag) * self.input) * np.exp(self.s * delays[0])
         turns[1:] = np.exp(self.s * (delays[1] - delays[0]))
-        captured = np.einsum("ij,jk->ik", turns.cumprod(axis=0).view(float), q, optimize=True)
+        captured = np.einsum("ik,jk->ij", turns.cumprod(axis=0).view(float), q)
         return self.solve(fit.denominator, degree, delays[(captured**2).sum(axis=1).argmax()])
 
     def refine(self, fit: Fit, steps: int = 12) -> Fit:
@@ -153,10 +156,12 @@ class Fitter:
 def _triangle(rows: Complexes) -> tuple[Floats, Floats]:
     """R of the QR factors of the real problem, with columns of unit length, and their lengths."""
     real = np.nan_to_num(np.ascontiguousarray(rows).view(float), copy=False, posinf=0, neginf=0)
-    count = len(real)
-    r = np.zeros((count, count))
-    factors = lapack.dgeqrf(real.T, overwrite_a=True)[0][:count]
-    r[: len(factors)] = np.triu(factors)
+    count, r = len(real), np.vstack([real.T, np.zeros((len(real), len(real)))])
+    height = max(2 * count, UNTHREADED // count)
+    while len(r) != count:
+        stacked = np.zeros((-(-len(r) // height) * height, count))
+        stacked[: len(r)] = r
+        r = np.linalg.qr(stacked.reshape(-1, height, count), mode="r").reshape(-1, count)
     scale = np.linalg.norm(r, axis=0) + 1e-300
     return np.nan_to_num(r / scale), scale
 

@@ -54,8 +54,10 @@ def transform(record: Record) -> Spectra:
         shift = _shift(onset, peak)
         if shift:
             u, y = (u[:-shift], y[shift:]) if shift > 0 else (u[-shift:], y[:shift])
-        points = fft.prev_fast_len(len(u)) if len(u) > EXCERPT else len(u)
-        us, ys = u[None, :points], level(y[:points])[None]
+        points = len(u)
+        if points > EXCERPT and fft.next_fast_len(points) != points:  # far slower to transform
+            points = min(points, fft.next_fast_len(int(0.99 * points)))
+        us, ys = u[None, :points], _joined(level(y[:points]))[None]
         method = f"One transform of {points:,} samples, with no window"
     points = us.shape[1]
     lines = slice(1, (points + 1) // 2)  # neither the offset nor the real line at half the rate
@@ -79,7 +81,7 @@ def transform(record: Record) -> Spectra:
         excited=excited,
         period=period,
         periods=count,
-        impulsive=bool(abs(np.vdot(mean[:-1], mean[1:])) > 0.98 * power.sum()),
+        impulsive=bool(abs(np.sum(mean[:-1].conj() * mean[1:])) > 0.98 * power.sum()),
         shift=shift,
         onset=onset - shift,
         peak=peak - shift,
@@ -104,11 +106,17 @@ def _has_gaps(power: Floats) -> bool:
 
 
 def level(signal: Floats) -> Floats:
-    """Less its trend. One that wanders has its ends joined, since that step would leak most."""
+    """Less its trend."""
     time = np.linspace(-1, 1, len(signal))
-    signal = signal - time * float((time * signal).sum() / (time * time).sum())
+    return signal - time * float((time * signal).sum() / (time * time).sum())
+
+
+def _joined(signal: Floats) -> Floats:
+    """A signal that wanders has its ends made to meet, since that step would leak the most."""
     step = float(signal[-1] - signal[0])
-    return signal - time * step / 2 if step**2 > 1e3 * np.diff(signal).var() else signal
+    if step**2 < 1e3 * np.diff(signal).var():
+        return signal
+    return signal - np.linspace(0, step, len(signal))
 
 
 def _shift(onset: int, peak: int) -> int:
@@ -121,9 +129,12 @@ def _arrival(u: Floats, y: Floats) -> tuple[int, int]:
     inputs = fft.rfft(u)
     power = ndimage.uniform_filter1d(np.abs(inputs) ** 2, 33)
     impulse = fft.irfft(fft.rfft(y) * inputs.conj() / (power + 1e-3 * power.max()), len(u))
-    before, after = len(u) // 64, len(u) // 8
+    before, after = max(2, len(u) // 64), len(u) // 8
     size = np.abs(np.r_[impulse[len(u) - before :], impulse[:after]])
-    onset = int(np.argmax(size >= max(0.3 * size.max(), min(size.max(), 8 * np.median(size)))))
-    if onset < before <= size.argmax():  # it rings on round the record, or the band is narrow
+    floor = 8 * np.median(size[:before])
+    if size.max() <= floor:  # lost in noise, or it never dies away
+        return 0, LONG_DELAY
+    onset = int(np.argmax(size >= max(0.3 * size.max(), floor)))
+    if onset < before <= size.argmax():  # a narrow band rings before the start
         onset = before
     return onset - before, int(size.argmax()) - before

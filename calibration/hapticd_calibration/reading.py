@@ -75,7 +75,7 @@ def _product(
     source: Source, text: str, assumed: Quantity | None, known: Mapping[str, Quantity]
 ) -> Signal:
     text = text.strip()
-    if text in source or text.isdecimal():
+    if text.isdecimal() or (not text.startswith("-") and text in source):
         gain, factors = 1.0, [source.signal(text, known.get(text, assumed))]
     else:
         gain, factors = -1.0 if text.startswith("-") else 1.0, []

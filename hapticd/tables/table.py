@@ -15,6 +15,10 @@ from hapticd.tables.preamble import find_settings, find_unit_remark, parse_setti
 from hapticd.tables.text import read_lines
 from hapticd.tables.units import EXAMPLES, SI, Quantity, find_unit, require_unit
 
+# These may be no unit of force or length at all: V_in is an input, not inches.
+_ACCELERATIONS = ("g", "G", "mg")
+_IN = re.compile(r"[\s_.-]in$", re.IGNORECASE)
+
 
 class Table:
     """Made by `read_table`. Aliases match without regard to case, spaces or underscores.
@@ -65,19 +69,16 @@ class Table:
         A column that states no unit is of the `assumed` quantity.
         """
         index = self._require(name)
-        heading, stated = self._layout.headings[index], self._unit(index)
+        stated, text = self._unit(index), self._layout.headings[index].text
         unit = find_unit(stated) if stated else None
-        # V_in is an input, not inches, and g may be an acceleration.
-        if index not in self._overrides:
-            if re.search(r"[\s_.-]in$", heading.text, re.IGNORECASE) and assumed != "length":
-                unit = stated = None
-            elif stated in ("g", "G", "mg") and assumed != "force":
-                unit = None
-        if quantity := unit.quantity if unit else None if self._unit(index) else assumed:
-            return self._in_si(index, quantity), quantity
-        how = f"in {stated}, not converted" if stated else "no unit given"
-        self.notes.append(f"{name}: {self._place(index)}, {how}")
-        return self._numbers(index), None if stated else assumed
+        if stated is None and assumed:
+            return self._in_si(index, assumed), assumed
+        if unit and (unit.quantity == assumed or index in self._overrides):
+            return self._in_si(index, unit.quantity), unit.quantity
+        if unit and unit.quantity != "time" and not (stated in _ACCELERATIONS or _IN.search(text)):
+            return self._in_si(index, unit.quantity), unit.quantity
+        self.notes.append(f"{name}: {self._place(index)}, as it is written")
+        return self._numbers(index), None
 
     def _place(self, index: int) -> str:
         text = self._layout.headings[index].text

@@ -99,7 +99,7 @@ def _bridged(name: str, values: Floats, valid: NDArray[np.bool_]) -> Floats:
         raise InputError(f"The {name} is not finite throughout. Cut out the gaps.")
     if np.ptp(good) == 0:
         raise InputError(f"The {name} never changes. Check that channel.")
-    return np.interp(np.arange(len(valid)), np.flatnonzero(valid), good)
+    return np.asarray(np.interp(np.arange(len(valid)), np.flatnonzero(valid), good))
 
 
 def _low_pass(values: Floats, cutoff: float, rate: float) -> Floats:

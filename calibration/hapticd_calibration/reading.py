@@ -75,7 +75,7 @@ def _product(
     source: Source, text: str, assumed: Quantity | None, known: Mapping[str, Quantity]
 ) -> Signal:
     text = text.strip()
-    if text in source or text.isdecimal():
+    if text.isdecimal() or (not text.startswith("-") and text in source):
         gain, factors = 1.0, [source.signal(text, known.get(text, assumed))]
     else:
         gain, factors = -1.0 if text.startswith("-") else 1.0, []
@@ -92,6 +92,8 @@ def _product(
         )
     gain *= math.prod(float(factor.values[0]) for factor in factors if len(factor.values) == 1)
     values = gain * series[0].values
+    if gain != 1:
+        source.notes.append(f"{text}: a gain of {gain:g}")
     if not np.abs(values).max() <= LARGEST:
         raise InputError(f"{source.path}: {text!r} goes beyond {LARGEST:g}. Check it, or scale it.")
     # A gain is how a signal in volts becomes what it is assumed to be.

@@ -140,7 +140,7 @@ def _check_length(where: object, samples: int) -> None:
 
 
 def _recording(path: Path, units: Mapping[str, str]) -> Source:
-    from hapticd.jobs.recording.export import _columns as table_of
+    from hapticd.jobs.recording.export import table_of
     from hapticd.jobs.recording.format import Recording
 
     recording = Recording(path)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,7 +59,7 @@ def unpack_records(file: Path | io.BytesIO, where: object) -> list[Record]:
             Record(*_signals(arrays, index), **dict(about))
             for index, about in enumerate(contents.records)
         ]
-    except (ValueError, TypeError, RuntimeError, MemoryError, zlib.error) as error:
+    except (ValueError, TypeError, RuntimeError, MemoryError) as error:
         raise InputError(f"{where} is damaged: {error}. Copy it again.") from None
 
 

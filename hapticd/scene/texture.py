@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -27,6 +28,7 @@ from hapticd.scene.model import (
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_RAW_BYTES = 4 << 30
+_DAMAGE = (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile, zlib.error)
 
 
 class _Raw:
@@ -124,5 +126,5 @@ def unpack_raw(file: Path | io.BytesIO, path: object) -> dict[str, NDArray[Any]]
                 raise ValueError("it unpacks to over 4 GiB")
             columns = dict(archive)
         return without_format({**columns, "format": columns["format"].item()}, path)
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise InputError(f"Cannot read the raw data in {path}: {error}.") from None

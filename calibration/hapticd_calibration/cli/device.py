@@ -124,6 +124,7 @@ def run(
         if save and not accept_spoiled and any(each.spoiled for each in analyses):
             failures.append("A run was spoiled, so the profile is as it was. See --accept-spoiled.")
             save = False
+        failures += [f"Axis {each.axis}. {text}" for each in analyses for text in each.warnings]
         for warning in failures:
             common.warn(warning)
         written = [f"Wrote {path}" for path in (out, report and report / "report.html") if path]

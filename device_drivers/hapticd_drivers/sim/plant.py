@@ -86,7 +86,11 @@ def read(plant: Plant, reading: Reading, dt: float) -> None:
 def write(plant: Plant, demand: Demand, dt: float) -> None:
     plant.cut.store(0)
     slot = plant.pipeline[plant.sent % PIPELINE]
-    slot.due, slot.force = plant.time + plant.delay, each_within(demand.force, plant.saturation)
+    # The nanosecond keeps rounding from choosing the step in which it arrives.
+    slot.due, slot.force = (
+        plant.time + plant.delay + 1e-9,
+        each_within(demand.force, plant.saturation),
+    )
     plant.sent += 1
 
 

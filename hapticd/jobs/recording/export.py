@@ -30,11 +30,11 @@ def export(recording: Recording, out: Path, overwrite: bool, progress: Progress 
     def batches() -> Iterator[Columns]:
         nonlocal ticks
         simulated = recording.header.profile.simulated
-        yield _columns(np.zeros(0, recording.dtype), simulated)  # the names, if there are no ticks
+        yield table_of(np.zeros(0, recording.dtype), simulated)  # the names, if there are no ticks
         for rows in recording.batches():
             ticks += len(rows)
             progress("Exporting", None)
-            yield _columns(rows, simulated)
+            yield table_of(rows, simulated)
 
     with writing(out, overwrite) as temporary:
         write(temporary, batches(), json.dumps(metadata(recording), indent=1))
@@ -57,7 +57,7 @@ def metadata(recording: Recording) -> dict[str, Any]:
     }
 
 
-def _columns(rows: Rows, simulated: bool) -> Columns:
+def table_of(rows: Rows, simulated: bool) -> Columns:
     table = columns(rows)
     for name in rows.dtype.names or ():
         if rows[name].ndim == 1 and name != "time":

@@ -112,14 +112,26 @@ class Client(Controller):
         self._in_control = self._recording = False
         self._call("release", p.Nothing)
 
-    def status(self) -> p.ServiceStatus:
-        return self._call("status", p.ServiceStatus)
+    def status(self, *, patience: float = PATIENCE) -> p.ServiceStatus:
+        return self._call("status", p.ServiceStatus, patience)
+
+    def library(self) -> p.Library:
+        """The names that the service knows."""
+        return self._call("library", p.Library)
+
+    def devices(self) -> p.Devices:
+        """What is attached to the service's machine."""
+        return self._call("devices", p.Devices)
+
+    @property
+    def scene(self) -> Scene:
+        return Scene.model_validate(self._call("scene", p.SceneChoice).scene, extra="ignore")
 
     def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
         return self._call("check", Verdict, scene=_portable(scene), speed=speed)
 
-    def calibrate(self, measured: Calibration) -> Calibrated:
-        done = self._control("calibrate", Calibrated, **measured.plain())
+    def calibrate(self, measured: Calibration, *, accept_spoiled: bool = False) -> Calibrated:
+        done = self._control("calibrate", Calibrated, measured=measured, accept_spoiled=accept_spoiled)
         self.profile = done.profile
         return done
 
@@ -146,6 +158,9 @@ class Client(Controller):
         return self._control(
             "start", Applied, **{} if seconds in (None, math.inf) else {"seconds": seconds}
         )
+
+    def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
+        self._control("steer", p.Nothing, to=to, press=press)
 
     def stop(self) -> Moment:
         return self._call("stop", Moment)
@@ -244,7 +259,9 @@ class Client(Controller):
         self._in_control = True
         return self._call(method, result, **params)
 
-    def _call(self, method: str, result: type[M], /, **params: Any) -> M:
+    def _call(
+        self, method: str, result: type[M], patience: float = PATIENCE, /, **params: Any
+    ) -> M:
         number = next(self._numbers)
         future = self._pending[number] = Future()
         try:
@@ -256,7 +273,7 @@ class Client(Controller):
             self._wire.send(
                 _line({"jsonrpc": "2.0", "id": number, "method": method, "params": plain})
             )
-            reply = future.result(PATIENCE)
+            reply = future.result(patience)
         except OSError as error:
             why = str(error) or "it does not answer"
             raise DeviceError(f"Lost the service at {self._address}: {why}.") from None

@@ -55,7 +55,7 @@ class Controller(ABC):
         """Whether this device can render a scene quietly, and its textures at a stroke's speed."""
 
     @abstractmethod
-    def calibrate(self, measured: Calibration) -> Calibrated:
+    def calibrate(self, measured: Calibration, *, accept_spoiled: bool = False) -> Calibrated:
         """Add measurements to the device's newest dated profile, save that anew, and use it."""
 
     @abstractmethod
@@ -78,6 +78,10 @@ class Controller(ABC):
     @abstractmethod
     def start(self, seconds: float | None = None) -> Applied:
         """Ramp the force up. It fades again after `seconds`, if given."""
+
+    @abstractmethod
+    def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
+        """Send a simulated device's hand to an x and y. With None, it strokes by itself again."""
 
     @abstractmethod
     def stop(self) -> Moment:

@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,9 +35,9 @@ from hapticd.servo.clock import Wait
 from hapticd.servo.driver import Driver, Simulator, open_driver, owning
 from hapticd.servo.faults import Cause
 from hapticd.servo.port import guard_for
-from hapticd.servo.servo import HISTORY, Servo
+from hapticd.servo.servo import HISTORY, Servo, permission
 from hapticd.servo.stage import Arrange, Stage
-from hapticd.servo.state import Ending, State
+from hapticd.servo.state import Ending, Order, State
 from hapticd.signals import before_suspending, handle_signals
 from hapticd.status import Applied, Calibrated, Counts, Fault, Moment, RecordingStatus, Status
 from hapticd.tasks import find_task
@@ -91,6 +92,7 @@ class Device(Controller):
         calibrated: bool = True,
     ) -> None:
         self._driver, self._closed, self._filling = driver, False, 0
+        self._stops = 0  # asked for so far
         self._changing = threading.Lock()  # held while lent too; a stop never waits for it
         with ExitStack() as opened:
             opened.callback(driver.close)
@@ -175,7 +177,9 @@ class Device(Controller):
     def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
         return judge(Scene.of(scene), self.profile, self._rate, speed)
 
-    def calibrate(self, measured: Calibration) -> Calibrated:
+    def calibrate(self, measured: Calibration, *, accept_spoiled: bool = False) -> Calibrated:
+        if not accept_spoiled and any(each.spoiled for each in measured.response.values()):
+            raise InputError("The run was spoiled. Repeat it, or accept it with --accept-spoiled.")
         with self._alone():
             self._idle()
             if (recording := self._monitor.recording) and recording.active:
@@ -211,7 +215,24 @@ class Device(Controller):
             moment = self._servo.start(math.inf if seconds is None else seconds)
             return Applied(**dict(moment), verdict=self._verdict)
 
+    def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
+        if not isinstance(self._driver, Simulator):
+            raise DeviceError(f"{self.profile.name} has no simulated hand to steer.")
+        with self._alone():
+            if self._servo.state != State.RUNNING:  # there would be nothing to press on
+                return
+            if to is None:
+                self._driver.explore(bool(self._laws) or self.scene.varies)
+            elif not all(map(math.isfinite, to)):
+                raise InputError(f"The hand cannot go to {to}.")
+            else:
+                self._driver.steer(*to, press)
+
     def stop(self) -> Moment:
+        self._stops += 1
+        return self._fade()
+
+    def _fade(self) -> Moment:
         if isinstance(self._driver, Simulator):
             self._driver.explore(False)
         return self._servo.stop()
@@ -278,7 +299,7 @@ class Device(Controller):
         simulated = isinstance(self._driver, Simulator)
         if fast and not simulated:
             raise InputError(f"{self.profile.name} is a real device, so it cannot work fast.")
-        borrow = None if simulated and fast is not False else self._lent
+        borrow = None if simulated and fast is not False else partial(self._lent, self._stops)
         profile = self.profile.replace(limits=self._limits)
         return Stage(profile, confirmed, borrow, self._nominal.mechanics)
 
@@ -316,12 +337,19 @@ class Device(Controller):
             self._changing.release()
 
     @contextmanager
-    def _lent(self, rate: float, arrange: Arrange) -> Iterator[Servo]:
+    def _lent(self, stops: int, rate: float, arrange: Arrange) -> Iterator[Servo]:
         """The loop at another rate and, if simulated, in another world."""
-        servo, driver = self._servo, self._driver
+        servo, driver, permitted = self._servo, self._driver, permission.get()
+
+        def permit(order: Order) -> None:
+            permitted(order)
+            if order == Order.START and stops != self._stops:  # as between two axes
+                raise DeviceError("The device was stopped before it had finished.")
+
         with self._alone():
             self._idle()
             try:
+                permission.set(permit)
                 servo.halt()
                 servo.set_rate(rate)
                 if isinstance(driver, Simulator):
@@ -329,6 +357,7 @@ class Device(Controller):
                 servo.launch(self._wait)
                 yield servo
             finally:
+                permission.set(permitted)
                 self._rest()
                 servo.halt()
                 servo.set_rate(self._rate)
@@ -348,7 +377,7 @@ class Device(Controller):
     def _rest(self) -> None:
         """Stop, and wait for the fade."""
         if self._servo.state == State.RUNNING:
-            self.stop()
+            self._fade()
         while self._servo.state == State.STOPPING:
             self._servo.pause(0.002)
 

@@ -7,7 +7,15 @@ from hypothesis import settings
 settings.register_profile("hapticd", derandomize=True, deadline=None, database=None)
 settings.load_profile("hapticd")
 
-REAL_TIME = ("service/", "drivers/", "cli/", "test_loop.py", "test_recording.py", "real_time")
+REAL_TIME = (
+    "service/",
+    "drivers/",
+    "cli/",
+    "gui/",
+    "test_loop.py",
+    "test_recording.py",
+    "real_time",
+)
 
 
 def pytest_collection_modifyitems(items):

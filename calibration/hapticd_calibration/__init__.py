@@ -1,1 +1,1 @@
-"""The package for system identification and device calibration. It has no contents yet."""
+"""System identification and calibration: `hapticd sysid`, and the tasks behind it."""

@@ -70,4 +70,6 @@ def text(*calibrations: Calibration) -> str:
         for axis, response in each.response.items()
         if response.spoiled
     ]
-    return aligned(rows(*calibrations)) + "".join(spoiled)
+    unrung = any(wall.ringing is None for each in calibrations for wall in each.wall.values())
+    bound = "\nWhere no wall rang, the search reached its own limit: that figure is a lower bound."
+    return aligned(rows(*calibrations)) + "".join(spoiled) + bound * unrung

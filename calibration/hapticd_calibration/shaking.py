@@ -38,6 +38,7 @@ SIMULATED, ENCODERS = "simulated", "encoders"
 SETTLING = 1.5  # s that are played first and dropped, for the ramp and the transient
 RATE = 2000.0  # Hz. A faster flat signal spends its power where nothing moves, and friction wins.
 ENCODER_BAND = 300.0  # Hz; above this a clamped motor moves by less than an encoder step
+LOWEST = 5.0  # Hz; a band that starts higher may miss the first resonance
 MOST_TICKS = 1 << 21  # on one axis
 
 
@@ -51,12 +52,26 @@ class ResponseConditions(Conditions):
 
 class ResponseResult(Model):
     analyses: tuple[Analysis, ...]
-    failures: dict[Axis, str]  # why an axis has no analysis
+    failures: dict[Axis, str]  # why an axis has no analysis, or no part in the calibration
     calibration: Calibration
     raw: str = Field(repr=False)  # the file of the records, in Base64
 
     def records(self) -> list[Record]:
         return unpack_records(io.BytesIO(base64.b64decode(self.raw)), "The run")
+
+    def joined(self, later: "ResponseResult") -> "ResponseResult":
+        """With another run's axes added, or put in place of the same ones."""
+        new = {each.axis: each for each in later.records()}
+        records = {each.axis: each for each in self.records()} | new
+        analyses = [each for each in self.analyses if each.axis not in new] + [*later.analyses]
+        failures = {axis: why for axis, why in self.failures.items() if axis not in new}
+        kept = {axis: each for axis, each in self.calibration.response.items() if axis not in new}
+        return ResponseResult(
+            analyses=sorted(analyses, key=lambda each: each.axis or ""),
+            failures=failures | later.failures,
+            calibration=later.calibration.after(self.calibration.replace(response=kept)),
+            raw=base64.b64encode(pack_records([*records.values()])).decode(),
+        )
 
 
 def settled(profile: Profile, conditions: ResponseConditions) -> ResponseConditions:
@@ -121,7 +136,12 @@ def _measure(stage: Stage, conditions: ResponseConditions, progress: Progress) -
             failures[axis] = str(error)
         else:
             analyses.append(analysis)
-            responses[axis] = _entry(analysis, record, conditions, timed=cell is None)
+            if analysis.modes and (conditions.signal.band or (0.0,))[0] <= LOWEST:
+                responses[axis] = _entry(analysis, record, conditions, timed=cell is None)
+            else:
+                failures[axis] = (
+                    f"For the profile, a band must start by {LOWEST:g} Hz and hold a resonance."
+                )
     calibration = Calibration(
         device=profile.name,
         simulated=profile.simulated,

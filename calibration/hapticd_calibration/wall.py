@@ -13,9 +13,10 @@ from hapticd.scene.calibration import AxisWall, Calibration
 from hapticd.scene.model import Model, Stiffness
 from hapticd.scene.profile import Profile
 from hapticd.servo.port import Laws
+from hapticd.servo.safety import CLIPPED
 from hapticd.servo.stage import Stage, play
 from hapticd.tasks import Task
-from hapticd_calibration.common import Conditions, direction
+from hapticd_calibration.common import Conditions, direction, spoilers
 from hapticd_calibration.laws import Tapper, tap
 
 SOFTEST, STIFFEST = 0.3, 4.0  # of the stiffness that is safe so far
@@ -68,16 +69,21 @@ def _along(stage: Stage, plan: dict[str, Any], progress: Progress) -> AxisWall:
         def look(rows: Rows, events: Rows) -> None:
             if (events["event"] == Event.NO_SURFACE).any():
                 raise DeviceError("The stylus never reached the wall. Hold it more lightly.")
+            if (rows["flags"] & CLIPPED).any() and not tapper.state.ringing:
+                raise DeviceError(
+                    f"A limit clipped the wall of {tapper.state.stiffness:.0f} N/m, so it cannot be "
+                    "judged. Raise the limits, let the motors cool, or end sooner with --stiffest."
+                )
             risen = max(tapper.state.stiffness / tapper.softest, 1.0)
             done = math.log(risen, tapper.stiffest / tapper.softest)
             progress(f"Tapping along {plan['axis']}", done)
 
-        play(servo, look)
+        rows = play(servo, look)
     state = tapper.state
     if not state.quiet:
         raise DeviceError(
-            f"Even a wall of {state.ringing:.0f} N/m rang along {plan['axis']}. Hold the stylus "
-            "lightly and keep your hand still, or run at a higher rate."
+            f"Even a wall of {state.ringing:.0f} N/m rang along {plan['axis']}. "
+            + (next(spoilers(rows), None) or "Hold the stylus lightly, and keep your hand still.")
         )
     return AxisWall(quiet=state.quiet, ringing=state.ringing or None, rate=plan["rate"])
 

@@ -1,1 +1,1 @@
-"""The package for the Qt panel. It has no contents yet."""
+"""The Qt panel, `hapticd gui`. It is a client of the service."""

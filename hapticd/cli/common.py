@@ -58,13 +58,17 @@ limits = click.option(
 )
 
 
-def connected(address: str) -> "Client":
+def address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and len(port) < 6 and int(port) < 65536):
+        raise click.BadParameter("write it as PORT or HOST:PORT", param_hint="--connect")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def connected(where: str) -> "Client":
     import hapticd
 
-    host, _, port = address.rpartition(":")
-    if not port.isdecimal():
-        raise click.BadParameter("write it as PORT or HOST:PORT", param_hint="--connect")
-    return hapticd.connect(host.strip("[]") or "127.0.0.1", int(port))
+    return hapticd.connect(*address(where))
 
 
 def opened(device: str | None, connect: str | None, **loop: Any) -> "Controller":

@@ -23,6 +23,9 @@ from hapticd.cli import common
 @click.option("--token-file", type=common.FILE, help="Holds the token that clients must give.")
 @click.option("--log-file", type=common.FILE, help="Log here too: up to four files of 5 MB.")
 @click.option("--save-config", metavar="NAME", help="Save these settings, and exit.")
+@click.option(
+    "--attached", is_flag=True, help="End when standard input closes, as the parent's does."
+)
 @click.option("--schema", is_flag=True, help="Print the protocol's schema, and exit.")
 @common.overwrite
 @common.as_json
@@ -30,6 +33,7 @@ def serve(
     config: str | None,
     limits: dict[str, float],
     save_config: str | None,
+    attached: bool,
     schema: bool,
     overwrite: bool,
     as_json: bool,
@@ -59,7 +63,7 @@ def serve(
 
     log = _log(settings.log_file)
     try:
-        server.serve(settings, ready)
+        server.serve(settings, ready, attached)
     except (KeyboardInterrupt, SystemExit):  # asked to end, and everything has been unwound
         log.info("Stopped, with zero force")
 

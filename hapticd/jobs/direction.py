@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hapticd.device import Device
+from hapticd.controller import Controller
 from hapticd.errors import DeviceError
 from hapticd.scene.direction import DirectionCheck
 from hapticd.scene.effects import ConstantForce
@@ -21,7 +21,7 @@ FAR_ENOUGH = 0.002  # m, at which a nudge ends
 Ask = Callable[[str], object]
 
 
-def check_directions(device: Device, ask: Ask | None, allow: float | None) -> DirectionCheck:
+def check_directions(device: Controller, ask: Ask | None, allow: float | None) -> DirectionCheck:
     """`ask` shows an instruction and waits. Without it, only force against motion is checked.
 
     The device is open with any earlier result applied, so what is found here corrects that.
@@ -60,14 +60,14 @@ def check_directions(device: Device, ask: Ask | None, allow: float | None) -> Di
     return check.replace(position_signs=position_signs, force_signs=force_signs)
 
 
-def _position(device: Device) -> NDArray[np.float64]:
+def _position(device: Controller) -> NDArray[np.float64]:
     status = device.status()
     if status.fault:
         raise DeviceError(f"Fault {status.fault.cause}: {status.fault.message}")
     return np.array(status.position)
 
 
-def _nudge(device: Device, axis: int, sign: int) -> NDArray[np.float64]:
+def _nudge(device: Controller, axis: int, sign: int) -> NDArray[np.float64]:
     """From rest, any hand or mass gives way in the direction of the force."""
     size = min(NUDGE[device.profile.force_unit], 0.8 * device.profile.limits.continuous_force)
     device.load(Scene(effects=[ConstantForce(force=(sign * size * np.eye(3)[axis]).tolist())]))

@@ -1,5 +1,6 @@
 """What has been measured about one device, and how that changes its profile."""
 
+import logging
 import math
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,13 +22,19 @@ from hapticd.scene.model import (
     read_versioned,
     write_versioned,
 )
-from hapticd.scene.profile import Mechanics, Profile, Rate
+from hapticd.scene.profile import MAX_RATE, MIN_RATE, Mechanics, Profile, Rate
+
+log = logging.getLogger(__name__)
 
 Axis = Literal["x", "y", "z"]
 AXES: tuple[Axis, ...] = ("x", "y", "z")
 WALL_MARGIN = 0.8  # of the stiffest quiet wall
+MOST_GAIN = 4.0  # times the driver's stable stiffness, whatever a file says
 TIP_SHARE = 0.3  # of the moving mass, unless the tip was weighed: the thesis's share
 USUAL_SURFACE, USUAL_PROBE = 2000.0, 2500.0  # N/m; a stiffer default would flatten textures
+
+
+_DATED = "????????-??????-???.toml"
 
 
 def now() -> str:
@@ -62,7 +69,7 @@ class AxisFriction(_Dated):
 
 class AxisWall(_Dated):
     quiet: Stiffness  # N/m, the stiffest that was
-    ringing: Stiffness | None = None  # N/m; None if the search ended at its own limit
+    ringing: Stiffness | None = None  # N/m; with None, `quiet` is only a lower bound
     rate: Rate
 
 
@@ -80,7 +87,7 @@ class Calibration(_Dated):
     @staticmethod
     def files(device: str) -> list[Path]:
         """Oldest first. The last is the one in use."""
-        return sorted((library.home() / "profiles" / library.slug(device)).glob("*.toml"))
+        return sorted((library.home() / "profiles" / library.slug(device)).glob(_DATED))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -90,7 +97,10 @@ class Calibration(_Dated):
     @classmethod
     def latest(cls, device: str) -> Self | None:
         files = cls.files(device)
-        return cls.load(files[-1]) if files else None
+        try:
+            return cls.load(files[-1]) if files else None
+        except InputError as error:
+            raise InputError(f"{error} Delete that file to use the profile before it.") from None
 
     def save(self) -> Path:
         """As a new file. No earlier one is ever replaced."""
@@ -105,6 +115,10 @@ class Calibration(_Dated):
             return self.replace(date=now())
         parts = ("response", "friction", "wall")
         merged = {part: getattr(earlier, part) | getattr(self, part) for part in parts}
+        for axis, wall in self.wall.items():
+            if wall.ringing is None and (known := earlier.wall.get(axis)):  # it undoes nothing
+                higher = wall.replace(ringing=known.ringing)
+                merged["wall"][axis] = higher if wall.quiet > known.quiet else known
         return self.replace(date=now(), tip_mass=self.tip_mass or earlier.tip_mass, **merged)
 
     def applied(self, profile: Profile) -> Profile:
@@ -122,18 +136,30 @@ class Calibration(_Dated):
         )
         if profile.mechanics is None and (delay := self._delay()) is not None:
             profile = profile.replace(link_delay=delay)
-        if not self.wall:
+        if not (self.wall and profile.axes):
             return profile
-        weakest = min(self.wall.values(), key=lambda wall: wall.quiet)
-        stable = WALL_MARGIN * weakest.quiet
-        if set(self.wall) < set(profile.axes):  # an axis that was not tried may be softer
-            stable = min(stable, profile.safe_stiffness(weakest.rate))
-        profile = profile.replace(stable_stiffness=stable, stable_rate=weakest.rate)
+        walls = [self._wall(axis, profile) for axis in AXES if axis in profile.axes]
+        stable, absorbs = map(min, zip(*walls, strict=True))
+        stable = min(stable, absorbs / (profile.delay + 0.5 / MAX_RATE))
+        rate = 0.5 / (absorbs / stable - profile.delay)
+        profile = profile.replace(
+            stable_stiffness=stable, stable_rate=min(max(rate, MIN_RATE), MAX_RATE)
+        )
         safe = profile.safe_stiffness(profile.rate)
         return profile.replace(
             surface_stiffness=min(safe, max(profile.surface_stiffness, USUAL_SURFACE)),
             probe_stiffness=min(safe, max(profile.probe_stiffness, USUAL_PROBE)),
         )
+
+    def _wall(self, axis: Axis, profile: Profile) -> tuple[float, float]:
+        """One axis's stable stiffness, and the negative damping that it absorbs."""
+        if (wall := self.wall.get(axis)) is None:
+            return profile.stable_stiffness, profile.absorbs
+        stable = min(WALL_MARGIN * wall.quiet, MOST_GAIN * profile.stable_stiffness)
+        absorbs = stable * (profile.delay + 0.5 / wall.rate)
+        if wall.ringing is None:
+            return max(stable, profile.stable_stiffness), max(absorbs, profile.absorbs)
+        return stable, absorbs
 
     def _delay(self) -> float | None:
         delays = [each.delay for each in self.response.values() if each.delay is not None]
@@ -149,7 +175,8 @@ class Calibration(_Dated):
         )
         tip = self.tip_mass or TIP_SHARE * mass
         if tip > 0.9 * mass:
-            raise InputError(f"A tip of {tip:g} kg is too much of a moving mass of {mass:.3g} kg.")
+            log.warning("A tip of %g kg cannot be part of %.3g kg, so it is not used.", tip, mass)
+            tip = TIP_SHARE * mass
         motor, stiffnesses, ratios = mass - tip, [], []
         for response in (self.response[axis] for axis in AXES):
             mode = response.modes[0]
@@ -157,7 +184,7 @@ class Calibration(_Dated):
             # Under Gaussian shaking, dry friction damps as much as this viscous friction would.
             speed = math.sqrt(response.force_density / (8 * ratio * omega)) / motor
             friction = viscous + math.sqrt(2 / math.pi) * coulomb / speed
-            stiffnesses.append(min(motor * omega**2, 1e6))
+            stiffnesses.append(min(_link(response, motor, tip), 1e6))
             ratios.append(ratio - friction / (2 * motor * omega))
         delay = self._delay()
         return Mechanics(
@@ -169,3 +196,13 @@ class Calibration(_Dated):
             coulomb_friction=coulomb,
             delay=min(profile.delay if delay is None else delay, 0.005),
         )
+
+
+def _link(response: AxisResponse, motor: float, tip: float) -> float:
+    """The link's stiffness. A second resonance tells it from the clamp's, which is in series."""
+    first, *others = ((2 * math.pi * mode.frequency_hz) ** 2 for mode in response.modes)
+    if others:
+        total, product, mobility = first + others[0], first * others[0], 1 / motor + 1 / tip
+        if (square := total**2 - 4 * mobility * motor * product) >= 0:
+            return (total - math.sqrt(square)) / (2 * mobility)
+    return motor * first

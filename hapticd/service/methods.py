@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
@@ -11,7 +12,6 @@ from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress
 from hapticd.rows import layout_of
 from hapticd.scene import library
-from hapticd.scene.calibration import Calibration
 from hapticd.scene.model import FORMAT, Model, explained, without_format
 from hapticd.scene.profile import Caps
 from hapticd.scene.scene import Plane, Scene
@@ -77,6 +77,7 @@ def status(client: "Connection", params: p.Nothing) -> p.ServiceStatus:
     """The state, the counts, the fault if there is one, and who is in control."""
     server, holder = client.server, client.server.lease.holder
     return p.ServiceStatus(
+        clock=time.perf_counter(),
         **dict(server.device.status()),
         controller=holder and holder.name,
         clients=server.clients,
@@ -97,6 +98,12 @@ def list_library(client: "Connection", params: p.Nothing) -> p.Library:
     """The names that `load` and `sample` accept, and the recordings."""
     kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil", "recording")
     return p.Library(**{f"{kind}s": sorted(library.entries(kind)) for kind in kinds})
+
+
+@method("watch", "scene")
+def loaded_scene(client: "Connection", params: p.Nothing) -> p.SceneChoice:
+    """The scene that is loaded, with its textures and soils written out."""
+    return p.SceneChoice(scene=client.server.device.scene.plain())
 
 
 @method("watch")
@@ -170,6 +177,13 @@ def start(client: "Connection", params: p.Start) -> Applied:
     return client.server.idle_device().start(params.seconds)
 
 
+@method("control")
+def steer(client: "Connection", params: p.Steer) -> p.Nothing:
+    """Send a simulated device's hand to a place, hovering or pressing, until the next start."""
+    client.server.idle_device().steer(params.to, press=params.press)
+    return p.Nothing()
+
+
 @method("stop")
 def stop(client: "Connection", params: p.Nothing) -> Moment:
     """Fade the force to zero, and cancel any job."""
@@ -191,9 +205,10 @@ def reset(client: "Connection", params: p.Nothing) -> Moment:
 
 
 @method("control")
-def calibrate(client: "Connection", params: Calibration) -> Calibrated:
+def calibrate(client: "Connection", params: p.Calibrate) -> Calibrated:
     """Add a task's `calibration` to the device's dated profile, and use that from now on."""
-    return client.server.idle_device().calibrate(params)
+    device = client.server.idle_device()
+    return device.calibrate(params.measured, accept_spoiled=params.accept_spoiled)
 
 
 @method("control")

@@ -10,8 +10,9 @@ from pydantic import Field, Strict, StrictBool
 from hapticd.errors import DeviceError, FaultError, HapticError, InputError
 from hapticd.relief import Relief
 from hapticd.rows import Layout
+from hapticd.scene.calibration import Calibration
 from hapticd.scene.measurement import Conditions
-from hapticd.scene.model import Model, Number, Positive
+from hapticd.scene.model import Coordinate, Model, Number, Positive
 from hapticd.scene.profile import Profile
 from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part
@@ -97,6 +98,7 @@ class ServiceStatus(Status):
     controller: str | None
     clients: int
     job: int | None  # the one that is running
+    clock: float  # s, on the service's monotonic clock, as `ticks` was read
 
 
 class Devices(Model):
@@ -133,8 +135,18 @@ class Change(Model):
     index: Count = 0
 
 
+class Steer(Model):
+    to: tuple[Coordinate, Coordinate] | None = None  # x and y; with none, it strokes by itself
+    press: StrictBool = False
+
+
 class Start(Model):
     seconds: Positive | None = None
+
+
+class Calibrate(Model):
+    measured: Calibration
+    accept_spoiled: StrictBool = False
 
 
 class Record(Model):

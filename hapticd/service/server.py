@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import logging
+import os
 import socket
 import sys
 import threading
@@ -119,8 +120,18 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         ) from None
 
 
-def serve(config: Config, ready: Callable[[int], None]) -> None:
-    """Run the service until a signal ends it. `ready` is told the port."""
+def _end_with_input(server: Server) -> None:
+    with suppress(OSError):
+        while os.read(0, 4096):
+            pass
+    server.closing.set()
+
+
+def serve(config: Config, ready: Callable[[int], None], attached: bool = False) -> None:
+    """Run the service until a signal ends it, or if `attached` the end of standard input.
+
+    `ready` is told the port.
+    """
     token = config.token()
     options = config.model_dump(include={"rate", "wait", "guard"})
     with (
@@ -139,5 +150,7 @@ def serve(config: Config, ready: Callable[[int], None]) -> None:
         name = status.device + " (simulated)" * status.simulated
         log.info("%s at %g Hz, with %s", name, status.rate, status.granted)
         log.info("Listening on %s:%d", config.host, port)
+        if attached:
+            threading.Thread(target=_end_with_input, args=(server,), daemon=True).start()
         ready(port)
         server.run()

@@ -108,6 +108,10 @@ class Simulator(Driver):
     def explore(self, exploring: bool) -> None:
         """Whether the hand feels for a surface and strokes it. Ticks may be running."""
 
+    @abstractmethod
+    def steer(self, x: float, y: float, press: bool) -> None:
+        """Have the hand go here instead, until the next `explore`. Ticks may be running."""
+
 
 class Found(Model):
     """Something that a driver could open, or the reason why there is nothing."""

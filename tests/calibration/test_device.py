@@ -122,6 +122,7 @@ def test_a_measured_twin_fits_a_texture_that_closes_on_the_true_device(response,
         device.calibrate(response.calibration)
         assert device.profile.mechanics == true
         twin = device.calibrate(friction.calibration).profile.mechanics
+        assert twin.link_stiffness == pytest.approx(true.link_stiffness, rel=0.03)
         assert twin != true and twin.link_damping_ratio == pytest.approx(0.1, abs=0.05)
         texture = device.sample("sandpaper-p80", strokes=8)
     with hapticd.open("sim", wait="sleep", calibrated=False) as device:
@@ -151,10 +152,12 @@ def test_a_texture_beyond_the_bandwidth_or_the_resolution_is_warned_of():
 
 
 def test_profiles_are_dated_kept_used_and_compared(tmp_path):
-    first = answer("sysid wall --device sim-touch --stiffest 300")
-    assert answer("check wall --device sim-touch")["safe_stiffness"] == pytest.approx(240)
+    first = answer("sysid wall --device sim-touch --stiffest 360")
+    assert answer("check wall --device sim-touch")["safe_stiffness"] == pytest.approx(400)
+    Path(first["profile"]).with_name("notes.toml").write_text("a = 1")
     assert answer("sysid friction --device sim-touch --axes x --seconds 2 --no-save")["axes"]["x"]
-    answer("sysid wall --device sim-touch --stiffest 450")
+    answer("sysid wall --device sim-touch --stiffest 540")
+    assert answer("check wall --device sim-touch")["safe_stiffness"] == pytest.approx(432)
     assert len(answer("sysid profile sim-touch")["files"]) == 2
     change = answer(f"sysid compare {first['profile']} sim-touch")["change"]
     assert change["z stiffest quiet wall (N/m)"] == pytest.approx(0.5)
@@ -182,6 +185,34 @@ def test_a_profile_is_for_one_device():
         assert not Calibration.files("sim")
         done = device.calibrate(Calibration(device="sim-touch", simulated=True, wall=wall))
         assert done.profile.stable_stiffness == 400  # since two axes were not tried
+
+
+def test_walls_at_different_rates_and_lower_bounds_never_make_a_profile_less_safe():
+    nominal, rang = open_driver("sim").profile, AxisWall(quiet=3000, ringing=3450, rate=8000)
+    fast = Calibration(device="sim", simulated=True, wall=dict.fromkeys("xyz", rang))
+    safe = fast.applied(nominal).safe_stiffness(1000)
+    for wall in (rang.replace(quiet=2900, rate=1000), AxisWall(quiet=500, rate=8000)):
+        later = fast.replace(wall={"z": wall}).after(fast).applied(nominal)
+        assert later.safe_stiffness(1000) == pytest.approx(safe) and safe < 600
+    unrung = fast.replace(wall=dict.fromkeys("xyz", AxisWall(quiet=1e6, rate=8000)))
+    assert unrung.applied(nominal).stable_stiffness == 4 * nominal.stable_stiffness
+
+
+def test_a_band_that_may_miss_the_first_resonance_is_kept_out_of_the_profile():
+    found = measure("response", axes="y", signal={"points": 4096, "band": (200, 900)})
+    assert found.analyses and not found.calibration.response and "5 Hz" in found.failures["y"]
+
+
+def test_real_time_a_stop_between_two_axes_holds():
+    with hapticd.open("sim", rate=1000) as device:
+
+        def stop(stage, fraction):
+            if stage == "Analysing x":
+                device.stop()
+
+        with pytest.raises(DeviceError, match="stopped before"):
+            device.perform("response", fast=False, signal=BRIEF, periods=2, progress=stop)
+        assert device.render("wall", 0.1).ended_by == "time"
 
 
 def test_the_frozen_profile_opens():
@@ -244,7 +275,7 @@ def test_real_time_a_dead_channel_gives_a_message_and_keeps_the_run():
         ("sim-joystick", {}, "no rated force"),
         ("sim", {"signal": {"peak": 9.0}}, "above the 8.5 N"),
         ("sim", {"periods": 1000}, "ticks an axis"),
-        ("sim", {"axes": "xq"}, "`axes` is 'xq'"),
+        ("sim", {"axes": "xq"}, "no motor along 'q'"),
         ("sim", {"output": "bench"}, "bench"),
     ],
 )

@@ -130,7 +130,7 @@ def test_real_replies_fit_the_published_schema(server, raw):
         "sample": {"specimen": "acetate"},
         "job": {"job": 1},
         "cancel": {"job": 1},
-        "calibrate": {"device": "sim", "simulated": True},
+        "calibrate": {"measured": {"device": "sim", "simulated": True}},
         "perform": {"task": "soil"},
     }
     client, last = raw(server.port), {"perform": 1, "release": 2}

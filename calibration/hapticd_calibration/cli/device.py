@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hapticd.cli import common
+from hapticd.errors import HapticError
 from hapticd_calibration.cli.files import plain
 from hapticd_calibration.cli.options import given, signal_options
 
@@ -43,7 +44,7 @@ def _opened(device: str | None, connect: str | None, fast: bool | None) -> "Cont
 
 
 def _perform(opened: "Controller", task: str, ask: str, yes: bool, **params: Any) -> Any:
-    if not (yes or opened.profile.simulated):
+    if ask and not (yes or opened.profile.simulated):
         click.confirm(f"{ask} {opened.profile.name} will move by itself. Go?", abort=True, err=True)
     stated = {name: value for name, value in params.items() if value is not None}
     with common.progress_bars() as progress:
@@ -58,8 +59,14 @@ def _finish(
     *,
     save: bool,
     as_json: bool,
+    accept_spoiled: bool = False,
 ) -> None:
-    saved = opened.calibrate(measured).file if save else None
+    saved = None
+    try:
+        if save and (measured.response or measured.friction or measured.wall):
+            saved = opened.calibrate(measured, accept_spoiled=accept_spoiled).file
+    except HapticError as error:  # the measurement is still worth showing
+        common.warn(f"The profile was not saved. {error}")
     ending = f"Saved the profile {saved}" if saved else "The profile was not changed."
     result = {**result, "simulated": measured.simulated, "profile": saved}
     common.emit(result, f"{text}\n{ending}", as_json)
@@ -103,27 +110,21 @@ def run(
     design = {name: options.pop(name) for name in Multisine.model_fields}
     signal = Multisine(**{name: value for name, value in design.items() if value is not None})
     with _opened(device, connect, options["fast"]) as opened:
-        results: list[ResponseResult] = []
+        found: ResponseResult | None = None
         try:
-            for axes, ask in _mountings(opened, options.pop("axes"), options["output"]):
-                results.append(
-                    _perform(opened, "response", ask, axes=axes, signal=signal, **options)
-                )
+            for axis, ask in _mountings(opened, options.pop("axes"), options["output"]):
+                one = _perform(opened, "response", ask, axes=axis, signal=signal, **options)
+                found = found.joined(one) if found else one
         finally:  # a later axis's failure does not lose an earlier one
-            if out and results:
-                save_records([each for done in results for each in done.records()], out, overwrite)
-        analyses = [each for done in results for each in done.analyses]
-        failures = [f"Axis {a}: {why}" for done in results for a, why in done.failures.items()]
+            if out and found:
+                save_records(found.records(), out, overwrite)
+        assert found is not None
+        analyses = found.analyses
+        failures = [f"Axis {axis}. {why}" for axis, why in found.failures.items()]
         if not analyses:
             raise click.ClickException(" ".join(failures))
         if report:
             write_analysis_report(report, analyses, overwrite)
-        measured = results[0].calibration
-        for done in results[1:]:
-            measured = done.calibration.after(measured)
-        if save and not accept_spoiled and any(each.spoiled for each in analyses):
-            failures.append("A run was spoiled, so the profile is as it was. See --accept-spoiled.")
-            save = False
         failures += [f"Axis {each.axis}. {text}" for each in analyses for text in each.warnings]
         for warning in failures:
             common.warn(warning)
@@ -131,19 +132,17 @@ def run(
         text = "\n".join(["\n\n".join(map(summarise, analyses)), "", *written])
         spoiled = [reason for each in analyses for reason in each.spoiled]
         result = {"axes": list(map(plain, analyses)), "spoiled": spoiled}
-        _finish(opened, measured, result, text, save=save, as_json=as_json)
+        _finish(opened, found.calibration, result, text, save=save, as_json=as_json, accept_spoiled=accept_spoiled)
 
 
-def _mountings(
-    opened: "Controller", axes: str | None, output: str | None
-) -> list[tuple[str | None, str]]:
-    """The axes of each run, and what the user must do before it."""
+def _mountings(opened: "Controller", axes: str | None, output: str | None) -> list[tuple[str, str]]:
+    """Each axis, and what the user must do before it."""
+    from hapticd_calibration.common import Conditions
+
+    each = Conditions(axes=axes).each_axis(opened.profile)
     if output in (None, "encoders", "simulated"):
-        return [(axes, "Clamp the tip to something rigid.")]
-    return [
-        (axis, f"Fix the tip to the load cell, with the cell along {axis}.")
-        for axis in axes or opened.profile.axes
-    ]
+        return [(axis, "Clamp the tip to something rigid." * (axis == each[0])) for axis in each]
+    return [(axis, f"Fix the tip to the load cell, along {axis}.") for axis in each]
 
 
 @click.command()

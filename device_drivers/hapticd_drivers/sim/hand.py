@@ -7,6 +7,8 @@ from hapticd.native import Atomic, Struct, Vec, kernel, limited, norm
 REACH_SPEED = 0.15  # m/s
 PRESS_SPEED = 0.06  # m/s, while feeling for a surface
 EFFORT = 1.3  # loads; against more than this in all, it eases off
+HOVERING, PRESSING = 1, 2
+STEER_SPEED, STEER_TIME = 0.3, 0.04  # m/s, s
 SWEEP = (0.025, 0.008)  # m, half the stroke across and away
 SWEEP_RATE = 2.4  # rad/s: 60 mm/s at the middle of a stroke
 
@@ -21,6 +23,8 @@ class Hand(Struct):
     rest: Vec  # where it waits
     floor: float  # the lowest that it feels for a surface
     exploring: Atomic  # any thread counts up here: odd is exploring, even is resting
+    steered: Atomic  # any thread stores HOVERING or PRESSING here, to send it to `goal`; or 0
+    goal: Vec  # z is unused
     seen: int
     pressing: bool
     sweep_time: float
@@ -36,6 +40,10 @@ def grip(hand: Hand, tip: Vec, velocity: Vec) -> Vec:
 @kernel
 def intend(hand: Hand, tip: Vec, dt: float) -> None:
     """Rise to the rest point; then, if exploring, sink until something pushes back, and stroke."""
+    felt = hand.stiffness * max(tip.z - hand.aim.z, norm(tip - hand.aim) / EFFORT) / hand.load
+    if steered := hand.steered.load():
+        _follow(hand, tip, felt, steered == PRESSING)
+        return
     exploring = hand.exploring.load()
     if exploring != hand.seen or hand.aim.z < hand.floor:
         hand.seen, hand.pressing, hand.sweep_time = exploring, False, 0.0
@@ -43,7 +51,6 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
         hand.aim_velocity = limited((hand.rest - hand.aim) / max(dt, 0.01), REACH_SPEED)
         hand.pressing = exploring % 2 == 1 and abs(hand.rest.z - hand.aim.z) < 1e-3
         return
-    felt = hand.stiffness * max(tip.z - hand.aim.z, norm(tip - hand.aim) / EFFORT) / hand.load
     if hand.sweep_time > 0.0 or felt > 0.7:
         hand.sweep_time += dt
     phase = SWEEP_RATE * hand.sweep_time
@@ -53,3 +60,16 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
         across * SWEEP[1] * 0.3 * math.cos(0.3 * phase),
         PRESS_SPEED * (min(felt, 2.0) - 1.0),
     )
+
+
+@kernel
+def _follow(hand: Hand, tip: Vec, felt: float, pressing: bool) -> None:
+    """It leads the tip by no more than twice its load, so it stops at a wall."""
+    lead = limited(
+        Vec(hand.goal.x - tip.x, hand.goal.y - tip.y, 0.0), 2.0 * hand.load / hand.stiffness
+    )
+    way = limited((tip + lead - hand.aim) / STEER_TIME, STEER_SPEED)
+    up = limited(Vec(0.0, 0.0, hand.rest.z - hand.aim.z) / STEER_TIME, REACH_SPEED).z
+    if pressing:
+        up = 2.0 * PRESS_SPEED * (min(felt, 2.0) - 1.0) if hand.aim.z > hand.floor else 0.0
+    hand.aim_velocity, hand.pressing = Vec(way.x, way.y, up), False

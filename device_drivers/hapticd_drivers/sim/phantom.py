@@ -11,7 +11,7 @@ from hapticd.scene.profile import Profile
 from hapticd.scene.soil import Soil
 from hapticd.servo.driver import Bed, Simulator
 from hapticd_drivers.sim import plant
-from hapticd_drivers.sim.hand import Hand
+from hapticd_drivers.sim.hand import HOVERING, PRESSING, Hand
 from hapticd_drivers.sim.plant import PIPELINE, Body, Delayed, Plant
 from hapticd_drivers.sim.specimen import Specimen, make_specimen
 from hapticd_drivers.sim.tray import Tray, make_tray
@@ -66,8 +66,14 @@ class SimulatedPhantom(Simulator):
         self.zero()
 
     def explore(self, exploring: bool) -> None:
+        self.plant.hand.steered.store(0)
         count = self.plant.hand.exploring
         count.store(count.load() // 2 * 2 + 2 + exploring)
+
+    def steer(self, x: float, y: float, press: bool) -> None:
+        hand, low, high = self.plant.hand, self.profile.workspace_min, self.profile.workspace_max
+        hand.goal = Vec(*np.clip((x, y, 0.0), low, high))
+        hand.steered.store(PRESSING if press else HOVERING)
 
     def zero(self) -> None:
         self.plant.cut.store(1)

@@ -1,0 +1,28 @@
+"""The panel's saved settings: a TOML table for each form."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from hapticd.errors import InputError
+from hapticd.scene.model import read_versioned, write_versioned
+from hapticd_gui.forms import Form
+
+Forms = Mapping[str, Form]
+
+
+def save(forms: Forms, path: Path) -> None:
+    write_versioned(path, {name: form.values() for name, form in forms.items()}, overwrite=True)
+
+
+def load(forms: Forms, path: Path | None) -> None:
+    """All of it, or nothing. With no path, the defaults."""
+    tables = {} if path is None else read_versioned(path)
+    for name, table in tables.items():
+        if name not in forms or not isinstance(table, dict):
+            raise InputError(
+                f"{path}: `{name[:60]}` is not one of the panel's tables, which are "
+                f"{', '.join(forms)}. Is this a configuration of the panel?"
+            )
+        forms[name].check(table, f"{path}, table [{name}]")
+    for name, form in forms.items():
+        form.load(tables.get(name, {}))

@@ -1,0 +1,211 @@
+"""Forms made from a list of fields. Values are in SI, whatever unit is shown."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+
+from hapticd.errors import InputError
+
+# What one of each unit is in SI.
+_SIZES = {"mm": 1e-3, "µm": 1e-6, "mm/s": 1e-3, "N/mm": 1e3, "kPa": 1e3, "g": 1e-3, "%": 1e-2}
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    label: str
+    default: Any = None
+    tip: str = ""
+
+    def make(self, changed: Callable[[], None]) -> W.QWidget:
+        raise NotImplementedError
+
+    def get(self, widget: Any) -> Any:
+        raise NotImplementedError
+
+    def put(self, widget: Any, value: Any) -> None:
+        raise NotImplementedError
+
+    def allowed(self, value: object) -> str | None:
+        """None if it takes this value; otherwise what it does take."""
+        return None if isinstance(value, str) else "text"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Field):
+    """With a default of None it is optional: one step below its range, it shows `absent`."""
+
+    low: float  # these three are in `unit`
+    high: float
+    step: float = 1.0
+    unit: str = ""
+    decimals: int = 0  # with none and no unit to convert, the value is an int
+    absent: str = "Auto"
+
+    @property
+    def size(self) -> float:
+        return _SIZES.get(self.unit, 1.0)
+
+    def make(self, changed: Callable[[], None]) -> W.QWidget:
+        box = W.QDoubleSpinBox(decimals=self.decimals, singleStep=self.step)
+        box.setKeyboardTracking(False)  # the "2" of "2.5" must not reach a motor
+        box.setRange(self.low - 10**-self.decimals * (self.default is None), self.high)
+        box.setSpecialValueText(self.absent * (self.default is None))
+        box.setSuffix(f" {self.unit}".rstrip() if self.unit != "°" else "°")
+        box.setToolTip(f"{self.low:g} to {self.high:g} {self.unit}")
+        box.setCorrectionMode(W.QAbstractSpinBox.CorrectionMode.CorrectToNearestValue)
+        box.valueChanged.connect(lambda _: changed())
+        return box
+
+    def get(self, widget: Any) -> float | None:
+        if self.default is None and widget.value() == widget.minimum():
+            return None
+        whole = self.decimals == 0 and self.size == 1
+        return round(widget.value()) if whole else float(f"{widget.value() * self.size:.12g}")
+
+    def put(self, widget: Any, value: float | None) -> None:
+        widget.setValue(widget.minimum() if value is None else max(value / self.size, self.low))
+
+    def allowed(self, value: object) -> str | None:
+        number = isinstance(value, int | float) and not isinstance(value, bool)
+        fits = number and self.low - 1e-9 <= float(str(value)) / self.size <= self.high + 1e-9
+        return (
+            None if fits else f"{self.low * self.size:g} to {self.high * self.size:g}, in SI units"
+        )
+
+
+@dataclass(frozen=True)
+class Switch(Field):
+    def make(self, changed: Callable[[], None]) -> W.QWidget:
+        box = W.QCheckBox(self.label)
+        box.toggled.connect(lambda _: changed())
+        return box
+
+    def get(self, widget: Any) -> bool:
+        return bool(widget.isChecked())
+
+    def put(self, widget: Any, value: bool) -> None:
+        widget.setChecked(bool(value))
+
+    def allowed(self, value: object) -> str | None:
+        return None if isinstance(value, bool) else "true or false"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Field):
+    options: Sequence[str] = ()  # with none, `Form.offer` gives them later
+    editable: bool = False
+
+    def make(self, changed: Callable[[], None]) -> W.QWidget:
+        box = W.QComboBox(editable=self.editable)
+        box.setSizeAdjustPolicy(W.QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.addItems(list(self.options))
+        box.currentTextChanged.connect(lambda _: changed())
+        return box
+
+    def get(self, widget: Any) -> str:
+        return str(widget.currentText())
+
+    def put(self, widget: Any, value: str) -> None:
+        if value and widget.findText(value) < 0:
+            widget.addItem(value)
+        widget.setCurrentText(value)
+
+    def allowed(self, value: object) -> str | None:
+        closed = self.options and not self.editable
+        if closed and value not in self.options:
+            return " or ".join(map(repr, self.options))
+        return super().allowed(value)
+
+
+@dataclass(frozen=True)
+class Text(Field):
+    def make(self, changed: Callable[[], None]) -> W.QWidget:
+        box = W.QLineEdit(maxLength=200)
+        box.editingFinished.connect(changed)
+        return box
+
+    def get(self, widget: Any) -> str:
+        return str(widget.text().strip())
+
+    def put(self, widget: Any, value: str | None) -> None:
+        widget.setText(value or "")
+
+
+class Form(W.QWidget):
+    changed = Signal(str)  # by the user, with the field's key
+    loaded = Signal()  # from a configuration
+
+    def __init__(self, *fields: Field) -> None:
+        super().__init__()
+        self.fields = {field.key: field for field in fields}
+        self.widgets: dict[str, Any] = {}
+        self._layout = W.QFormLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setVerticalSpacing(4)
+        for field in fields:
+            self._add(field)
+        self.fill({field.key: field.default for field in fields})
+
+    def _add(self, field: Field) -> None:
+        widget = self.widgets[field.key] = field.make(lambda: self.changed.emit(field.key))
+        widget.setAccessibleName(field.label)
+        widget.setToolTip("\n".join(filter(None, (field.tip, widget.toolTip()))))
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        widget.installEventFilter(self)
+        if isinstance(field, Switch):
+            self._layout.addRow(widget)
+            return
+        name = W.QLabel(field.label)
+        name.setToolTip(widget.toolTip())
+        name.setMinimumWidth(self.fontMetrics().averageCharWidth() * 20)
+        widget.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Fixed)
+        self._layout.addRow(name, widget)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling past a field must not change a stiffness."""
+        if event.type() == QEvent.Type.Wheel and not watched.property("focus"):
+            event.ignore()
+            return True
+        return False
+
+    def __getitem__(self, key: str) -> Any:
+        return self.fields[key].get(self.widgets[key])
+
+    def values(self) -> dict[str, Any]:
+        """Without those that are absent."""
+        return {key: self[key] for key in self.fields if self[key] is not None}
+
+    def fill(self, values: Mapping[str, Any]) -> None:
+        """Set the fields that it has, without a signal."""
+        for key in values.keys() & self.fields.keys():
+            with QSignalBlocker(self.widgets[key]):
+                self.fields[key].put(self.widgets[key], values[key])
+
+    def offer(self, key: str, options: Iterable[str]) -> None:
+        """New options for a choice. It keeps its value."""
+        value, box = self[key], self.widgets[key]
+        with QSignalBlocker(box):
+            box.clear()
+            box.addItems(list(options))
+        self.fill({key: value} if value else {})
+
+    def reveal(self, key: str, visible: bool) -> None:
+        self._layout.setRowVisible(self.widgets[key], visible)
+
+    def check(self, values: Mapping[str, Any], where: str) -> None:
+        for key, value in values.items():
+            if key not in self.fields:
+                raise InputError(
+                    f"{where}: unknown key `{key[:60]}`. Use {', '.join(self.fields)}."
+                )
+            if allowed := self.fields[key].allowed(value):
+                raise InputError(f"{where}: `{key}` is {value!r:.60}. Give {allowed}.")
+
+    def load(self, values: Mapping[str, Any]) -> None:
+        """What is not given takes its default."""
+        self.fill({key: values.get(key, field.default) for key, field in self.fields.items()})
+        self.loaded.emit()

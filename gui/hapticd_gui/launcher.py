@@ -1,0 +1,62 @@
+"""A service of the panel's own, which ends when the panel does, however that happens."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from hapticd.errors import DeviceError
+
+PATIENCE = 10.0  # s for it to end by itself
+
+
+class OwnService:
+    def __init__(self, port: int, device: str, rate: float | None, say: Callable[[str], None]):
+        options = [f"--port={port}", f"--device={device}", *([f"--rate={rate}"] if rate else [])]
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "hapticd", "serve", "--attached", "--json", *options],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+            start_new_session=True,  # Ctrl-C in the terminal is for the panel
+        )
+        self._said: deque[str] = deque(maxlen=1)
+        self._relay = threading.Thread(target=self._pass_on, args=(say,), daemon=True)
+        self._relay.start()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def port(self) -> int:
+        """Wait until it listens."""
+        assert self._process.stdout
+        with self._process.stdout as output:
+            if line := output.readline():
+                return int(json.loads(line)["port"])
+        self._relay.join(PATIENCE)
+        why = "".join(self._said).removeprefix("Error: ")
+        raise DeviceError(f"The service did not start. {why}")
+
+    def end(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(PATIENCE)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+
+    def _pass_on(self, say: Callable[[str], None]) -> None:
+        assert self._process.stderr
+        with self._process.stderr as lines:
+            for line in lines:
+                self._said.append(line.strip())
+                say(line.strip())

@@ -1,0 +1,172 @@
+"""What is always in view: the device's vital signs, the stop button, and any trouble."""
+
+import numpy as np
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPalette
+
+from hapticd_gui.session import Session
+from hapticd_gui.theme import BLUE, RED, TINTS, Tone
+from hapticd_gui.widgets import Notice, button, column, row
+
+NONE = "–"
+_STATES: dict[str, tuple[str, Tone]] = {
+    "idle": ("Force off", "plain"),
+    "running": ("Force on", "good"),
+    "stopping": ("Stopping", "plain"),
+    "fault": ("Fault", "danger"),
+    "connecting": ("Connecting", "warning"),
+    "lost": ("No service", "danger"),
+    "none": ("No service", "plain"),
+}
+
+
+class Reading(W.QWidget):
+    """A value under its caption, perhaps over a bar. It keeps its width as the value changes."""
+
+    def __init__(self, caption: str, widest: str) -> None:
+        super().__init__()
+        self.caption, self.value = caption, NONE
+        self.share: float | None = None
+        self.tone: Tone = "plain"
+        self._large = self.font()
+        self._large.setPointSizeF(1.3 * self._large.pointSizeF())
+        self._large.setBold(True)
+        metrics = QFontMetrics(self._large)
+        self.setMinimumSize(
+            metrics.horizontalAdvance(widest) + 16,
+            self.fontMetrics().height() + metrics.height() + 16,
+        )
+        self.setAccessibleName(caption)
+
+    def read(self, value: str, tone: Tone = "plain", share: float | None = None) -> None:
+        if (value, tone, share) != (self.value, self.tone, self.share):
+            self.value, self.tone, self.share = value, tone, share
+            self.setAccessibleDescription(value)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour, inner = self.palette().color, QRectF(self.rect()).adjusted(8, 4, -8, -4)
+        tint = QColor(TINTS[self.tone])
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour(QPalette.ColorRole.Base))
+            painter.drawRoundedRect(self.rect(), 4, 4)
+            if self.tone != "plain":
+                painter.setBrush(QColor(tint.red(), tint.green(), tint.blue(), 70))
+                painter.drawRoundedRect(self.rect(), 4, 4)
+            if self.share is not None:
+                bar = QRectF(inner.left(), inner.bottom() - 4, inner.width(), 4)
+                painter.fillRect(bar, QColor(128, 128, 128, 70))
+                bar.setWidth(bar.width() * min(self.share, 1.0))
+                painter.fillRect(bar, QColor(BLUE) if self.tone == "plain" else tint)
+            painter.setPen(colour(QPalette.ColorRole.PlaceholderText))
+            painter.drawText(inner, self.caption)
+            inner.setTop(inner.top() + self.fontMetrics().height())
+            painter.setFont(self._large)
+            painter.setPen(colour(QPalette.ColorRole.Text))
+            elide = painter.fontMetrics().elidedText
+            painter.drawText(
+                inner, elide(self.value, Qt.TextElideMode.ElideRight, int(inner.width()))
+            )
+
+
+class Strip(W.QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.device, self.state = Reading("Device", "sim-joystick"), Reading("State", "Connecting")
+        self.rate, self.missed = (
+            Reading("Loop rate", "8,000 Hz"),
+            Reading("Missed ticks", "00,000 (0.00 %)"),
+        )
+        self.force, self.heat = (
+            Reading("Force", "00.00 of 00.0 N"),
+            Reading("Motor heat", "100 % hot"),
+        )
+        self.clipped = Reading("Clipped ticks", "000,000,0")
+        self.stop = button("STOP  (Esc)", session.stop)
+        self.stop.setAccessibleName("Stop")
+        self.stop.setToolTip("Cut the force at once. If it was on, a reset is needed afterwards.")
+        self.stop.setSizePolicy(W.QSizePolicy.Policy.Fixed, W.QSizePolicy.Policy.Preferred)
+        self.stop.setStyleSheet(
+            f"QPushButton {{ background: {RED}; color: white; font-weight: bold; font-size: 15pt;"
+            "  border-radius: 4px; padding: 0 26px; border: 2px solid transparent; }"
+            "QPushButton:hover { background: #e53935; }"
+            "QPushButton:focus { border-color: #ffb3b0; }"
+        )
+        self.trouble, self.error = Notice(), Notice()
+        self.reset = button("&Reset", lambda: session.do(lambda client: client.reset()))
+        self.reconnect = button("Re&connect", lambda: session.open(session.target))
+        self.dismiss = button("Dismiss", lambda: self.show_error(""))
+        readings = (
+            self.device,
+            self.state,
+            self.rate,
+            self.missed,
+            self.force,
+            self.clipped,
+            self.heat,
+        )
+        self._trouble = row(self.trouble, self.reset, self.reconnect)
+        self._error = row(self.error, self.dismiss)
+        for notice in (self.trouble, self.error):
+            notice.setSizePolicy(W.QSizePolicy.Policy.Expanding, W.QSizePolicy.Policy.Preferred)
+        layout = W.QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(column(row(*readings, self.stop), self._trouble, self._error))
+        self.setSizePolicy(W.QSizePolicy.Policy.Preferred, W.QSizePolicy.Policy.Maximum)
+        session.status_changed.connect(self._refresh)
+        session.link_changed.connect(lambda: self.show_error(""))
+        session.failed.connect(self.show_error)
+        self.show_error("")
+        self._refresh()
+
+    def show_error(self, text: str) -> None:
+        self.error.say(text, "warning")
+        self._error.setVisible(bool(text))
+
+    def _refresh(self) -> None:
+        session, status = self._session, self._session.status
+        self.state.read(*_STATES[status.state if status else session.link])
+        trouble: tuple[str, Tone] = (session.why, "danger")
+        if session.link == "connecting":
+            trouble = ("Connecting. A service's first start compiles, for up to a minute.", "plain")
+        elif status and status.fault:
+            trouble = (f"{status.fault.message} The force stays off until a reset.", "danger")
+        self.trouble.say(*trouble)
+        self._trouble.setVisible(bool(trouble[0]))
+        self.reset.setVisible(bool(status and status.fault))
+        self.reconnect.setVisible(session.link == "lost")
+        if status is None:
+            for reading in (
+                self.device,
+                self.rate,
+                self.missed,
+                self.force,
+                self.clipped,
+                self.heat,
+            ):
+                reading.read(NONE)
+            return
+
+        self.device.caption = "Device (simulated)" if status.simulated else "Device"
+        self.device.read(status.device)
+        rate = session.true_rate
+        slow = rate is not None and rate < 0.98 * status.rate
+        self.rate.read(NONE if rate is None else f"{rate:,.0f} Hz", "warning" if slow else "plain")
+        share = status.missed / max(status.missed + status.ticks, 1)
+        self.missed.read(
+            f"{status.missed:,} ({share * 100:.2f} %)", "warning" if share > 0.01 else "plain"
+        )
+        forces = np.linalg.norm(session.history.last(0.15)["force"], axis=1)
+        force, limit = float(forces.max(initial=0.0)), status.limits.peak_force
+        unit = " N" if status.force_unit == "N" else ""
+        tone: Tone = "warning" if force > status.limits.continuous_force else "plain"
+        self.force.read(f"{force:.2f} of {limit:.3g}{unit}", tone, force / limit)
+        clipped = status.run.clipped
+        self.clipped.read(f"{clipped:,}", "warning" if clipped else "plain")
+        self.heat.read(
+            f"{status.heat * 100:.0f} %", "warning" if status.heat > 0.8 else "plain", status.heat
+        )

@@ -1,0 +1,5 @@
+from hapticd_gui.tab import Tab
+
+
+class SystemTab(Tab):
+    pass

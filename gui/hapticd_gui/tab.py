@@ -1,0 +1,44 @@
+"""What the window asks of each of its tabs."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from hapticd_gui import dialogs
+from hapticd_gui.forms import Form
+from hapticd_gui.session import Session
+
+
+class Tab(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.forms: dict[str, Form] = {}  # what a configuration holds, by the name of its table
+
+    def fill(self, content: QWidget) -> None:
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 8, 8, 8)
+        layout.addWidget(content)
+
+    def unsaved(self) -> str | None:
+        """What would be lost, as in "The sample of P50"."""
+        return None
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        """Ask where to save that. `then` is called only once it is on disk."""
+        raise NotImplementedError
+
+    def unless_unsaved(self, then: Callable[[], object]) -> None:
+        """Go on at once if nothing would be lost, and otherwise ask."""
+        if (what := self.unsaved()) is None:
+            then()
+            return
+        choices = {"Save…": lambda: self.save(then), "Discard": then}
+        dialogs.ask(self, f"{what} has not been saved.", choices)
+
+    def once_clear(self, instruction: str, then: Callable[[], object]) -> None:
+        """Before the device moves by itself, a real one needs the user's word."""
+        if (profile := self.session.profile) is None or profile.simulated:
+            then()
+        else:
+            dialogs.ask(self, f"{instruction} {profile.name} will move by itself.", {"Go": then})

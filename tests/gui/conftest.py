@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+from tests.gui.user import User
+from tests.service.conftest import cleanup, serve, spawn  # noqa: F401
+
+
+@pytest.fixture
+def open_panel(qtbot, cleanup):  # noqa: F811
+    """Opens a window, and gives its user."""
+
+    def start(port=None, **options):
+        user = User(qtbot, **options)
+        cleanup.callback(user.leave)
+        if port is not None:
+            user.connect(port)
+        return user
+
+    return start
+
+
+@pytest.fixture
+def user(serve, open_panel):  # noqa: F811
+    """At a panel that is connected to a real service, with `sim` at 1 kHz."""
+    server = serve()
+    user = open_panel(server.port)
+    user.server = server
+    return user

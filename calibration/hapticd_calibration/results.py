@@ -73,7 +73,7 @@ class Analysis(Model):
     response: Response
     modes: tuple[Mode, ...]  # lowest first
     static_gain: float | None = None
-    delay: float | None = None  # s
+    delay: float | None = None  # s, with the half sample of a hold
     delay_std: float | None = None
     flat_bandwidth_hz: float | None = None  # up to which the gain stays within 3 dB of the static
     histograms: dict[Literal["input", "output"], Histogram]

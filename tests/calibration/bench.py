@@ -1,6 +1,6 @@
 """Time the analysis, and count how often it finds the modes of random simulated plants.
 
-python tests/calibration/bench.py [PLANTS [FIRST_SEED]]
+python -m tests.calibration.bench [PLANTS [FIRST_SEED]]
 """
 
 import sys
@@ -8,10 +8,10 @@ import time
 from collections import Counter
 
 import numpy as np
-from plants import matches, noisy, periodic, plant, random_case, respond, white
 
 from hapticd.errors import InputError
 from hapticd_calibration.analysis import analyze
+from tests.calibration.plants import matches, noisy, periodic, plant, random_case, respond, white
 
 
 def speed():

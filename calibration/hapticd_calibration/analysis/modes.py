@@ -47,13 +47,14 @@ def find_modes(
         coherence = np.median(lines.coherence[near])
         if coherence < COHERENT and not lines.driven[near].any():
             continue
+        allowed = FREQUENCY_ERROR / (3 if coherence < COHERENT else 1)
         where = f"near {omega * hertz:.4g} Hz"
         if damping < -3 * damping_std:
             warnings.append(
                 f"The fit is unstable {where}, so no mode is given there. "
                 "Feedback, or swapped input and output, can cause that."
             )
-        elif not (omega_std < FREQUENCY_ERROR * omega and damping_std < DAMPING_ERROR * damping):
+        elif not (omega_std < allowed * omega and damping_std < DAMPING_ERROR * damping):
             warnings.append(
                 f"There may be a mode {where}, but it is too uncertain to give. "
                 "Record for longer, or drive that band harder."

@@ -18,6 +18,7 @@ from hapticd_calibration.records import Floats, Record
 from hapticd_calibration.results import Analysis, Histogram, Parameter, Response
 
 POOR_FIT = 3  # times the noise's power
+DELAY_DOUBT = 0.25  # samples; a zero or pole far above the band looks just like a delay
 
 
 def analyze(
@@ -39,7 +40,7 @@ def analyze(
     with np.errstate(all="ignore"):  # a trial that overflows scores badly, and is dropped
         fit, deviations = best_fit(spectra, lines)
         modes, warnings = find_modes(fit, deviations, lines, record.rate)
-        delay_std = standard_error(pure_delay, fit, deviations)
+        delay_std = float(np.hypot(standard_error(pure_delay, fit, deviations), DELAY_DOUBT))
     warnings += _coverage(lines, hertz)
     within = (low <= spectra.omega) & (spectra.omega <= high)
     distortion = find_distortion(record, spectra, fit, within)
@@ -52,7 +53,7 @@ def analyze(
         )
     delay = pure_delay(fit) + spectra.shift
     timed = delay_std < max(1, 0.2 * abs(delay))
-    if timed and delay < -1 - 3 * delay_std:
+    if timed and delay < -0.5 - 3 * delay_std:
         warnings.append("The output leads the input. Check the columns' order and their clocks.")
     static, flat = _flat_band(fit, deviations, lines)
     lumped = None

@@ -146,7 +146,7 @@ def test_a_free_mass_has_no_static_gain():
 @pytest.mark.parametrize("odd_lines", [True, False])
 @pytest.mark.parametrize("power", [1, 2, 3])
 def test_even_and_odd_distortion(odd_lines, power):
-    u = periodic(5, points=4096, odd=True, band=(1, 200)) if odd_lines else NOISE
+    u = periodic(5, points=32768, odd=True, band=(1, 200)) if odd_lines else NOISE
     y = respond(PLANT, u)
     y /= y.std()
     found = analyze(noisy(u, y + 0.04 * y**power)).distortion
@@ -247,3 +247,19 @@ def test_it_imports_neither_numba_nor_matplotlib():
     code = "import sys, hapticd_calibration.analysis; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "matplotlib"} & set(loaded)
+
+
+def test_a_very_sharp_peak_needs_a_narrow_band():
+    u = white()
+    record = noisy(u, respond(plant([(190, 0.0003)]), u))
+    analysis = analyze(record)
+    assert analysis.modes == ()
+    assert any("Narrow the band" in warning for warning in analysis.warnings)
+    assert_modes(analyze(record, band=(180, 200)), [(190, 0.0003)])
+
+
+@pytest.mark.parametrize("seed", [10, 65, 110])
+def test_unrelated_wandering_signals_are_refused(seed):
+    u, y = (np.cumsum(white(3000, seed + n)) for n in (0, 999))
+    with pytest.raises(InputError, match="coherence"):
+        analyze(Record(u, y, RATE, "unrelated"))

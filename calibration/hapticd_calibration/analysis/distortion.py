@@ -101,9 +101,10 @@ def _in_residual(record: Record, spectra: Spectra, fit: Fit, band: Mask) -> Dist
     columns = [base * ramp**n for base in (predicted, np.ones(rows.shape)) for n in range(3)]
     even = [blocks(x) for x in (linear * linear, late * late)]
     odd = [blocks(x) for x in (linear * linear * linear, late * late * late, np.sign(speed))]
-    r = np.linalg.qr(np.stack([*columns, *even, *odd, residual], axis=2), mode="r")[:, 6:, 6:]
+    stack = np.stack([*columns, *even, *odd, residual], axis=2)
+    r = np.asarray(np.linalg.qr(stack, mode="r"))[:, 6:, 6:]
     # Each kind is credited only with what the other cannot explain.
-    swapped = np.linalg.qr(r[:, :, [2, 3, 4, 0, 1, 5]], mode="r")
+    swapped = np.asarray(np.linalg.qr(r[:, :, [2, 3, 4, 0, 1, 5]], mode="r"))
     groups: dict[Literal["even", "odd"], Floats] = {
         "even": np.abs(swapped[:, 3:5, -1]) ** 2,
         "odd": np.abs(r[:, 2:5, -1]) ** 2,

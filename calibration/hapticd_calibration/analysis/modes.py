@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyder, polyroots, polyval
 
 from hapticd_calibration.analysis.rational import Fit, variable
-from hapticd_calibration.analysis.response import COHERENT, Estimate
+from hapticd_calibration.analysis.response import COHERENT, RESOLUTION, Estimate
 from hapticd_calibration.results import Mode
 
 MOST_DAMPING = 0.6  # beyond this a pair of poles is a filter's corner rather than a resonance
@@ -36,7 +36,7 @@ def find_modes(
         if not inside or abs(damping) > MOST_DAMPING or prominence < PROMINENCE:
             continue
         others = moved[np.arange(len(moved)), np.abs(moved - pole).argmin(axis=1)]
-        # Hum has a pole too, but the input does not drive it, so its residue is mere chance.
+        # A disturbance has poles too, but the input does not drive them: their residue is chance.
         residues = np.array(list(map(_residue, deviations, others)))
         if 1e3 * np.linalg.norm(residues / _residue(fit, pole) - 1) > RESIDUE_ERROR:
             omega_std = np.inf
@@ -49,7 +49,14 @@ def find_modes(
             continue
         allowed = FREQUENCY_ERROR / (3 if coherence < COHERENT else 1)
         where = f"near {omega * hertz:.4g} Hz"
-        if damping < -3 * damping_std:
+        forced = fit(lines.omega[near]) * lines.input[near]
+        if abs(damping) < RESOLUTION and np.linalg.norm(
+            lines.output[near] - forced
+        ) > 0.5 * np.linalg.norm(forced):
+            warnings.append(f"The output has a tone {where} that the input does not explain.")
+        elif abs(damping) < lines.width[near].max() / 4:
+            warnings.append(f"A peak {where} is too sharp to resolve. Narrow the band around it.")
+        elif damping < -3 * damping_std:
             warnings.append(
                 f"The fit is unstable {where}, so no mode is given there. "
                 "Feedback, or swapped input and output, can cause that."

@@ -5,7 +5,7 @@ from numpy.polynomial.polynomial import polyfromroots
 from scipy import ndimage
 
 from hapticd_calibration.analysis.rational import Fit, Fitter, variable
-from hapticd_calibration.analysis.response import RESOLUTION, Estimate
+from hapticd_calibration.analysis.response import Estimate
 from hapticd_calibration.analysis.spectra import Complexes, Spectra
 from hapticd_calibration.records import Floats
 
@@ -98,7 +98,7 @@ def _missing_pair(fit: Fit, omega: Floats) -> Complexes:
         ]
     )
     row, at = np.unravel_index(bumps.argmax(), bumps.shape)
-    spacing = max(RESOLUTION, np.gradient(np.log(omega))[at])
+    spacing = np.gradient(np.log(omega))[at]
     return _pairs(omega[at : at + 1], min(0.5, widths[row] * spacing / 2))
 
 

@@ -51,4 +51,4 @@ def without_drift(periods: Floats) -> Floats:
     count, points = periods.shape
     slope = np.polyfit(np.arange(count), periods.mean(axis=1), 1)[0] / points if count > 1 else 0
     level: Floats = periods - slope * np.arange(periods.size).reshape(periods.shape)
-    return level - level.mean()
+    return level - float(level.mean())

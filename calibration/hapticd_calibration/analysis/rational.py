@@ -67,7 +67,7 @@ class Fitter:
         floor = ACCURACY * np.abs(lines.output)
         weight = np.sqrt(2 / (lines.noise + floor**2 + 1e-12 * np.mean(floor**2)))
         self.sampled, self.transient = sampled, transient
-        self.s: Complexes = 1j * lines.omega
+        self.omega, self.s = lines.omega, np.asarray(1j * lines.omega)
         self.x = variable(self.s, sampled)
         self.input, self.output = lines.input * weight, lines.output * weight
         self.leak = lines.leak * weight
@@ -96,7 +96,7 @@ class Fitter:
         r, scale = _triangle(basis)
         q = np.einsum("ji,jk->ik", np.linalg.pinv(r) / scale[:, None], basis.view(float))
         turns = np.empty((len(delays), len(self.s)), complex)
-        turns[0] = (fit.residual + fit(self.s.imag) * self.input) * np.exp(self.s * delays[0])
+        turns[0] = (fit.residual + fit(self.omega) * self.input) * np.exp(self.s * delays[0])
         turns[1:] = np.exp(self.s * (delays[1] - delays[0]))
         captured = np.einsum("ik,jk->ij", turns.cumprod(axis=0).view(float), q)
         return self.solve(fit.denominator, degree, delays[(captured**2).sum(axis=1).argmax()])
@@ -149,7 +149,7 @@ class Fitter:
 
     def _jacobian(self, fit: Fit) -> Complexes:
         poles = self.powers[: fit.order] * (-fit.explained / polyval(self.x, fit.denominator))
-        delay = -self.s * fit(self.s.imag) * self.input
+        delay = -self.s * fit(self.omega) * self.input
         return np.vstack([self._basis(fit.denominator, fit.degree, fit.delay), poles, delay])
 
 
@@ -161,7 +161,9 @@ def _triangle(rows: Complexes) -> tuple[Floats, Floats]:
     while len(r) != count:
         stacked = np.zeros((-(-len(r) // height) * height, count))
         stacked[: len(r)] = r
-        r = np.linalg.qr(stacked.reshape(-1, height, count), mode="r").reshape(-1, count)
+        r = np.asarray(np.linalg.qr(stacked.reshape(-1, height, count), mode="r")).reshape(
+            -1, count
+        )
     scale = np.linalg.norm(r, axis=0) + 1e-300
     return np.nan_to_num(r / scale), scale
 

@@ -14,7 +14,9 @@ from hapticd.errors import InputError
 from hapticd_calibration.analysis.spectra import Complexes, Mask, Spectra
 from hapticd_calibration.records import Floats
 
-RESOLUTION = 0.003  # lines closer than this share of their frequency are pooled
+RESOLUTION = (
+    0.003  # lines closer than this share of their frequency are pooled; less in a narrow band
+)
 WINDOW = 16  # the fewest lines in a local fit
 SPARSE = 100  # with fewer lines than this, neighbours say little about each other
 COHERENT = 0.5
@@ -35,6 +37,7 @@ class Estimate:
     output: Complexes
     leak: Complexes
     noise: Floats  # variance
+    width: Floats  # over its frequency
     method: str
 
 
@@ -47,14 +50,15 @@ def estimate(spectra: Spectra, low: float, high: float) -> Estimate:
             f"The input excites only {len(omega)} frequencies in the band, which is too few. "
             "Use a broader input or band, or a longer record."
         )
-    pools = np.floor(np.log(omega) / RESOLUTION)
+    pools = np.floor(np.log(omega) / min(RESOLUTION, np.log(omega[-1] / omega[0]) / 1000))
     starts = np.flatnonzero(np.diff(pools, prepend=-np.inf))
     sizes = np.diff(starts, append=len(omega))
     power = np.abs(u) ** 2 + 1e-30 * np.abs(u).max() ** 2
     pooled = np.add.reduceat(power, starts)
     centre = np.add.reduceat(power * omega, starts) / pooled
     drive = np.sqrt(pooled)
-    output = np.add.reduceat(y * u.conj(), starts) / drive
+    leak: Complexes = np.asarray(np.add.reduceat(u.conj(), starts) / drive)
+    output: Complexes = np.asarray(np.add.reduceat(y * u.conj(), starts) / drive)
     if direct and spectra.noise is not None:
         noise = ndimage.convolve1d(spectra.noise, np.full(17, 1 / 17))[used][starts]
         value, variance, level = output / drive, noise / pooled, pooled / sizes
@@ -77,7 +81,7 @@ def estimate(spectra: Spectra, low: float, high: float) -> Estimate:
     coherence = signal / (signal + spectra.periods * noise + 1e-300)
     span = 3 if direct else 2 * WINDOW + 1
     coherent = ndimage.median_filter(coherence, span, mode="mirror") > COHERENT
-    if not coherent.any():
+    if coherent.sum() < min(WINDOW, len(coherent) / 8):
         raise InputError(
             f"The output does not follow the input: coherence is below {COHERENT} in every band. "
             "Check the columns and the sensor, or drive it harder."
@@ -96,8 +100,9 @@ def estimate(spectra: Spectra, low: float, high: float) -> Estimate:
         driven=level > 1e-3 * level.max(),
         input=drive,
         output=output - blunting,
-        leak=np.add.reduceat(u.conj(), starts) / drive,
+        leak=leak,
         noise=noise + np.abs(blunting) ** 2,
+        width=np.sqrt(12 * spread) / centre,
         method=f"{spectra.method}; {method}.",
     )
 

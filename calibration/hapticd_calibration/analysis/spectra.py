@@ -1,6 +1,7 @@
 """A record's Fourier lines."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from scipy import fft, ndimage
 from hapticd_calibration.analysis.periods import steady_periods, without_drift
 from hapticd_calibration.records import Floats, Record
 
-Complexes = NDArray[np.complex128]
+Complexes = NDArray[np.complexfloating[Any, Any]]
 Mask = NDArray[np.bool_]
 EXCERPT = 1 << 17  # samples that are enough for a first look
 LONG_DELAY = 32  # samples; more than this is taken out before the transform

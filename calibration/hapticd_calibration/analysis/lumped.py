@@ -8,7 +8,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import brentq
 
 from hapticd.errors import InputError
 from hapticd_calibration.results import Lumped, Mode, Parameter
@@ -75,6 +74,8 @@ def fit_lumped(
 
 
 def _solutions(known: Values, seen: list[float]) -> list[Values]:
+    from scipy.optimize import brentq  # slow to import, and most analyses do without it
+
     free = [name for name in THESIS if name not in known]
     if not free:
         return [known]

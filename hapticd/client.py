@@ -131,7 +131,9 @@ class Client(Controller):
         return self._call("check", Verdict, scene=_portable(scene), speed=speed)
 
     def calibrate(self, measured: Calibration, *, accept_spoiled: bool = False) -> Calibrated:
-        done = self._control("calibrate", Calibrated, measured=measured, accept_spoiled=accept_spoiled)
+        done = self._control(
+            "calibrate", Calibrated, measured=measured, accept_spoiled=accept_spoiled
+        )
         self.profile = done.profile
         return done
 

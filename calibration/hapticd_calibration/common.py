@@ -22,7 +22,9 @@ class Conditions(Model):
         if profile.force_unit != "newton" or not profile.axes:
             raise DeviceError(f"{profile.name} has no rated force, so it cannot be identified.")
         if missing := set(self.axes or "") - set(profile.axes):
-            raise DeviceError(f"{profile.name} has no motor along {min(missing)!r}. Give some of {profile.axes}.")
+            raise DeviceError(
+                f"{profile.name} has no motor along {min(missing)!r}. Give some of {profile.axes}."
+            )
         return [axis for axis in AXES if axis in (self.axes or profile.axes)]
 
 

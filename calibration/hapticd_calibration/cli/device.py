@@ -132,7 +132,15 @@ def run(
         text = "\n".join(["\n\n".join(map(summarise, analyses)), "", *written])
         spoiled = [reason for each in analyses for reason in each.spoiled]
         result = {"axes": list(map(plain, analyses)), "spoiled": spoiled}
-        _finish(opened, found.calibration, result, text, save=save, as_json=as_json, accept_spoiled=accept_spoiled)
+        _finish(
+            opened,
+            found.calibration,
+            result,
+            text,
+            save=save,
+            as_json=as_json,
+            accept_spoiled=accept_spoiled,
+        )
 
 
 def _mountings(opened: "Controller", axes: str | None, output: str | None) -> list[tuple[str, str]]:

@@ -71,8 +71,8 @@ def _along(stage: Stage, plan: dict[str, Any], progress: Progress) -> AxisWall:
                 raise DeviceError("The stylus never reached the wall. Hold it more lightly.")
             if (rows["flags"] & CLIPPED).any() and not tapper.state.ringing:
                 raise DeviceError(
-                    f"A limit clipped the wall of {tapper.state.stiffness:.0f} N/m, so it cannot be "
-                    "judged. Raise the limits, let the motors cool, or end sooner with --stiffest."
+                    f"A limit clipped the wall of {tapper.state.stiffness:.0f} N/m, so it cannot "
+                    "be judged. Raise the limits, let the motors cool, or give a lower --stiffest."
                 )
             risen = max(tapper.state.stiffness / tapper.softest, 1.0)
             done = math.log(risen, tapper.stiffest / tapper.softest)

@@ -40,11 +40,11 @@ def grip(hand: Hand, tip: Vec, velocity: Vec) -> Vec:
 @kernel
 def intend(hand: Hand, tip: Vec, dt: float) -> None:
     """Rise to the rest point; then, if exploring, sink until something pushes back, and stroke."""
+    steered, exploring = hand.steered.load(), hand.exploring.load()
     felt = hand.stiffness * max(tip.z - hand.aim.z, norm(tip - hand.aim) / EFFORT) / hand.load
-    if steered := hand.steered.load():
+    if steered:
         _follow(hand, tip, felt, steered == PRESSING)
         return
-    exploring = hand.exploring.load()
     if exploring != hand.seen or hand.aim.z < hand.floor:
         hand.seen, hand.pressing, hand.sweep_time = exploring, False, 0.0
     if not hand.pressing:

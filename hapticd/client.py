@@ -107,6 +107,11 @@ class Client(Controller):
         self._wire.hang_up()
         self._closed.wait(1.0)
 
+    def take_control(self) -> None:
+        """Now, rather than when it is first needed."""
+        self._call("acquire", p.Nothing, seconds=self._lease.seconds)
+        self._in_control = True
+
     def release(self) -> None:
         """Give up control, so that another client can take it. The force fades."""
         self._in_control = self._recording = False
@@ -125,7 +130,13 @@ class Client(Controller):
 
     @property
     def scene(self) -> Scene:
-        return Scene.model_validate(self._call("scene", p.SceneChoice).scene, extra="ignore")
+        """The one that is loaded."""
+        return self.find(None)
+
+    def find(self, name: str | None, kind: str | None = None) -> Scene:
+        """A scene, texture or soil in the service's library, as a scene."""
+        found = self._call("scene", p.SceneChoice, name=name, kind=kind)
+        return Scene.model_validate(found.scene, extra="ignore")
 
     def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
         return self._call("check", Verdict, scene=_portable(scene), speed=speed)
@@ -257,8 +268,7 @@ class Client(Controller):
         except p.Refusal as refusal:
             if refusal.code != p.Code.NOT_IN_CONTROL:
                 raise
-        self._call("acquire", p.Nothing, seconds=self._lease.seconds)
-        self._in_control = True
+        self.take_control()
         return self._call(method, result, **params)
 
     def _call(

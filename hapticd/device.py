@@ -313,7 +313,9 @@ class Device(Controller):
     ) -> Applied:
         check_rate(scene, self._rate)
         filling = self._filling + level
-        packed = with_laws(pack(scene, self.profile, self._port.laws, filling), laws, self.profile)
+        packed = with_laws(
+            pack(scene, self.profile, self._port.loaded.laws, filling), laws, self.profile
+        )
         within = within or self._limits
         limits = within.within(scene.limits)
         names = [law.name for law in laws]

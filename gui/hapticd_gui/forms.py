@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 
 from hapticd.errors import InputError
 
@@ -34,6 +35,26 @@ class Field:
         return None if isinstance(value, str) else "text"
 
 
+class _SpinBox(W.QDoubleSpinBox):
+    start: float | None = None
+
+    def stepBy(self, steps: int) -> None:
+        if self.start is not None and self.value() == self.minimum() and steps > 0:
+            self.setValue(self.start)
+        else:
+            super().stepBy(steps)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Emptying an optional field makes it absent. Either decimal mark is taken."""
+        if event.text() in (".", ","):
+            self.lineEdit().insert(self.locale().decimalPoint())
+            return
+        super().keyPressEvent(event)
+        if self.specialValueText() and not self.cleanText() and event.text():
+            self.setValue(self.minimum())
+            self.selectAll()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Number(Field):
     """With a default of None it is optional: one step below its range, it shows `absent`."""
@@ -44,13 +65,15 @@ class Number(Field):
     unit: str = ""
     decimals: int = 0  # with none and no unit to convert, the value is an int
     absent: str = "Auto"
+    start: float | None = None  # where a step up from absent lands; `low` if not given
 
     @property
     def size(self) -> float:
         return _SIZES.get(self.unit, 1.0)
 
     def make(self, changed: Callable[[], None]) -> W.QWidget:
-        box = W.QDoubleSpinBox(decimals=self.decimals, singleStep=self.step)
+        box = _SpinBox(decimals=self.decimals, singleStep=self.step)
+        box.start = self.start
         box.setKeyboardTracking(False)  # the "2" of "2.5" must not reach a motor
         box.setRange(self.low - 10**-self.decimals * (self.default is None), self.high)
         box.setSpecialValueText(self.absent * (self.default is None))

@@ -1,6 +1,7 @@
 """The panel's one link to the service. Nothing here makes the window wait."""
 
 import logging
+import os
 import threading
 import time
 import traceback
@@ -29,6 +30,8 @@ Link = Literal["none", "connecting", "connected", "lost"]
 FRAME = 25  # ms
 POLL = 0.1  # s between looks at the status
 LEASE = 1.0  # s
+LINGER = 2.0  # s of idleness after which other clients may take control
+NAME = f"the panel ({os.getpid()})"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 QUIET_EVENTS = ("slip", "contact", "release", "job", "stroke_done", "finished")
 
@@ -54,9 +57,9 @@ class _Connection:
 
     def __init__(self, target: Target, port: int) -> None:
         connect = partial(hapticd.connect, target.host, port, token=target.token, lease=LEASE)
-        self.client, self.port = connect(name="the panel"), port
+        self.client, self.port = connect(name=NAME), port
         try:
-            self.brake = connect(name="the panel's stop")
+            self.brake = connect(name=f"{NAME}, its stop")
             self.telemetry, self.events = self.client.telemetry(), self.client.events()
             self.first_status = self.client.status()
         except HapticError:
@@ -97,6 +100,8 @@ class Session(QObject):
         self._own: OwnService | None = None
         self._courier, self._linking, self._commands = Courier(self), Queue(), Queue()
         self._cancel, self._stops = threading.Event(), 0
+        self._turn = threading.Lock()  # a job begins after the command in hand
+        self._used = 0.0
         self._handler = _Relay(lambda text: self._courier.post(partial(self.log, text)))
         logging.getLogger("hapticd").addHandler(self._handler)
         self._timer = QTimer(self, interval=FRAME, timerType=Qt.TimerType.PreciseTimer)
@@ -115,6 +120,10 @@ class Session(QObject):
     def own(self) -> bool:
         """Whether the panel started the service, and so may start it again."""
         return self._own is not None and self._own.running
+
+    @property
+    def in_control(self) -> bool:
+        return self.status is not None and self.status.controller == NAME
 
     @property
     def ready(self) -> bool:
@@ -206,7 +215,16 @@ class Session(QObject):
     def _heard(self, connection: _Connection, status: ServiceStatus, rate: float | None) -> None:
         if connection is self._connection:
             self.status, self.true_rate = status, rate
+            if self.job or status.state == "running" or not self.in_control:
+                self._used = time.monotonic()
+            elif time.monotonic() - self._used > LINGER:
+                self._used = time.monotonic()
+                self.do(self._release)
             self.status_changed.emit()
+
+    def _release(self, client: Client) -> None:
+        if self.job is None and client.status().state != "running":
+            client.release()
 
     def _lost(self, connection: _Connection, why: str) -> None:
         if connection is self._connection:
@@ -242,7 +260,8 @@ class Session(QObject):
 
         def command() -> T:
             try:
-                return work(connection.client)
+                with self._turn:
+                    return work(connection.client)
             finally:
                 if stops != self._stops:  # it may have started the force after that stop
                     connection.brake.stop()
@@ -272,7 +291,9 @@ class Session(QObject):
 
         def job() -> T:
             try:
-                connection.client.stop()  # whatever was being felt
+                with self._turn:
+                    connection.client.take_control()  # or be refused, before stopping anyone else
+                    connection.client.stop()
                 progress("Starting", None)
                 return work(connection.client, progress)
             except HapticError as error:

@@ -96,10 +96,12 @@ class Scene(Model):
         return cls.find(name, Path())
 
     @classmethod
-    def find(cls, name: str | Path, folder: Path | None) -> "Scene":
+    def find(
+        cls, name: str | Path, folder: Path | None, kind: library.Kind | None = None
+    ) -> "Scene":
         """As `load`, with paths relative to `folder`. With None, only the library is reached."""
         kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil")
-        kind = next((each for each in kinds if name in library.entries(each)), kinds[0])
+        kind = kind or next((each for each in kinds if name in library.entries(each)), kinds[0])
         path = library.locate(kind, name, folder)
         fields = read_versioned(path)
         if fields.keys() & {"density", "friction_deg"}:

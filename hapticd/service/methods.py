@@ -101,9 +101,11 @@ def list_library(client: "Connection", params: p.Nothing) -> p.Library:
 
 
 @method("watch", "scene")
-def loaded_scene(client: "Connection", params: p.Nothing) -> p.SceneChoice:
-    """The scene that is loaded, with its textures and soils written out."""
-    return p.SceneChoice(scene=client.server.device.scene.plain())
+def find_scene(client: "Connection", params: p.Find) -> p.SceneChoice:
+    """A scene in the library, or the loaded one, with its textures and soils written out."""
+    if params.name is None:
+        return p.SceneChoice(scene=client.server.device.scene.plain())
+    return p.SceneChoice(scene=Scene.find(params.name, None, params.kind).plain())
 
 
 @method("watch")

@@ -121,6 +121,11 @@ class SceneChoice(Model):
     scene: Any = Field(description="A name in the library, or a scene with a scene file's keys.")
 
 
+class Find(Model):
+    name: Name | None = None  # in the library; with none, the scene that is loaded
+    kind: Literal["scene", "texture", "soil"] | None = None  # the first of these, if several
+
+
 class Check(SceneChoice):
     speed: Positive = USUAL_SPEED  # m/s, of a stroke over its textures
 

@@ -49,9 +49,9 @@ class Port:
         return self.channel.tally.copy()
 
     @property
-    def laws(self) -> Laws:
-        """Those that were loaded last."""
-        return self._loaded[self._layers[self.channel.dynamics.current].serial].laws
+    def loaded(self) -> Loaded:
+        """What was loaded last."""
+        return self._loaded[self._layers[self.channel.dynamics.current].serial]
 
     def layers(self) -> list[Loaded | None]:
         """What each layer holds, where the loop still uses it. No order may be pending."""
@@ -70,9 +70,9 @@ class Port:
         self._loaded = {each.layer.serial: each for each in filter(None, self.layers())}
         return self._pack(laws, description)
 
-    def install(self, place: int, laws: Laws, weight: float) -> Layer:
+    def install(self, place: int, laws: Laws, description: object, weight: float) -> Layer:
         """Fill a layer directly, while no tick runs."""
-        packed, layer = self._pack(laws, None), self._layers[place]
+        packed, layer = self._pack(laws, description), self._layers[place]
         layer.serial, layer.sources, layer.weight = packed.serial, packed.sources, weight
         return layer
 

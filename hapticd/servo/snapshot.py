@@ -1,7 +1,7 @@
 """All that a device's force depends on from the past, taken between two ticks."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from hapticd.native import Span, Struct
 from hapticd.physics.source import Law, Memory, Source, words
@@ -9,6 +9,7 @@ from hapticd.servo.port import Laws, Port
 from hapticd.servo.servo import Servo
 from hapticd.servo.state import Layer, Order
 
+T = TypeVar("T")
 _CONTACT = ("inert", "inside", "force", "heir")
 
 
@@ -72,13 +73,15 @@ class Snapshot:
 _EMPTY = Layer()
 
 
-def restore(servo: Servo, plain: Mapping[str, Any], build: Callable[[Any], Laws]) -> None:
+def restore(
+    servo: Servo, plain: Mapping[str, Any], parse: Callable[[Any], T], build: Callable[[T], Laws]
+) -> None:
     """Put a new servo in the state that `Snapshot.plain` gave."""
     port: Port = servo.ports[0]
     for place, saved in enumerate(plain["layers"]):
         if saved:
-            laws = build(saved["program"])
-            layer = port.install(place, laws, saved["weight"])
+            laws = build(description := parse(saved["program"]))
+            layer = port.install(place, laws, description, saved["weight"])
             sources = layer.sources.items(Source)
             for source, law, values in zip(sources, laws.values(), saved["sources"], strict=True):
                 source.restore({name: values[name] for name in _CONTACT})
@@ -88,6 +91,6 @@ def restore(servo: Servo, plain: Mapping[str, Any], build: Callable[[Any], Laws]
     port.channel.bounds.restore(plain["bounds"])
     if not plain["layers"][port.channel.dynamics.current] or port.channel.dynamics.current < 0:
         raise ValueError("its current layer is empty")
-    for law, memory in zip(port.laws.values(), plain.get("memories", ()), strict=False):
+    for law, memory in zip(port.loaded.laws.values(), plain.get("memories", ()), strict=False):
         if law.memory:
             law.memory.restore(memory)

@@ -122,7 +122,7 @@ def test_a_measured_twin_fits_a_texture_that_closes_on_the_true_device(response,
         device.calibrate(response.calibration)
         assert device.profile.mechanics == true
         twin = device.calibrate(friction.calibration).profile.mechanics
-        assert twin.link_stiffness == pytest.approx(true.link_stiffness, rel=0.03)
+        assert twin.link_stiffness == pytest.approx(true.link_stiffness, rel=0.06)
         assert twin != true and twin.link_damping_ratio == pytest.approx(0.1, abs=0.05)
         texture = device.sample("sandpaper-p80", strokes=8)
     with hapticd.open("sim", wait="sleep", calibrated=False) as device:

@@ -103,7 +103,7 @@ class Digger(Bench):
 
     def change(self, filling=0, **values):
         self.scene = self.scene.changed("object", 0, values)
-        laws = pack(self.scene, self.driver.profile, self.port.laws, filling)
+        laws = pack(self.scene, self.driver.profile, self.port.loaded.laws, filling)
         program = Program(scene=self.scene, limits=self.driver.profile.limits)
         self.servo.load(laws, description=program)
 
@@ -122,7 +122,7 @@ def test_live_changes_keep_the_furrow_the_heap_and_the_force():
 def test_a_terrain_can_be_copied_as_it_was_while_the_digging_goes_on():
     digger = Digger()
     digger.run(0.3, to=(-0.04, 0, -0.012))
-    (law,) = digger.port.laws.values()
+    (law,) = digger.port.loaded.laws.values()
     then = Snapshot(digger.servo).source(0)[2].plain()
     digger.run(0.3, to=(0, 0, -0.012))
     assert law.memory.as_of(digger.port.channel.probe.epoch).plain() == then != law.memory.plain()

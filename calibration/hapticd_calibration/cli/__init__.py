@@ -2,8 +2,7 @@
 
 import click
 
-from hapticd_calibration.cli import device, files
-from hapticd_calibration.cli.loadcell import loadcell
+from hapticd_calibration.cli import device, files, loadcell
 
 
 @click.group()
@@ -13,6 +12,6 @@ def sysid() -> None:
 
 for _command in (
     *(device.run, device.friction, device.wall, device.profile, device.compare),
-    *(files.signal, files.analyze, files.fit_friction, loadcell),
+    *(files.signal, files.analyze, files.fit_friction, loadcell.loadcell),
 ):
     sysid.add_command(_command)

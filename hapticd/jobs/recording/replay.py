@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,13 +12,17 @@ from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.format import Recording
 from hapticd.jobs.sampling.strokes import Setup
+from hapticd.jobs.soil.survey import survey
 from hapticd.laws import ForceLaw, with_laws
 from hapticd.native import Span, Struct, entry, hook
+from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene.model import Model, explained
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Profile
 from hapticd.scene.program import Program
+from hapticd.scene.sandbox import Sandbox
+from hapticd.scene.scene import Scene
 from hapticd.servo.driver import Demand, Driver, Reading
 from hapticd.servo.port import Laws
 from hapticd.servo.safety import Flag
@@ -34,7 +38,7 @@ BATCH = (1 << 14) - 1
 class Replayed(Model):
     ticks: int
     identical: bool  # every force, to the last bit
-    max_difference: float  # N
+    max_difference: float  # N, on any axis
 
 
 class Tape(Struct):
@@ -78,25 +82,48 @@ def replay(
     recording: str | Path, *, laws: Sequence[ForceLaw] = (), progress: Progress = silent
 ) -> Replayed:
     """Compute a recording's forces again, and compare. Give any force laws that it used."""
+    ticks, worst = 0, 0.0
+    for _, rows, difference in _checked(recording, laws, math.inf):
+        ticks, worst = ticks + len(rows), max(worst, difference)
+        progress("Replaying", None)
+    return Replayed(ticks=ticks, identical=worst == 0, max_difference=worst)
+
+
+class Frame(NamedTuple):
+    rows: Rows  # as recorded
+    difference: float  # N, at most, from the forces as computed again
+    profile: Profile
+    scene: Scene
+    terrains: dict[int, Relief]  # by object
+
+
+def frames(recording: str | Path, seconds: float) -> Iterator[Frame]:
+    """A replay to watch, in steps of at most `seconds`."""
+    for servo, rows, difference in _checked(recording, (), seconds):
+        port = servo.ports[0]
+        scene = cast(Program, port.loaded.description).scene
+        trays = (index for index, each in enumerate(scene.objects) if isinstance(each, Sandbox))
+        terrains = {index: survey(servo, index) for index in trays}
+        yield Frame(rows, difference, port.driver.profile, scene, terrains)
+
+
+def _checked(
+    recording: str | Path, laws: Sequence[ForceLaw], seconds: float
+) -> Iterator[tuple[Servo, Rows, float]]:
     opened = Recording(recording)
     if lost := [each["dropped"] for each in opened.entries("dropped") if each["what"] != "events"]:
         raise InputError(f"{opened.path} cannot be replayed: {lost[0]} were dropped from it.")
     if opened.spoiled:
         raise InputError(f"{opened.path} cannot be replayed: part of it is damaged.")
-    ticks, identical, worst = 0, True, 0.0
     try:
-        for recorded, computed in _both(opened, laws):
-            ticks += len(recorded)
-            identical &= np.array_equal(recorded["force"], computed["force"])
-            gaps = np.linalg.norm(recorded["force"] - computed["force"], axis=1)
-            worst = max(worst, float(gaps.max()))
-            progress("Replaying", None)
+        yield from _compared(opened, laws, int(min(seconds * opened.header.rate, BATCH)))
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{opened.path} cannot be replayed: it is damaged ({error!r}).") from None
-    return Replayed(ticks=ticks, identical=identical, max_difference=worst)
 
 
-def _both(recording: Recording, laws: Sequence[ForceLaw]) -> Iterator[tuple[Rows, Rows]]:
+def _compared(
+    recording: Recording, laws: Sequence[ForceLaw], batch: int
+) -> Iterator[tuple[Servo, Rows, float]]:
     header = recording.header
     driver = Playback(header.profile)
     servo = Servo([driver], header.rate, history=BATCH + 1, guard=header.guard)
@@ -119,26 +146,28 @@ def _both(recording: Recording, laws: Sequence[ForceLaw]) -> Iterator[tuple[Rows
         order = Order[command["command"].upper()]
         if order == Order.LOAD:
             program = parse(command["program"])
-            servo.load(build(program, servo.ports[0].laws), limits=program.limits, confirmed=True)
+            built = build(program, servo.ports[0].loaded.laws)
+            servo.load(built, limits=program.limits, confirmed=True, description=program)
         elif order != Order.COPY:
             seconds, trips = command.get("seconds") or math.inf, servo.loop.trip.load()
             servo.send(order, seconds=seconds, engaged=False, trips=trips)
 
-    restore(servo, header.state, lambda fields: build(parse(fields)))
+    restore(servo, header.state, parse, build)
     commands, ring = deque(recording.entries("command")), servo.ports[0].samples
     reader = ring.reader()
     for rows in recording.batches():
         while len(rows):
             while commands and commands[0]["tick"] <= rows["tick"][0]:
                 obey(commands.popleft())
-            count = min(commands[0]["tick"] - rows["tick"][0], BATCH) if commands else BATCH
+            count = min(commands[0]["tick"] - rows["tick"][0], batch) if commands else batch
             played, rows = rows[:count], rows[count:]
             tape = np.zeros(len(played), ring.rows.dtype)  # by name, whichever version wrote it
             for name in set(tape.dtype.names or ()) & set(played.dtype.names or ()):
                 tape[name] = played[name]
             driver.tape.rows = Span.over(tape)
             _play(servo.loop, driver.tape)
-            yield played, reader.read()
+            gaps = np.abs(played["force"] - reader.read()["force"]).max(axis=1)
+            yield servo, played, float(np.nan_to_num(gaps, nan=math.inf).max())
 
 
 def _find_law(name: str, laws: Sequence[ForceLaw], path: Path) -> ForceLaw:

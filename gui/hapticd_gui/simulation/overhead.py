@@ -1,0 +1,122 @@
+"""The scene from above. It needs no OpenGL."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QPen,
+    QPolygonF,
+    QTransform,
+)
+from PySide6.QtWidgets import QWidget
+
+from hapticd.relief import Relief
+from hapticd.scene.profile import Profile
+from hapticd.scene.sandbox import Sandbox
+from hapticd.scene.scene import Scene
+from hapticd_gui.simulation import looks
+from hapticd_gui.simulation.pose import Pose
+from hapticd_gui.theme import BLUE, GREY, ORANGE, PURPLE
+
+ARROW = 0.025  # m for the continuous force
+
+
+class Overhead(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._scene, self._space = Scene(), QRectF(-0.1, -0.06, 0.2, 0.12)
+        self._pictures: dict[int, tuple[QRectF, QImage]] = {}
+        self._pose: Pose | None = None
+
+    def show_scene(self, scene: Scene, profile: Profile) -> None:
+        low, high = profile.workspace_min, profile.workspace_max
+        self._scene, self._space = scene, QRectF(QPointF(*low[:2]), QPointF(*high[:2]))
+        self._pictures = {}
+        for index, each in enumerate(scene.objects):
+            if isinstance(each, Sandbox):
+                self.show_terrain(index, looks.level(each))
+            elif abs(each.normal[2]) > max(map(abs, each.normal[:2])):
+                self._pictures[index] = self._space, _image(looks.sheet(each))
+        self.update()
+
+    def show_terrain(self, index: int, relief: Relief) -> None:
+        if isinstance(box := self._scene.objects[index], Sandbox):
+            (x, y, _), (width, length, _) = box.position, box.size
+            place = QRectF(x - width / 2, y - length / 2, width, length)
+            self._pictures[index] = place, _image(looks.soil(relief))
+
+    def show_probe(self, pose: Pose) -> None:
+        self._pose = pose
+        self.update()
+
+    def under(self, point: QPointF) -> tuple[float, float] | None:
+        """The x and y that a pixel shows."""
+        place = self._transform().inverted()[0].map(point)
+        return place.x(), place.y()
+
+    def _transform(self) -> QTransform:
+        space = self._space.adjusted(-0.005, -0.005, 0.005, 0.005)
+        scale = min(self.width() / space.width(), self.height() / space.height())
+        centred = QTransform.fromTranslate(self.width() / 2, self.height() / 2).scale(scale, -scale)
+        return centred.translate(-space.center().x(), -space.center().y())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Base))
+            painter.setTransform(self._transform())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            for place, image in self._pictures.values():
+                painter.drawImage(place, image)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(_pen(GREY, 1))
+            painter.drawRect(self._space)
+            for index, each in enumerate(self._scene.objects):
+                if index not in self._pictures:  # a wall, seen edge on
+                    at, along = (
+                        QPointF(*each.position[:2]),
+                        QPointF(-each.normal[1], each.normal[0]),
+                    )
+                    painter.setPen(_pen(GREY, 3))
+                    painter.drawLine(
+                        at - along / along.manhattanLength(), at + along / along.manhattanLength()
+                    )
+            painter.setPen(_pen(PURPLE, 9))
+            for effect in self._scene.effects:
+                if position := getattr(effect, "position", None):
+                    painter.drawPoint(QPointF(*position[:2]))
+            if self._pose:
+                self._paint_probe(painter, self._pose)
+
+    def _paint_probe(self, painter: QPainter, pose: Pose) -> None:
+        at, tool = QPointF(*pose.position[:2]), self._scene.probe.tool()
+        painter.setPen(_pen(BLUE, 1))
+        painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y, _ in pose.trail.tolist()]))
+        painter.setPen(_pen(ORANGE, 3))
+        painter.drawLine(at, at + QPointF(*pose.force[:2]) * ARROW)
+        if (pressed := abs(pose.force[2]) * ARROW / 4) > 1e-4:  # a ring for the force towards us
+            painter.setPen(_pen(ORANGE, 2))
+            painter.drawEllipse(at, pressed, pressed)
+        painter.setPen(_pen(BLUE, 4))
+        if tool.round:
+            painter.drawEllipse(at, tool.width / 2, tool.width / 2)
+        elif any(isinstance(each, Sandbox) for each in self._scene.objects):
+            angle = np.radians(pose.heading)
+            half = QPointF(-np.sin(angle), np.cos(angle)) * (tool.width / 2)
+            painter.drawLine(at - half, at + half)
+        painter.setPen(_pen(BLUE, 9))
+        painter.drawPoint(at)
+
+
+def _pen(colour: str, pixels: float) -> QPen:
+    pen = QPen(QColor(colour), pixels, c=Qt.PenCapStyle.RoundCap)
+    pen.setCosmetic(True)
+    return pen
+
+
+def _image(pixels: looks.Pixels) -> QImage:
+    rows, columns, _ = pixels.shape
+    return QImage(pixels.tobytes(), columns, rows, QImage.Format.Format_RGBX8888).copy()

@@ -1,0 +1,42 @@
+"""The force against time, and its spectrum."""
+
+import numpy as np
+
+from hapticd.jobs.spectrum import spectrum
+from hapticd_gui.history import History
+from hapticd_gui.plot import Plot
+from hapticd_gui.theme import BLUE, GREEN, ORANGE
+
+SPAN = 2.0  # s
+SPECTRUM_EVERY = 4  # frames
+COLOURS = {"x": ORANGE, "y": GREEN, "z": BLUE}
+
+
+class Scope:
+    def __init__(self) -> None:
+        self.traces = Plot("Force on the hand", "Time (s)", "Force (N)")
+        self.spectrum = Plot("Its spectrum", "Frequency (Hz)", "dB re 1 N²/Hz", log_x=True)
+        self.traces.item.setRange(xRange=(-SPAN, 0), padding=0)
+        self.spectrum.item.setRange(xRange=(0.3, 3.6), yRange=(-100, -10), padding=0)
+        self.frames = 0
+        self._reach = 0.0
+
+    def draw(self, history: History, *, simulated: bool, newtons: bool) -> None:
+        if len(rows := history.last(SPAN)) < 64:
+            return
+        time, force = rows["time"] - rows["time"][-1], rows["force"].T.copy()
+        self.traces.describe(y="Force (N)" if newtons else "Of full scale", simulated=simulated)
+        self.spectrum.describe(y=f"dB re 1{' N²' * newtons}/Hz", simulated=simulated)
+        # The scale moves in steps, and seldom, so that the traces can be read against it.
+        if not 0.3 * self._reach <= (most := max(np.abs(force).max(), 0.4)) <= self._reach:
+            self._reach = 1.5 ** np.ceil(np.log(1.2 * most) / np.log(1.5))
+            self.traces.item.setYRange(-self._reach, self._reach, padding=0)
+        for (name, colour), values in zip(COLOURS.items(), force, strict=True):
+            self.traces.draw(name, time, values, colour, style="live")
+        if self.frames % SPECTRUM_EVERY == 0:
+            frequency, density = spectrum(force, 1 / np.median(np.diff(time[-64:])))
+            for (name, colour), values in zip(COLOURS.items(), density, strict=True):
+                self.spectrum.draw(
+                    name, frequency, 10 * np.log10(values + 1e-14), colour, style="live"
+                )
+        self.frames += 1

@@ -1,0 +1,63 @@
+"""The library as a list to choose from."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+
+from hapticd.service.protocol import Library
+
+
+class Entry(NamedTuple):
+    kind: str  # "textures", "soils", "scenes" or "recordings"
+    name: str
+
+
+class Shelf(QTreeWidget):
+    chosen = Signal(object)  # an Entry
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setHeaderHidden(True)
+        self.setAccessibleName("Library")
+        self.setIndentation(12)
+        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 22)
+        self.items_by_entry: dict[Entry, QTreeWidgetItem] = {}
+        self.currentItemChanged.connect(self._choose)
+
+    def _choose(self) -> None:
+        if self.entry:
+            self.chosen.emit(self.entry)
+
+    @property
+    def entry(self) -> Entry | None:
+        current = self.currentItem()
+        return next((entry for entry, item in self.items_by_entry.items() if item is current), None)
+
+    def stock(self, library: Library) -> None:
+        selected = self.entry
+        with QSignalBlocker(self):
+            self.clear()
+            self.items_by_entry = {}
+            for kind in ("textures", "soils", "scenes", "recordings"):
+                if names := getattr(library, kind):
+                    self._add(kind, names)
+        self.point_at(selected)
+
+    def point_at(self, entry: Entry | None) -> None:
+        """Without a signal."""
+        with QSignalBlocker(self):
+            if item := entry and self.items_by_entry.get(entry):
+                self.setCurrentItem(item)
+            else:
+                self.setCurrentIndex(self.rootIndex())
+
+    def _add(self, kind: str, names: list[str]) -> None:
+        heading = QTreeWidgetItem(self, [kind.capitalize()])
+        font = self.font()
+        font.setBold(True)
+        heading.setFont(0, font)
+        heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        for name in names:
+            self.items_by_entry[Entry(kind, name)] = QTreeWidgetItem(heading, [name])
+        heading.setExpanded(True)

@@ -1,0 +1,152 @@
+"""The two views of the scene, in which the mouse or the keys can be the simulated hand."""
+
+from typing import Any, cast
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QOffscreenSurface, QOpenGLContext
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
+
+from hapticd.relief import Relief
+from hapticd.rows import Rows
+from hapticd.scene.profile import Profile
+from hapticd.scene.scene import Scene
+from hapticd_gui.simulation.overhead import Overhead
+from hapticd_gui.simulation.pose import Pose
+from hapticd_gui.widgets import label, row
+
+KEY_STEP = 0.003  # m
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_MOUSE = (
+    QEvent.Type.MouseMove,
+    QEvent.Type.MouseButtonPress,
+    QEvent.Type.MouseButtonDblClick,
+    QEvent.Type.MouseButtonRelease,
+)
+
+
+def _solid() -> QWidget | None:
+    """The 3D view, if OpenGL 2.1 can be had."""
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    surface.create()
+    if not (context.create() and context.makeCurrent(surface)):
+        return None
+    context.doneCurrent()
+    if (context.format().majorVersion(), context.format().minorVersion()) < (2, 1):
+        return None
+    try:
+        from hapticd_gui.simulation.solid import Solid
+    except (ImportError, AttributeError, OSError):  # how PyOpenGL says that it finds no library
+        return None
+    return cast(QWidget, Solid())
+
+
+class Viewer(QWidget):
+    steered = Signal(object, bool)  # x and y, or None once the mouse has left; and whether to press
+
+    def __init__(self, flat: bool) -> None:
+        super().__init__()
+        self.steerable = False
+        self._pages, self.choice, self._hint = QStackedWidget(), QComboBox(), label(faint=True)
+        self.title = label()
+        self._shown: tuple[Scene, Profile] | None = None
+        self._terrains: dict[int, Relief] = {}
+        self._pose: Pose | None = None
+        self._goal, self._pressing = np.zeros(2), False
+        solid = None if flat else _solid()
+        for name, view in (("3D", solid), ("From above", Overhead())):
+            if view is not None:
+                self.choice.addItem(name)
+                self._pages.addWidget(view)
+                view.setMouseTracking(True)
+                view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                view.setAccessibleName(f"The scene, {name}")
+                view.installEventFilter(self)
+        self.choice.setAccessibleName("View")
+        if solid is None:
+            self.choice.setEnabled(False)
+            self.choice.setToolTip(
+                "The 3D view needs OpenGL 2.1. Everything else works without it."
+            )
+        self.choice.currentIndexChanged.connect(self._switch)
+        font = self.title.font()
+        font.setBold(True)
+        self.title.setFont(font)
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(row(self.title, None, self.choice))
+        layout.addWidget(self._pages, 1)
+        layout.addWidget(self._hint)
+        self.setMinimumSize(280, 220)
+
+    @property
+    def view(self) -> Any:
+        return self._pages.currentWidget()
+
+    def show_scene(self, scene: Scene, profile: Profile, *, steerable: bool) -> None:
+        self.steerable, self._shown = steerable, (scene, profile)
+        self._terrains = {i: each for i, each in self._terrains.items() if i < len(scene.objects)}
+        self._switch(self._pages.currentIndex())
+
+    def show_terrain(self, index: int, relief: Relief) -> None:
+        if self._shown and index < len(self._shown[0].objects):
+            self._terrains[index] = relief
+            self.view.show_terrain(index, relief)
+
+    def forget_terrains(self) -> None:
+        self._terrains = {}
+
+    def show_probe(self, rows: Rows) -> None:
+        if self._shown and len(rows):
+            full = self._shown[1].limits.continuous_force
+            self._pose = Pose.of(rows, full, self._pose.heading if self._pose else 0.0)
+            self.view.show_probe(self._pose)
+
+    def _switch(self, page: int) -> None:
+        self._pages.setCurrentIndex(page)
+        if self._shown:
+            self.view.show_scene(*self._shown)
+            for index, relief in self._terrains.items():
+                self.view.show_terrain(index, relief)
+        turn = "" if isinstance(self.view, Overhead) else "{} turns the view."
+        hand = "The mouse is the hand: hold its button to press. "
+        self._hint.setText(
+            hand + turn.format("Right-drag") if self.steerable else turn.format("A drag")
+        )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not self.steerable:
+            return False
+        if event.type() == QEvent.Type.Leave:
+            self.steered.emit(None, False)
+        elif event.type() in _MOUSE:
+            return self._by_mouse(cast(QMouseEvent, event))
+        elif event.type() == QEvent.Type.KeyPress:
+            return self._by_key(Qt.Key(cast(QKeyEvent, event).key()))
+        return False
+
+    def _by_mouse(self, event: QMouseEvent) -> bool:
+        if event.buttons() & ~Qt.MouseButton.LeftButton:
+            return False
+        if place := self.view.under(event.position()):
+            self._goal = np.clip(place, -1, 1)
+        self._pressing = bool(event.buttons())
+        self.steered.emit(tuple(self._goal.tolist()), self._pressing)
+        return True
+
+    def _by_key(self, key: Qt.Key) -> bool:
+        if key == Qt.Key.Key_Space:
+            self._pressing = not self._pressing
+        elif key in _ARROWS and self._shown:
+            low, high = self._shown[1].workspace_min[:2], self._shown[1].workspace_max[:2]
+            self._goal = np.clip(self._goal + KEY_STEP * np.array(_ARROWS[key]), low, high)
+        else:
+            return False
+        self.steered.emit(tuple(self._goal.tolist()), self._pressing)
+        return True

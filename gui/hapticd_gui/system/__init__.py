@@ -1,0 +1,3 @@
+from hapticd_gui.system.tab import SystemTab
+
+__all__ = ["SystemTab"]

@@ -1,0 +1,104 @@
+"""The guided check that each axis runs the right way."""
+
+import threading
+from functools import partial
+
+from PySide6 import QtWidgets as W
+
+from hapticd.client import Client
+from hapticd.jobs.progress import Progress
+from hapticd.scene.direction import DirectionCheck
+from hapticd_gui import dialogs
+from hapticd_gui.forms import Form, Number
+from hapticd_gui.session import LOOPBACK
+from hapticd_gui.tab import Tab
+from hapticd_gui.widgets import Notice, button
+
+TITLE = "The direction test"
+
+
+class DirectionTest(W.QWidget):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self._session = session = tab.session
+        self.form = Form(  # in no configuration: loading one must not make a wheel stronger
+            Number(
+                "allow",
+                "Allowed force",
+                tip="Of full scale, for a device with no rating. A wheel can break a wrist.",
+                low=1,
+                high=100,
+                step=5,
+                unit="%",
+                absent="As it is",
+            )
+        )
+        self.obstacle, self.outcome = Notice(), Notice()
+        self._start = button("&Test the directions", self._begin)
+        self._start.setToolTip("A real device is held to a low force until it passes.")
+        layout = W.QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for part in (self.form, self._start, self.obstacle, self.outcome):
+            layout.addWidget(part)
+        session.link_changed.connect(self._refresh)
+        session.job_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session, profile, why = self._session, self._session.profile, ""
+        if session.target.host not in LOOPBACK:
+            why = "The result is kept on the device's machine. Run `hapticd devices test` there."
+        elif profile and not profile.axes:
+            why = f"{profile.name} has no motors, so there is nothing to test."
+        self.obstacle.say(why)
+        self._start.setEnabled(session.ready and not why)
+        self.form.setVisible(profile is not None and profile.force_unit == "fraction")
+        if session.job is None:
+            for question in self.findChildren(W.QMessageBox):
+                question.close()
+
+    def _begin(self) -> None:
+        allow = None if self.form.isHidden() else self.form["allow"]
+        self.outcome.say("")
+        self._session.begin(TITLE, partial(self._check, allow), self._passed)
+
+    def _check(self, allow: float | None, client: Client, progress: Progress) -> DirectionCheck:
+        from hapticd.jobs.direction import check_directions
+
+        def ask(instruction: str) -> None:
+            answered = threading.Event()
+            self._session.post(partial(self._ask, instruction, answered))
+            while not answered.wait(0.1):
+                progress("Waiting for you", None)
+            progress("Testing", None)
+
+        progress("Testing", None)
+        check = check_directions(client, None if client.profile.simulated else ask, allow)
+        progress("Saving", None)
+        check.save(client.profile)
+        return check
+
+    def _ask(self, instruction: str, answered: threading.Event) -> None:
+        def cancelled() -> None:
+            if self._session.job == TITLE:
+                self._session.cancel()
+
+        dialogs.ask(self, f"{instruction}.", {"&Next": answered.set}, cancelled)
+
+    def _passed(self, check: DirectionCheck) -> None:
+        session, profile = self._session, self._session.profile
+        words = [f"{check.device}{' (simulated)' * bool(profile and profile.simulated)} passed."]
+        for what, signs in (("position", check.position_signs), ("force", check.force_signs)):
+            if flipped := [axis for axis, sign in zip("xyz", signs, strict=True) if sign < 0]:
+                words.append(f"Its {what} is reversed along {', '.join(flipped)}.")
+        if profile and profile.force_unit == "fraction":
+            words.append(f"It may use {check.allow:.0%} of full scale.")
+        words.append(
+            "It is opened again with this result."
+            if session.own
+            else "Start the service again for this to take effect, before any other test."
+        )
+        self.outcome.say(" ".join(words), "good" if session.own else "warning")
+        session.log(self.outcome.text())
+        if session.own:
+            session.open(session.target, restart=True)

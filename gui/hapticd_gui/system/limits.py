@@ -1,0 +1,90 @@
+"""The user's own limits, which hold again after every connection."""
+
+from functools import partial
+
+from PySide6 import QtWidgets as W
+
+from hapticd.scene.profile import Caps
+from hapticd_gui.forms import Form, Number
+from hapticd_gui.session import Session
+from hapticd_gui.strip import NONE
+from hapticd_gui.widgets import Notice, Table, button
+
+_limit = partial(Number, absent="The device's", decimals=2, step=0.1, low=0.01)
+FIELDS = (
+    _limit("peak_force", "Peak force", tip="A longer force is shortened.", high=100, unit="N"),
+    _limit(
+        "continuous_force",
+        "Continuous force",
+        tip="What the force is held to once the motors are hot.",
+        high=100,
+        unit="N",
+    ),
+    _limit(
+        "slew",
+        "Slew",
+        tip="How fast the force may change.",
+        low=1,
+        high=100_000,
+        step=100,
+        decimals=0,
+        unit="N/s",
+    ),
+    _limit("speed", "Speed", tip="Any faster is a fault, while force is on.", high=10, unit="m/s"),
+)
+
+
+class Limits(W.QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.form, self.table, self.notice = Form(*FIELDS), Table("Limits"), Notice()
+        self._rows: list[list[str]] = []
+        self._apply = button("&Apply the limits", self.apply)
+        layout = W.QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for part in (self.form, self.notice, self._apply):
+            layout.addWidget(part)
+        self.form.changed.connect(lambda _: self.notice.say("Not applied yet.", "warning"))
+        self.form.loaded.connect(self._restore)
+        session.link_changed.connect(self._restore)
+        session.status_changed.connect(self._refresh)
+        self._refresh()
+
+    def apply(self) -> None:
+        """One that is too high for this device must not cost the others."""
+        if (profile := self._session.profile) is None:
+            return
+        wanted = self.form.values()
+        held = profile.limits.within(Caps(**wanted))
+        lower = {key: getattr(held, key) for key in wanted}
+        over = [self.form.fields[key].label.lower() for key in wanted if wanted[key] > lower[key]]
+        text = f"A limit can only be lowered, so the device's own holds for {', '.join(over)}."
+
+        def applied(_: object) -> None:
+            self.notice.say(text if over else "", "warning")
+            said = ", ".join(f"{key} = {value:g}" for key, value in lower.items())
+            self._session.log(f"Limits: {said}" if said else "Limits: the device's own")
+
+        self.notice.say("Not applied yet.", "warning")
+        self._session.do(lambda client: client.limit(**lower), applied, key="limits")
+
+    def _restore(self) -> None:
+        self.notice.say("")
+        if self.form.values():
+            self.apply()
+
+    def _refresh(self) -> None:
+        profile, status = self._session.profile, self._session.status
+        self._apply.setEnabled(self._session.ready)
+        rows = [["Limit", "The device's", "In force"]]
+        for field in FIELDS:
+            cells = [NONE, NONE]
+            if profile and status:
+                unit = field.unit.replace("N", status.force_unit)
+                both = profile.limits, status.limits
+                cells = [f"{getattr(each, field.key):g} {unit}" for each in both]
+            rows.append([field.label, *cells])
+        if rows != self._rows:
+            self._rows = rows
+            self.table.fill(rows)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from contextlib import suppress
 
 from hapticd.errors import DeviceError
 
+_LOGGED = re.compile(r"^[\d :,-]{23} ([A-Z]+) ")
 PATIENCE = 10.0  # s for it to end by itself
 
 
@@ -59,4 +61,5 @@ class OwnService:
         with self._process.stderr as lines:
             for line in lines:
                 self._said.append(line.strip())
-                say(line.strip())
+                if not (logged := _LOGGED.match(line)) or logged[1] != "INFO":  # events say those
+                    say(_LOGGED.sub("", line).strip())

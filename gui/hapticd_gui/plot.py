@@ -50,6 +50,12 @@ class Plot(QWidget):
         self.setMinimumSize(160, 110)
         self._restyle()
 
+    def lift_legend(self) -> None:
+        """Into the title's row, for a plot whose curves fill it."""
+        assert self._legend is not None
+        self._legend.setParentItem(self.item)
+        self._legend.anchor((1, 0), (1, 0), (0, -4))
+
     def describe(
         self, title: str | None = None, *, y: str | None = None, simulated: bool | None = None
     ) -> None:
@@ -119,7 +125,9 @@ class Plot(QWidget):
         faint = self.palette().color(QPalette.ColorRole.PlaceholderText).name()
         self.view.setBackground(self.palette().color(QPalette.ColorRole.Base))
         title = self.title[:60] + " (simulated)" * self.simulated
-        self.item.setTitle(html.escape(title), color=ink, size=f"{self.font().pointSize()}pt")
+        self.item.setTitle(
+            html.escape(title), color=ink, size=f"{self.font().pointSize()}pt", justify="left"
+        )
         self.item.titleLabel.updateMin = lambda: None  # a long title must not widen the plot
         self.item.titleLabel.setMinimumWidth(0)
         for side, text in zip(("bottom", "left"), self.labels, strict=True):

@@ -101,7 +101,7 @@ class Session(QObject):
         self._courier, self._linking, self._commands = Courier(self), Queue(), Queue()
         self._cancel, self._stops = threading.Event(), 0
         self._turn = threading.Lock()  # a job begins after the command in hand
-        self._used = 0.0
+        self._used, self._said = 0.0, ("", 0.0)
         self._handler = _Relay(lambda text: self._courier.post(partial(self.log, text)))
         logging.getLogger("hapticd").addHandler(self._handler)
         self._timer = QTimer(self, interval=FRAME, timerType=Qt.TimerType.PreciseTimer)
@@ -328,7 +328,10 @@ class Session(QObject):
         self._courier.post(function)
 
     def log(self, text: str) -> None:
-        self.logged.emit(text)
+        said, now = self._said, time.monotonic()
+        self._said = text, now
+        if text != said[0] or now - said[1] > 1.0:  # the service and its client may both say it
+            self.logged.emit(text)
 
     def report(self, error: BaseException) -> None:
         text = str(error)

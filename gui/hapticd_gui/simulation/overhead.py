@@ -59,7 +59,10 @@ class Overhead(QWidget):
         return place.x(), place.y()
 
     def _transform(self) -> QTransform:
-        space = self._space.adjusted(-0.005, -0.005, 0.005, 0.005)
+        space = QRectF()
+        for place, _ in self._pictures.values():
+            space |= place
+        space = (self._space if space.isEmpty() else space).adjusted(-0.005, -0.005, 0.005, 0.005)
         scale = min(self.width() / space.width(), self.height() / space.height())
         centred = QTransform.fromTranslate(self.width() / 2, self.height() / 2).scale(scale, -scale)
         return centred.translate(-space.center().x(), -space.center().y())
@@ -84,10 +87,9 @@ class Overhead(QWidget):
                     painter.drawLine(
                         at - along / along.manhattanLength(), at + along / along.manhattanLength()
                     )
-            painter.setPen(_pen(PURPLE, 9))
             for effect in self._scene.effects:
                 if position := getattr(effect, "position", None):
-                    painter.drawPoint(QPointF(*position[:2]))
+                    _dot(painter, QPointF(*position[:2]), PURPLE)
             if self._pose:
                 self._paint_probe(painter, self._pose)
 
@@ -107,8 +109,13 @@ class Overhead(QWidget):
             angle = np.radians(pose.heading)
             half = QPointF(-np.sin(angle), np.cos(angle)) * (tool.width / 2)
             painter.drawLine(at - half, at + half)
-        painter.setPen(_pen(BLUE, 9))
-        painter.drawPoint(at)
+        _dot(painter, at, BLUE)
+
+
+def _dot(painter: QPainter, at: QPointF, colour: str) -> None:
+    pixel = 1 / painter.transform().m11()
+    painter.setPen(_pen(colour, 4))
+    painter.drawEllipse(at, 2 * pixel, 2 * pixel)
 
 
 def _pen(colour: str, pixels: float) -> QPen:

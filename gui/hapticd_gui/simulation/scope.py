@@ -18,6 +18,8 @@ class Scope:
         self.spectrum = Plot("Its spectrum", "Frequency (Hz)", "dB re 1 N²/Hz", log_x=True)
         self.traces.item.setRange(xRange=(-SPAN, 0), padding=0)
         self.spectrum.item.setRange(xRange=(0.3, 3.6), yRange=(-100, -10), padding=0)
+        for plot in (self.traces, self.spectrum):
+            plot.lift_legend()
         self.frames = 0
         self._reach = 0.0
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph.opengl as gl
 from numpy.typing import ArrayLike, NDArray
+from OpenGL.GL import GL_DEPTH_TEST
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QMatrix4x4, QMouseEvent, QPalette, QQuaternion, QVector3D
 
@@ -19,7 +20,7 @@ from hapticd_gui.theme import BLUE, GREY, ORANGE, PURPLE
 
 ARROW = 0.03  # m for the continuous force
 MOST_VERTICES = 130  # along a terrain's side
-STEEL = "#b9c2cc"
+STEEL = "#8f9aa6"
 _CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)], float)
 _EDGES = [end for a in range(8) for bit in (1, 2, 4) if not a & bit for end in (a, a | bit)]
 _SIDES = np.array(
@@ -57,8 +58,14 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
             if position := getattr(effect, "position", None):
                 self.addItem(_ball(0.003, position, PURPLE))
         self._probe = self._add_probe(digs=bool(trays))
-        self._arrow = _rod((0.0009, 0.0009), 0.0, 0.8, ORANGE)
-        _rod((0.0028, 0.0), 0.8, 1.0, ORANGE).setParentItem(self._arrow)
+        self._arrow, head = (
+            _rod((0.0007,) * 2, 0.0, 0.8, ORANGE),
+            _rod((0.0022, 0.0), 0.8, 1.0, ORANGE),
+        )
+        head.setParentItem(self._arrow)
+        for part in (self._arrow, head):  # seen through the soil
+            part.setGLOptions({GL_DEPTH_TEST: False})
+            part.setDepthValue(1)
         self._trail = gl.GLLinePlotItem(color=QColor(BLUE), width=2, glOptions="opaque")
         for item in (self._probe, self._arrow, self._trail):
             item.hide()
@@ -66,7 +73,7 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
         span = 1.25 * max(trays[0].size[:2]) if trays else 0.8 * max(high - low)
         if span != self._framed:  # otherwise the user's own viewpoint stays
             x, y, z = trays[0].position if trays else (*(low + high)[:2] / 2, self._floor)
-            self.setCameraPosition(QVector3D(x, y, z + 0.05 * span), 2.9 * span, 32, -100)
+            self.setCameraPosition(QVector3D(x, y, z + 0.05 * span), 1.75 * span, 36, -100)
             self._framed = span
 
     def show_terrain(self, index: int, relief: Relief) -> None:

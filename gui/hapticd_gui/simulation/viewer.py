@@ -1,10 +1,11 @@
 """The two views of the scene, in which the mouse or the keys can be the simulated hand."""
 
+import time
 from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QOffscreenSurface, QOpenGLContext
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QMouseEvent, QOffscreenSurface, QOpenGLContext
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from hapticd.relief import Relief
@@ -15,6 +16,7 @@ from hapticd_gui.simulation.overhead import Overhead
 from hapticd_gui.simulation.pose import Pose
 from hapticd_gui.widgets import label, row
 
+SLOW_FRAME = 0.03  # s
 KEY_STEP = 0.003  # m
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -43,7 +45,12 @@ def _solid() -> QWidget | None:
         from hapticd_gui.simulation.solid import Solid
     except (ImportError, AttributeError, OSError):  # how PyOpenGL says that it finds no library
         return None
-    return cast(QWidget, Solid())
+    solid = cast(QWidget, Solid())
+    if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
+        # In a window of its own, so that the plots are not composed through OpenGL too.
+        solid.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        solid.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+    return solid
 
 
 class Viewer(QWidget):
@@ -56,6 +63,8 @@ class Viewer(QWidget):
         self.title = label()
         self._shown: tuple[Scene, Profile] | None = None
         self._terrains: dict[int, Relief] = {}
+        self._fresh: dict[int, Relief] = {}  # those of them that are not drawn yet
+        self._called, self._rests = 0.0, 0  # frames to sit out; -1 just after drawing
         self._pose: Pose | None = None
         self._goal, self._pressing = np.zeros(2), False
         solid = None if flat else _solid()
@@ -92,17 +101,27 @@ class Viewer(QWidget):
     def show_scene(self, scene: Scene, profile: Profile, *, steerable: bool) -> None:
         self.steerable, self._shown = steerable, (scene, profile)
         self._terrains = {i: each for i, each in self._terrains.items() if i < len(scene.objects)}
+        self._fresh = {}
         self._switch(self._pages.currentIndex())
 
     def show_terrain(self, index: int, relief: Relief) -> None:
         if self._shown and index < len(self._shown[0].objects):
-            self._terrains[index] = relief
-            self.view.show_terrain(index, relief)
+            self._terrains[index] = self._fresh[index] = relief
 
     def forget_terrains(self) -> None:
-        self._terrains = {}
+        self._terrains, self._fresh = {}, {}
 
     def show_probe(self, rows: Rows) -> None:
+        """A view that is slow to draw sits frames out, so that the plots keep their pace."""
+        took, self._called = time.monotonic() - self._called, time.monotonic()
+        self._rests = (
+            min(int((took - SLOW_FRAME) / 0.006 + 1), 8) if self._rests < 0 else self._rests - 1
+        )
+        if self._rests > 0:
+            return
+        self._rests = -1
+        while self._fresh:
+            self.view.show_terrain(*self._fresh.popitem())
         if self._shown and len(rows):
             full = self._shown[1].limits.continuous_force
             self._pose = Pose.of(rows, full, self._pose.heading if self._pose else 0.0)

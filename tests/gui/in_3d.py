@@ -1,0 +1,59 @@
+"""Run under Xvfb by a test: dig in the 3D view with the mouse, and look at its pixels."""
+
+import sys
+import time
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage, QVector3D
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from hapticd import Scene
+from hapticd_gui.session import Target
+from hapticd_gui.window import Window
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
+def pixels(view):
+    image = view.grabFramebuffer().convertToFormat(QImage.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[..., :3].astype(int)
+
+
+def main(port):
+    window = Window()
+    window.show()
+    window.session.open(Target(port=port, start=False))
+    tab = window.simulation
+    until(lambda: tab.viewer.title.text())
+    view = tab.viewer.view
+    assert tab.viewer.choice.currentText() == "3D"
+    for name in ("effects", "mars", "sandbox"):
+        tab.feel(Scene.load(name), name)
+        assert len(np.unique(pixels(view).reshape(-1, 3), axis=0)) > 1
+    before = pixels(view)
+    sand = (before[..., 0] > before[..., 2] + 50).mean()
+    assert 0.1 < sand < 0.8
+
+    at = view.rect().center() + QPoint(-50, 30)
+    goal, port = view.under(at.toPointF()), view.getViewport()
+    seen = (view.projectionMatrix(port, port) * view.viewMatrix()).map(QVector3D(*goal, -0.02))
+    assert abs((seen.x() + 1) / 2 * view.width() - at.x()) < 1
+    QTest.mousePress(view, Qt.LeftButton, pos=at)
+    until(lambda: window.session.status.position[2] < -0.025)
+    QTest.mouseMove(view, at + QPoint(110, 0))
+    until(lambda: 0 in tab.viewer._terrains and tab.viewer._terrains[0].z.max() > -0.016)
+    until(lambda: (np.abs(pixels(view) - before).max(axis=2) > 15).mean() > 0.02)
+    window.close()
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    main(int(sys.argv[1]))

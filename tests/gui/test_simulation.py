@@ -1,0 +1,159 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+import hapticd
+from hapticd.jobs.spectrum import spectrum
+from hapticd_gui.history import TICKS, History
+from hapticd_gui.simulation.shelf import Entry
+
+
+def choose(user, kind, name):
+    tab = user.window.simulation
+    user.until(lambda: Entry(kind, name) in tab.shelf.items_by_entry and tab.tuning.isEnabled())
+    item = tab.shelf.items_by_entry[Entry(kind, name)]
+    tab.shelf.scrollToItem(item)
+    user.bot.mouseClick(
+        tab.shelf.viewport(), Qt.LeftButton, pos=tab.shelf.visualItemRect(item).center()
+    )
+    user.until(lambda: name in tab.viewer.title.text() + tab.note.text())
+    return tab
+
+
+def test_a_newcomer_presses_start_and_sees_forces(user):
+    tab = user.window.simulation
+    user.until(lambda: "within the safe" in tab.verdict.text())
+    assert user.server.lease.holder is None  # looking takes no control
+    user.click("Start")
+    user.until(lambda: tab.scope.traces.series and tab.scope.traces.series["z"][1].max() > 0.7)
+    assert tab.scope.traces.simulated and len(tab.scope.spectrum.series) == 3
+    user.click("End")
+    user.state("idle")
+    user.until(lambda: user.server.lease.holder is None)
+    assert not user.errors
+
+
+def test_parameters_change_live_and_the_verdict_follows(user):
+    tab, device = choose(user, "textures", "sandpaper-p80"), user.server.device
+    user.click("Start")
+    user.state("running")
+    for label, text in (("Probe stiffness", 1.5), ("Base height", -25), ("Friction, mean", "0,3")):
+        user.type(label, text)
+    user.click("Height")
+    user.until(lambda: not device.scene.objects[0].texture.height)
+    (plane,) = device.scene.objects
+    assert (device.scene.probe.stiffness, plane.position[2]) == pytest.approx((1500, -0.025))
+    assert (plane.texture.friction_mean, plane.texture.friction) == (0.3, True)
+    assert plane.texture.friction_std == hapticd.Texture.load("sandpaper-p80").friction_std
+    choose(user, "textures", "acetate")
+    user.until(lambda: device.scene.objects[0].texture.friction_std < 0.1)
+    assert device.scene.probe.stiffness == 1500 and device.status().state == "running"
+    user.click("End")
+    user.type("Surface stiffness", 9)
+    user.until(lambda: tab.verdict.tone == "danger" and "9000 N/m" in tab.verdict.text())
+    field = tab.tuning.settings.widgets["surface_stiffness"]
+    field.selectAll()
+    user.bot.keyClick(field, Qt.Key_Backspace)
+    user.until(lambda: tab.verdict.tone == "good")
+
+
+def test_the_mouse_and_the_keys_dig_the_sandbox(user):
+    tab, device = choose(user, "soils", "dry-sand"), user.server.device
+    view = tab.viewer.view
+    for act, x in ((user.bot.mousePress, -60), (user.bot.mousePress, 90)):
+        at = view.rect().center() + QPoint(x, 40)
+        act(view, Qt.LeftButton, pos=at)
+        goal = view.under(at.toPointF())
+        user.until(
+            lambda goal=goal: np.hypot(*np.subtract(device.status().position[:2], goal)) < 0.004
+        )
+        user.until(lambda: device.status().position[2] < -0.024)
+    user.bot.mouseRelease(view, Qt.LeftButton, pos=at)
+    user.until(lambda: device.status().position[2] > 0)
+    relief = device.terrain()
+    row, _ = np.unravel_index(relief.z.argmin(), relief.z.shape)
+    assert goal[1] < -0.005 and relief.y[row] == pytest.approx(goal[1], abs=0.012)
+    user.until(lambda: np.ptp(tab.viewer._terrains[0].z) > 0.004)
+    for _ in range(5):
+        user.bot.keyClick(view, Qt.Key_Up)
+    user.until(lambda: abs(device.status().position[1] - goal[1] - 0.015) < 0.001)
+
+    user.type("Cohesion", 0.2)
+    user.until(lambda: device.scene.objects[0].soil.cohesion == 200)
+    assert device.terrain().loose.any()
+    user.type("Rake", 150)
+    assert "locks against the blade" in user.errors.pop() and tab.tuning._tool["rake_deg"] == 90
+    user.click("Level the soil")
+    user.until(lambda: not device.terrain().loose.any())
+    assert not user.errors
+
+
+def test_record_then_replay_with_nothing_moving(user):
+    tab = choose(user, "scenes", "sandbox")
+    user.click("Start")
+    user.until(lambda: user.session.status.run.contact > 600)
+    user.click("Record")
+    user.until(lambda: user.session.status.recording and user.session.status.recording.ticks > 500)
+    user.click("End recording")
+    user.until(lambda: user.session.library.recordings)
+    user.click("End")
+    choose(user, "recordings", user.session.library.recordings[0])
+    frames = []
+    tab.player.frame.connect(frames.append)
+    user.click("Replay")
+    user.until(lambda: "identical" in tab.note.text())
+    assert not np.array_equal(frames[0].terrains[0].z, frames[-1].terrains[0].z)
+    assert user.session.status.state == "idle" and not user.errors
+
+
+def test_a_scene_is_saved_and_a_file_is_opened(user, tmp_path, home):
+    tab = choose(user, "scenes", "wall")
+    user.type("Surface stiffness", 0.7)
+    user.click("Save scene…")
+    user.choose_file(home / "scenes" / "<b>soft.toml")
+    user.until(lambda: Entry("scenes", "<b>soft") in tab.shelf.items_by_entry)
+    assert hapticd.Scene.load("<b>soft").objects[0].stiffness == 700
+    choose(user, "scenes", "<b>soft")
+    assert tab.viewer.title.textFormat() == Qt.PlainText
+    (tmp_path / "bad.toml").write_text("format = 1\ndensty = 3")
+    user.click("Open a file…")
+    user.choose_file(tmp_path / "bad.toml")
+    user.until(lambda: "Did you mean `density`" in user.window.strip.error.text())
+
+
+def test_another_clients_scene_is_shown_and_left_alone(serve, open_panel, cleanup):
+    server = serve()
+    other = cleanup.enter_context(hapticd.connect(port=server.port, lease=10, name="study"))
+    other.load("mars")
+    other.start()
+    user = open_panel(server.port)
+    user.until(lambda: user.window.simulation.tuning.base.gravity == 3.71)
+    choose(user, "textures", "acetate")
+    assert server.device.scene.gravity == 3.71 and server.lease.holder.name == "study"
+    assert other.status().state == "running" and not user.errors
+
+
+def test_the_history_keeps_the_newest_ticks_in_order():
+    history, rows = History(), np.zeros(5 * TICKS, [("time", "f8")])
+    rows["time"] = np.arange(len(rows))
+    for part in np.split(rows, [10, 3000, 3000, 50_000, 64_000, 66_000, 160_000]):
+        history.extend(part)
+    assert np.array_equal(history.last(1e9)["time"], rows["time"][-TICKS:])
+    assert history.last(2)["time"].tolist() == rows["time"][-3:].tolist()
+
+
+def test_the_spectrum_of_white_noise_is_its_variance_over_half_the_rate():
+    frequency, density = spectrum(np.random.default_rng(0).normal(5, 0.3, (1, 70_000)), 8000)
+    assert density[0, frequency > 500] == pytest.approx(0.09 / 4000, rel=0.3)
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is not installed")
+def test_the_3d_view_under_xvfb_with_opengl(serve, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    command = ["xvfb-run", "-a", sys.executable, "-m", "tests.gui.in_3d", str(serve().port)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=180)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr

@@ -1,0 +1,224 @@
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+
+import hapticd
+from hapticd.cli import main
+from hapticd_gui import needs
+from hapticd_gui.session import Target
+from tests.rigs import until
+
+FROZEN = Path(__file__).parents[1] / "frozen" / "panel-1.toml"
+
+
+def started(user):
+    user.click("Start")
+    user.until(lambda: user.session.status.force[2] > 0.3)
+    return user.server.device
+
+
+@pytest.mark.parametrize("how", ["button", "key", "key in a dialog", "key in a menu"])
+def test_stop_cuts_the_force_and_reset_clears_the_fault(user, how):
+    device, strip = started(user), user.window.strip
+    if how == "button":
+        user.click("STOP  (Esc)")
+    elif how == "key":
+        user.bot.keyClick(user.window.simulation.shelf, Qt.Key_Escape)
+    else:
+        if how == "key in a dialog":
+            user.menu("Load configuration…")
+            user.until(lambda: isinstance(W.QApplication.activeWindow(), W.QFileDialog))
+        else:
+            user.window.exports.popup(user.window.pos())
+        user.bot.keyClick(W.QApplication.focusWindow(), Qt.Key_Escape)
+    user.until(lambda: "emergency stop" in strip.trouble.text() and strip.state.value == "Fault")
+    assert device.status().force == (0, 0, 0)
+    user.click("Reset")
+    user.until(lambda: strip.state.value == "Force off" and not strip.trouble.isVisible())
+
+
+def test_a_stop_overtakes_a_slow_command_and_undoes_its_start(user):
+    held, done = threading.Event(), []
+    user.session.do(lambda client: (done.append(0), held.wait(30), client.start()), done.append)
+    user.until(lambda: done)
+    user.session.do(lambda client: client.start())
+    user.click("STOP  (Esc)")
+    held.set()
+    user.until(lambda: len(done) == 2)
+    user.until(lambda: user.server.device.status().run.ended_by == "stop")
+    user.bot.wait(200)
+    assert user.server.device.status().state == "idle"
+
+
+def test_the_strip_reads_the_loop(user):
+    strip = user.window.strip
+    user.session.do(lambda client: client.limit(peak_force=0.5))
+    started(user)
+    user.until(lambda: strip.clipped.tone == "warning" and strip.force.value == "0.50 of 0.5 N")
+    user.until(lambda: strip.rate.value.endswith("Hz") and strip.heat.share > 0)
+    assert (strip.device.value, strip.device.caption) == ("sim", "Device (simulated)")
+
+
+def test_a_lost_service_is_shown_and_reconnected(user):
+    started(user)
+    for connection in list(user.server._admitted):
+        connection.wire.hang_up()
+    strip = user.window.strip
+    user.until(
+        lambda: strip.state.value == "No service" and "Lost the service" in strip.trouble.text()
+    )
+    assert strip.force.value == "–"
+    user.click("Reconnect")
+    user.state("idle")
+    started(user)
+
+
+def test_with_no_service_it_starts_one_and_ends_it(open_panel):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    user = open_panel()
+    user.session.open(Target(port=port, device="nothing"))
+    user.until(lambda: "no device named 'nothing'" in user.window.strip.trouble.text())
+    user.session.open(Target(port=port, device="sim-touch"))
+    user.until(lambda: user.window.strip.device.value == "sim-touch")
+    assert user.session.own and user.window.close()
+    with pytest.raises(hapticd.DeviceError, match="No service answers"):
+        hapticd.connect(port=port)
+
+
+PANEL = """
+import sys
+from hapticd.cli import main
+from hapticd_gui.window import Window
+
+def show(window):
+    def go():
+        if window.session.status and window.session.status.state == "idle":
+            window.simulation._go.click()
+            print(window.session.port, flush=True)
+    window.session.status_changed.connect(go)
+
+Window.show = show
+main(["gui", "--no-3d", "--connect", sys.argv[1]])
+"""
+
+
+def test_killing_the_panel_leaves_zero_force(serve, spawn):
+    server = serve()
+    panel = spawn("-c", PANEL, server.port)
+    until(lambda: server.device.status().force[2] > 0.3, 90)
+    panel.kill()
+    until(lambda: server.device.status().state == "idle")
+    assert server.device.status().force == (0, 0, 0)
+
+
+def test_an_attached_service_ends_with_its_parent(spawn):
+    service = spawn("-m", "hapticd", "serve", "--port=0", "--json", "--attached", stdin=-1)
+    assert "port" in service.stdout.readline()
+    service.stdin.close()
+    assert service.wait(60) == 0
+
+
+def test_configurations_are_saved_loaded_and_reset(user, open_panel, tmp_path):
+    settings, path = user.window.simulation.tuning.settings, tmp_path / "lab.toml"
+    user.until(settings.isEnabled)
+    user.type("Probe stiffness", 1.25)
+    user.menu("Save configuration")
+    user.choose_file(path)
+    user.type("Base height", -30)
+    user.menu("Save configuration")
+    user.menu("Default configuration")
+    assert settings.values() == {}
+    user.menu("Load configuration…")
+    user.choose_file(path)
+    assert settings.values() == {"probe_stiffness": 1250, "base_height": -0.03}
+    user.menu("Save configuration as…")
+    user.choose_file(path)
+    assert "already exists" in user.question()
+    user.click("Cancel")
+
+    user.menu("Dark theme")
+    user.tab("System")
+    user.window.close()
+    again = open_panel().window
+    assert again.simulation.tuning.settings["base_height"] == -0.03 and again.theme == "dark"
+    assert again.tabs.currentWidget() is again.system and again.windowTitle().startswith("lab")
+
+
+def test_the_frozen_configuration_opens(open_panel):
+    user = open_panel(config=FROZEN)
+    assert user.window.simulation.tuning.settings["probe_stiffness"] == 1250 and not user.errors
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[switches]\nheight = false\n[simulation]\nbase_height = -20", "-0.2 to 0.2, in SI"),
+        ("[simulation]\nstiffness = 1", "unknown key `stiffness`"),
+        ("[switches]\nheight = 0", "true or false"),
+        ("friction_mean = 0.5", "Is this a configuration of the panel"),
+    ],
+)
+def test_a_bad_configuration_changes_nothing(open_panel, tmp_path, text, words):
+    (tmp_path / "bad.toml").write_text(f"format = 1\n{text}")
+    window = open_panel(config=tmp_path / "bad.toml").window
+    assert words in window.strip.error.text() and window.simulation.tuning.switches["height"]
+
+
+def test_any_plot_exports_its_picture_and_all_its_data(user, tmp_path):
+    started(user)
+    user.until(lambda: len(user.window.simulation.scope.traces.series["z"][0]) > 1500)
+    for suffix in ("csv", "png", "svg"):
+        user.window.exports.aboutToShow.emit()
+        user.menu("Force on the hand…")
+        user.choose_file(tmp_path / f"force.{suffix}")
+    heading = (tmp_path / "force.csv").read_text(encoding="utf-8").splitlines()[0]
+    assert heading == "Time (s),Force (N): x,Force (N): y,Force (N): z,simulated"
+    table = np.loadtxt(tmp_path / "force.csv", delimiter=",", skiprows=1)
+    assert len(table) > 1500 and table[:, 3].max() > 0.3 and table[:, 4].all()
+    assert QImage(str(tmp_path / "force.png")).width() > 400
+    assert "Force on the hand" in (tmp_path / "force.svg").read_text(encoding="utf-8")
+
+
+def test_help_and_about(open_panel):
+    user = open_panel()
+    user.menu("Help")
+    user.menu("About")
+    pages = " ".join(each.toPlainText() for each in user.window.findChildren(W.QTextBrowser))
+    assert "stops everything" in pages and hapticd.__version__ in pages
+
+
+def test_without_opengl_only_the_3d_view_is_missing(open_panel, monkeypatch):
+    monkeypatch.setitem(sys.modules, "hapticd_gui.simulation.solid", None)
+    viewer = open_panel(flat=False).window.simulation.viewer
+    assert viewer.choice.currentText() == "From above" and "OpenGL" in viewer.choice.toolTip()
+
+
+@pytest.mark.parametrize(
+    ("library", "package"),
+    [
+        ("libxcb-cursor.so.0", "libxcb-cursor0"),
+        ("libEGL.so.1", "libegl1"),
+        ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
+        ("libdbus-1.so.3", "libdbus-1-3"),
+        ("libglib-2.0.so.0", "libglib2.0-0"),
+    ],
+)
+def test_a_missing_library_gives_its_package(library, package):
+    assert f"apt install {package}." in needs.advice(f"{library}: cannot open shared object file")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_no_display_is_a_message(monkeypatch):
+    for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    result = CliRunner().invoke(main, ["gui"], catch_exceptions=False)
+    assert result.exit_code == 1 and "no display" in result.stderr

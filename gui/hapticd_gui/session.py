@@ -125,7 +125,8 @@ class Session(QObject):
 
     def open(self, target: Target, *, restart: bool = False) -> None:
         """Connect. With `restart`, a service of the panel's own is ended first."""
-        old, self.target = self._drop("connecting", ""), target
+        self.target = target
+        old = self._drop("connecting", "")
 
         def work() -> None:
             if old:

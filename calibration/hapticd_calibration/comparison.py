@@ -64,12 +64,16 @@ def rows(*calibrations: Calibration) -> list[list[str]]:
 
 
 def text(*calibrations: Calibration) -> str:
+    return "\n".join([aligned(rows(*calibrations)), *remarks(*calibrations)])
+
+
+def remarks(*calibrations: Calibration) -> list[str]:
     spoiled = [
-        f"\n{each.device} at {each.date}: the run along {axis} was spoiled."
+        f"{each.device} at {each.date}: the run along {axis} was spoiled."
         for each in calibrations
         for axis, response in each.response.items()
         if response.spoiled
     ]
     unrung = any(wall.ringing is None for each in calibrations for wall in each.wall.values())
-    bound = "\nWhere no wall rang, the search reached its own limit: that figure is a lower bound."
-    return aligned(rows(*calibrations)) + "".join(spoiled) + bound * unrung
+    bound = "Where no wall rang, the search reached its own limit: that figure is a lower bound."
+    return spoiled + [bound] * unrung

@@ -99,9 +99,7 @@ def histograms(title: str, analysis: Analysis) -> Figure:
             histogram.density, histogram.edges, fill=True, color=REAL, alpha=0.55, label="Samples"
         )
         if histogram.std > 0:
-            z = np.linspace(-4, 4, 200)
-            bell = np.exp(-z * z / 2) / (histogram.std * np.sqrt(2 * np.pi))
-            axes.plot(histogram.mean + histogram.std * z, bell, color=INK, label="Gaussian")
+            axes.plot(*histogram.gaussian(), color=INK, label="Gaussian")
         unit = " (m)" if (name, analysis.kind) == ("output", "position") else " (N)"
         label = name.capitalize() + unit * (analysis.kind != "other")
         axes.set(xlabel=label, ylabel="Probability density")

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
+
 from hapticd.scene.model import Model
-from hapticd_calibration.records import Axis, Kind
+from hapticd_calibration.records import Axis, Floats, Kind
 
 Series = tuple[float, ...]
 Parameter = Literal["m1", "m2", "k1", "k2"]
@@ -35,6 +37,11 @@ class Histogram(Model):
     std: float
     skewness: float
     excess_kurtosis: float
+
+    def gaussian(self) -> tuple[Floats, Floats]:
+        """The curve of the one with its mean and deviation, which must not be zero."""
+        z = np.linspace(-4, 4, 200)
+        return self.mean + self.std * z, np.exp(-z * z / 2) / (self.std * np.sqrt(2 * np.pi))
 
 
 class Distortion(Model):

@@ -4,10 +4,25 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 import hapticd
+from hapticd.errors import DeviceError
 from hapticd.scene.direction import DirectionCheck
+from hapticd_gui.session import Session, Target
 from hapticd_gui.system.log import MOST_LINES
 
 HERE = "127.0.0.1"
+
+
+@pytest.fixture(autouse=True)
+def never_the_usual_port(monkeypatch):
+    """Someone's real device may be served there."""
+    connect = Session._connect
+
+    def guarded(session, target, restart):
+        if target.port == Target().port:
+            raise DeviceError("A test tried the usual port.")
+        return connect(session, target, restart)
+
+    monkeypatch.setattr(Session, "_connect", guarded)
 
 
 def cells(table):
@@ -20,6 +35,7 @@ def test_a_token_admits_and_is_neither_shown_nor_saved(serve, open_panel, tmp_pa
     tab = user.tab("System")
     tab.begin((HERE, server.port), None)
     user.until(lambda: user.session.link == "lost")
+    assert tab.connection["port"] == server.port
     user.type("Token", "a long secret of sorts")
     user.click("Connect")
     user.until(lambda: user.session.link == "connected")
@@ -104,11 +120,11 @@ def test_the_log_is_plain_timed_bounded_and_saved(open_panel, tmp_path):
     user = open_panel()
     tab = user.tab("System")
     user.session.log("the first")
-    user.session.log("\n".join(["filler"] * MOST_LINES))
+    user.session.log("\n".join(["x"] * MOST_LINES))
     user.session.log("<b>bold</b>")
     user.click("Save the log…")
     user.choose_file(tmp_path / "said.log")
     user.until(lambda: "Saved the log" in tab.log.text.toPlainText())
     lines = (tmp_path / "said.log").read_text().splitlines()
-    assert (len(lines), lines[0]) == (MOST_LINES, "filler")
+    assert (len(lines), lines[0]) == (MOST_LINES, "x")
     assert re.fullmatch(r"\d\d:\d\d:\d\d  <b>bold</b>", lines[-1])

@@ -1,5 +1,0 @@
-from hapticd_gui.tab import Tab
-
-
-class IdentificationTab(Tab):
-    pass

@@ -1,0 +1,3 @@
+from hapticd_gui.identification.tab import IdentificationTab
+
+__all__ = ["IdentificationTab"]

@@ -1,0 +1,120 @@
+"""One analysis, in plots and tables."""
+
+import numpy as np
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import Qt
+
+from hapticd_calibration import summary
+from hapticd_calibration.results import Analysis
+from hapticd_gui.plot import Plot
+from hapticd_gui.theme import BLUE, ORANGE
+from hapticd_gui.widgets import Table, column, label, row, sidebar, split
+
+HERTZ = "Frequency (Hz)"
+UNITS = {"force": ("N", 1.0), "position": ("µm", 1e6), "other": ("", 1.0)}
+
+
+class AnalysisView(W.QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.gain = Plot("Gain", HERTZ, "Gain (dB)", log_x=True)
+        self.phase = Plot("Phase", HERTZ, "Phase (°)", log_x=True, legend=False)
+        self.coherence = Plot("Coherence", HERTZ, "Coherence", log_x=True, legend=False)
+        self.histograms = {
+            name: Plot(name.capitalize(), "Value", "Density", legend=False)
+            for name in ("input", "output")
+        }
+        self._bode = self.gain, self.phase, self.coherence
+        for plot in self._bode:
+            plot.item.getAxis("left").setWidth(self.fontMetrics().averageCharWidth() * 9)
+            plot.item.getAxis("bottom").logTickStrings = _plain_ticks
+        for plot in self._bode[1:]:
+            plot.item.setXLink(self.gain.item)
+        self.modes, self.figures = Table("Modes"), Table("Figures")
+        self.lumped, self.words = Table("Lumped model"), label(wrap=True)
+        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        shares = zip(self._bode, (4, 3, 3), strict=True)
+        bode = split("identification-bode", *shares, vertical=True)
+        tables = sidebar(column(self.modes, self.figures, self.lumped, self.words))
+        rest = split(
+            "identification-tables", (tables, 7), (row(*self.histograms.values()), 3), vertical=True
+        )
+        layout = W.QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(split("identification-analysis", (bode, 5), (rest, 4)))
+        self.present(None)
+
+    def present(self, analysis: Analysis | None) -> None:
+        for plot in (*self._bode, *self.histograms.values()):
+            plot.clear()
+            plot.describe(simulated=bool(analysis and analysis.simulated))
+        for part in (self.modes, self.figures, self.lumped, self.words):
+            part.setVisible(analysis is not None)
+        if analysis:
+            self._draw_response(analysis)
+            self._draw_histograms(analysis)
+            self._tabulate(analysis)
+
+    def _draw_response(self, analysis: Analysis) -> None:
+        response, unit = analysis.response, summary.GAIN_UNITS[analysis.kind]
+        hertz = response.frequency_hz
+        of = f", axis {analysis.axis}" * bool(analysis.axis) + ", spoiled" * bool(analysis.spoiled)
+        self.gain.describe(f"Gain{of}", y=f"Gain (dB re {unit})" if unit else "Gain (dB)")
+        self.phase.describe(f"Phase{of}")
+        self.coherence.describe(f"Coherence{of}")
+        for name, gain, phase, colour, style in (
+            ("Estimate", response.gain, response.phase_deg, BLUE, "line"),
+            ("Fitted model", response.fitted_gain, response.fitted_phase_deg, ORANGE, "dashed"),
+        ):
+            if gain:
+                decibels = 20 * np.log10(np.maximum(gain, 1e-30))
+                self.gain.draw(name, hertz, decibels, colour, style=style)
+                self.phase.draw(name, hertz, phase, colour, style=style)
+        self.coherence.draw("Estimate", hertz, response.coherence, BLUE)
+        self.coherence.item.setYRange(0, 1)
+        # Far below the first mode there is nothing to see.
+        lowest = min([hertz[-1] / 300, *(mode.frequency_hz / 10 for mode in analysis.modes)])
+        self.gain.item.setXRange(*np.log10([max(hertz[0], lowest), hertz[-1]]), padding=0.01)
+
+    def _draw_histograms(self, analysis: Analysis) -> None:
+        for name, histogram in analysis.histograms.items():
+            driven = name == "input" and analysis.kind != "other"
+            unit, scale = UNITS["force" if driven else analysis.kind]
+            plot, edges = self.histograms[name], scale * np.array(histogram.edges)
+            plot.labels = f"{name.capitalize()} ({unit})".removesuffix(" ()"), ""
+            plot.describe(y="Density")
+            centres, density = (edges[1:] + edges[:-1]) / 2, np.divide(histogram.density, scale)
+            plot.draw("Samples", centres, density, BLUE, style="bars")
+            if histogram.std > 0:
+                values, bell = histogram.gaussian()
+                plot.draw("Gaussian", scale * values, bell / scale, ORANGE)
+
+    def _tabulate(self, analysis: Analysis) -> None:
+        lumped = analysis.lumped
+        _fit(self.modes, summary.modes(analysis))
+        _fit(self.figures, [["Figure", "Value"], *map(list, summary.figures(analysis))])
+        _fit(self.lumped, summary.parameters(lumped) if lumped else [])
+        sentences = (
+            *([summary.lumping(lumped)] if lumped else []),
+            *["No modes were found."] * (not analysis.modes),
+            summary.linearity(analysis),
+            " ".join([f"{summary.heading(analysis)}.", analysis.method, *analysis.notes]),
+        )
+        self.words.setText("\n\n".join(sentences))
+
+
+def _fit(table: Table, rows: summary.Table) -> None:
+    """As high as its rows, so that the column scrolls as one."""
+    table.fill(rows)
+    table.setVisible(len(rows) > 1)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    heading = table.horizontalHeader().sizeHint().height()
+    table.setFixedHeight(heading + table.verticalHeader().length() + 2 * table.frameWidth())
+
+
+def _plain_ticks(exponents: list[float], *_: float) -> list[str]:
+    """At 1, 2 and 5 of each decade."""
+    values = [10.0**each for each in exponents]
+    return [
+        f"{value:.4g}" if f"{value:.1e}"[:3] in ("1.0", "2.0", "5.0") else "" for value in values
+    ]

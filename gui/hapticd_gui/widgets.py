@@ -139,4 +139,6 @@ class Table(W.QTableWidget):
         for index, cells in enumerate(body):
             for place, text in enumerate(cells):
                 self.setItem(index, place, W.QTableWidgetItem(text))
-        self.resizeColumnsToContents()
+        for place in range(len(heading) - 1):  # the last takes what is left
+            self.resizeColumnToContents(place)
+            self.setColumnWidth(place, self.columnWidth(place) + 10)

@@ -99,6 +99,17 @@ def test_an_own_service_opens_another_device_with_the_configured_limits(open_pan
     assert DirectionCheck.saved(session.profile).force_signs == (1, 1, 1)
 
 
+def test_an_unrated_device_is_allowed_more_once_its_service_restarts(serve, open_panel):
+    user = open_panel(serve(device=hapticd.open("sim-joystick", wait="sleep")).port)
+    assert "no rated force" in user.tab("Identification").obstacle.text()
+    tab = user.tab("System")
+    user.type("Allowed force", "30")
+    user.click("Test the directions")
+    user.until(lambda: "Start the service again" in tab.direction.outcome.text() or user.errors)
+    assert DirectionCheck.saved(user.session.profile).allow == 0.3
+    assert not tab.direction._start.isEnabled()
+
+
 @pytest.mark.parametrize("ending", ["Cancel", "STOP  (Esc)", "Next"])
 def test_a_direction_test_that_does_not_finish_saves_nothing(user, ending):
     client = user.session._connection.client

@@ -8,7 +8,7 @@ from hapticd_calibration import summary
 from hapticd_calibration.results import Analysis
 from hapticd_gui.plot import Plot
 from hapticd_gui.theme import BLUE, ORANGE
-from hapticd_gui.widgets import Table, column, label, row, sidebar, split
+from hapticd_gui.widgets import Table, label, row, sidebar, split
 
 HERTZ = "Frequency (Hz)"
 UNITS = {"force": ("N", 1.0), "position": ("µm", 1e6), "other": ("", 1.0)}
@@ -28,6 +28,7 @@ class AnalysisView(W.QWidget):
         for plot in self._bode:
             plot.item.getAxis("left").setWidth(self.fontMetrics().averageCharWidth() * 9)
             plot.item.getAxis("bottom").logTickStrings = _plain_ticks
+        self.gain.item.legend.setOffset((4, -2))  # a response falls to the right
         for plot in self._bode[1:]:
             plot.item.setXLink(self.gain.item)
         self.modes, self.figures = Table("Modes"), Table("Figures")
@@ -35,21 +36,22 @@ class AnalysisView(W.QWidget):
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         shares = zip(self._bode, (4, 3, 3), strict=True)
         bode = split("identification-bode", *shares, vertical=True)
-        tables = sidebar(column(self.modes, self.figures, self.lumped, self.words))
+        tables = sidebar(self.modes, self.figures, self.lumped, self.words)
         rest = split(
             "identification-tables", (tables, 7), (row(*self.histograms.values()), 3), vertical=True
         )
         layout = W.QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(split("identification-analysis", (bode, 5), (rest, 4)))
-        self.present(None)
+        policy = self.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(policy)
 
     def present(self, analysis: Analysis | None) -> None:
         for plot in (*self._bode, *self.histograms.values()):
             plot.clear()
             plot.describe(simulated=bool(analysis and analysis.simulated))
-        for part in (self.modes, self.figures, self.lumped, self.words):
-            part.setVisible(analysis is not None)
+        self.setVisible(analysis is not None)
         if analysis:
             self._draw_response(analysis)
             self._draw_histograms(analysis)

@@ -93,6 +93,8 @@ class ProfileView(W.QWidget):
         rows = comparison.rows(*shown.values()) if shown else []
         for place, name in enumerate(shown, 1):
             rows[0][place] = f"{name}: {rows[0][place]}"
+        if len(shown) == 2:  # what is new comes first
+            rows[1:] = sorted(rows[1:], key=lambda cells: not cells[2])
         self.table.fill(rows)
         remarks = [*self._warnings, *comparison.remarks(*shown.values())]
         self.notice.say("\n".join(dict.fromkeys(remarks)), "warning")

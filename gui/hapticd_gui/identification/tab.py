@@ -95,7 +95,7 @@ class IdentificationTab(Tab):
     def _unless_another_s(self, then: Callable[[], object]) -> None:
         """A measurement takes the place of another device's."""
         run, profile = self.responses.run, self.session.profile
-        held = filter(None, (self.profile.new, run and run.calibration))
+        held = filter(None, (self.profile.new, run.calibration if run else None))
         if profile and any(each.device != profile.name for each in held):
             self.unless_unsaved(partial(self._afresh, then))
         else:
@@ -125,7 +125,11 @@ class IdentificationTab(Tab):
         fast = simulated and self._shaking["fast"]
 
         def job(client: Client, progress: Progress) -> Any:
-            return work(partial(client.perform, fast=fast, confirm=True, progress=progress))
+            def perform(task: str, **params: Any) -> Any:
+                progress("Starting", None)  # so that nothing more moves after a cancel
+                return client.perform(task, fast=fast, confirm=True, progress=progress, **params)
+
+            return work(perform)
 
         self.session.begin(title, job, then)
         if not fast:

@@ -33,6 +33,7 @@ class DirectionTest(W.QWidget):
                 absent="As it is",
             )
         )
+        self._awaits_restart = False  # a second test would then reverse a correction
         self.obstacle, self.outcome = Notice(), Notice()
         self._start = button("&Test the directions", self._begin)
         self._start.setToolTip("A real device is held to a low force until it passes.")
@@ -46,12 +47,13 @@ class DirectionTest(W.QWidget):
 
     def _refresh(self) -> None:
         session, profile, why = self._session, self._session.profile, ""
+        self._awaits_restart &= session.link != "lost" and not session.own
         if session.target.host not in LOOPBACK:
             why = "The result is kept on the device's machine. Run `hapticd devices test` there."
         elif profile and not profile.axes:
             why = f"{profile.name} has no motors, so there is nothing to test."
         self.obstacle.say(why)
-        self._start.setEnabled(session.ready and not why)
+        self._start.setEnabled(session.ready and not why and not self._awaits_restart)
         self.form.setVisible(profile is not None and profile.force_unit == "fraction")
         if session.job is None:
             for question in self.findChildren(W.QMessageBox):
@@ -102,3 +104,6 @@ class DirectionTest(W.QWidget):
         session.log(self.outcome.text())
         if session.own:
             session.open(session.target, restart=True)
+        else:
+            self._awaits_restart = True
+            self._refresh()

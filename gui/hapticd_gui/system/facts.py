@@ -22,6 +22,7 @@ class Facts(W.QWidget):
         layout = W.QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(4)
+        layout.setHorizontalSpacing(16)
         for name, value in self.values.items():
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             layout.addRow(label(name, faint=True), value)

@@ -1,5 +1,6 @@
 """All that the panel and its service have said."""
 
+import re
 import time
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from hapticd_gui.widgets import button, column
 
 MOST_LINES = 5000
 LONGEST = 20_000  # characters in one message
+SERVICE_STAMP = re.compile(r"^[\d-]{10} [\d:,]{12} (INFO )?")
 
 
 class Log(W.QWidget):
@@ -28,6 +30,7 @@ class Log(W.QWidget):
         session.logged.connect(self._add)
 
     def _add(self, message: str) -> None:
+        message = SERVICE_STAMP.sub("Service: ", message)
         self.text.appendPlainText(f"{time.strftime('%H:%M:%S')}  {message[:LONGEST]}")
 
     def _ask(self) -> None:

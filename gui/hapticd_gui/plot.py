@@ -159,7 +159,10 @@ class Plot(QWidget):
         if suffix == ".svg":
             from PySide6.QtSvg import QSvgGenerator
 
-            vector = QSvgGenerator(fileName=str(path), size=size, viewBox=self.view.rect())
+            vector = QSvgGenerator()
+            vector.setFileName(str(path))
+            vector.setSize(size)
+            vector.setViewBox(self.view.rect())
             vector.setResolution(self.logicalDpiX())
             with QPainter(vector) as painter:
                 self.view.render(painter)

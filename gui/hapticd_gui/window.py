@@ -8,7 +8,7 @@ from typing import cast
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut, QWindow
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 
 import hapticd
 from hapticd.errors import HapticError
@@ -166,10 +166,15 @@ class Window(W.QMainWindow):
         escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self)
         escape.activated.connect(self.session.stop)
         cast(W.QApplication, W.QApplication.instance()).focusWindowChanged.connect(self._watch)
+        self.session.frame.connect(self._watch_popup)  # nothing announces one
 
-    def _watch(self, window: QWindow | None) -> None:
-        if window is not None:
-            window.installEventFilter(self)
+    def _watch(self, receiver: QObject | None) -> None:
+        if receiver is not None:
+            receiver.installEventFilter(self)
+
+    def _watch_popup(self) -> None:
+        if popup := W.QApplication.activePopupWidget():
+            self._watch(popup.focusWidget() or popup)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

@@ -4,8 +4,23 @@ import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+from hapticd import DeviceError
+from hapticd_gui.session import Session, Target
 from tests.gui.user import User
 from tests.service.conftest import cleanup, serve, spawn  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def never_the_usual_port(monkeypatch):
+    """Someone's real device may be served there."""
+    connect = Session._connect
+
+    def guarded(session, target, restart):
+        if target.port == Target().port:
+            raise DeviceError("A test tried the usual port.")
+        return connect(session, target, restart)
+
+    monkeypatch.setattr(Session, "_connect", guarded)
 
 
 @pytest.fixture

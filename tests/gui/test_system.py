@@ -4,25 +4,10 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 import hapticd
-from hapticd.errors import DeviceError
 from hapticd.scene.direction import DirectionCheck
-from hapticd_gui.session import Session, Target
 from hapticd_gui.system.log import MOST_LINES
 
 HERE = "127.0.0.1"
-
-
-@pytest.fixture(autouse=True)
-def never_the_usual_port(monkeypatch):
-    """Someone's real device may be served there."""
-    connect = Session._connect
-
-    def guarded(session, target, restart):
-        if target.port == Target().port:
-            raise DeviceError("A test tried the usual port.")
-        return connect(session, target, restart)
-
-    monkeypatch.setattr(Session, "_connect", guarded)
 
 
 def cells(table):

@@ -38,6 +38,7 @@ def test_stop_cuts_the_force_and_reset_clears_the_fault(user, how):
             user.until(lambda: isinstance(W.QApplication.activeWindow(), W.QFileDialog))
         else:
             user.window.exports.popup(user.window.pos())
+            user.bot.wait(200)
         user.bot.keyClick(W.QApplication.focusWindow(), Qt.Key_Escape)
     user.until(lambda: "emergency stop" in strip.trouble.text() and strip.state.value == "Fault")
     assert device.status().force == (0, 0, 0)

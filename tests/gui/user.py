@@ -25,7 +25,7 @@ class User:
         self.window.hide()
         self.window.deleteLater()
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=60):
         """The limit is patience, not a speed target."""
         try:
             self.bot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)

@@ -191,9 +191,14 @@ class SimulationTab(Tab):
 
     def _steer(self, to: tuple[float, float] | None, press: bool) -> None:
         status = self.session.status
-        if press and self.session.ready and status and status.state == "idle":
-            if not self._recording:
-                self._load(start=True)
+        if (
+            press
+            and status
+            and status.state == "idle"
+            and self.session.ready
+            and not self._recording
+        ):
+            self._load(start=True)
         elif not (self._running and self.session.in_control):
             return
         self.session.do(lambda client: client.steer(to, press=press), key="steer")
@@ -235,7 +240,7 @@ class SimulationTab(Tab):
             )
         else:
             self._go.setText("Re&play" if self._recording else "&Start")
-        startable = ready and bool(status and not status.fault)
+        startable = ready and bool(self._name and status and not status.fault)
         self._go.setEnabled(startable or self._recording is not None)
         self._record.setText("End recor&ding" if recording else "Recor&d")
         self._record.setEnabled(ready)

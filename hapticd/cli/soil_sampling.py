@@ -12,7 +12,7 @@ from hapticd.errors import HapticError, InputError
 if TYPE_CHECKING:
     from hapticd.controller import Controller
     from hapticd.scene.soil import Soil
-    from hapticd.scene.soil_measurement import SoilConditions, SoilRun
+    from hapticd.scene.soil_measurement import SoilConditions
 
 F = TypeVar("F", bound=Callable[..., Any])
 _NUMBERS = {
@@ -136,32 +136,26 @@ def _cut_by_cut(
     overwrite: bool,
 ) -> "Soil":
     """A real tray is levelled by hand, so each cut waits, with the motors off, for a yes."""
-    from hapticd.jobs.soil.sampling import fit_sampled, settled
+    from hapticd.jobs.soil.series import Series
 
-    name, conditions = opened.profile.name, settled(opened.profile, conditions)
-    cuts = [(depth, speed) for depth in conditions.depths or () for speed in conditions.speeds]
-    if yes and len(cuts) > 1:
+    series = Series(opened.profile, conditions)
+    if yes and len(series.cuts) > 1:
         raise InputError(
             "The tray must be levelled between cuts, so --yes takes one --depth and one --speed. "
             "Keep each cut with --runs, and give those tables to `hapticd soil fit`."
         )
-    runs: list[SoilRun] = []
+    moves = f"{opened.profile.name} will move by itself. Is it clear?"
     try:
-        for number, (depth, speed) in enumerate(cuts, 1):
-            question = (
-                f"Cut {number} of {len(cuts)}: {depth:g} m deep at {speed:g} m/s. Level the soil, "
-                f"then take your hands away: {name} will move by itself. Is it clear?"
-            )
+        while not series.finished:
             if not yes:
-                click.confirm(question, abort=True, err=True)
-            one = _perform(opened, conditions.replace(depths=[depth], speeds=[speed]), False)
-            runs += one.measurement.runs if one.measurement else ()
+                click.confirm(f"{series.instruction()} {moves}", abort=True, err=True)
+            series.add(_perform(opened, series.next_cut(), False))
     except (HapticError, click.Abort, KeyboardInterrupt):
-        if runs and table is not None:
-            _write_runs(fit_sampled(runs, conditions, name, simulated=False), table, overwrite)
-            common.warn(f"The {len(runs)} finished cut(s) are in {table}.")
+        if series.runs and table is not None:
+            _write_runs(series.fit(), table, overwrite)
+            common.warn(f"The {len(series.runs)} finished cut(s) are in {table}.")
         raise
-    return fit_sampled(runs, conditions, name, simulated=False)
+    return series.fit()
 
 
 def _check(out: Path | None, plot: Path | None, table: Path | None, overwrite: bool) -> None:

@@ -12,7 +12,7 @@ from hapticd.files import check_target
 from hapticd.jobs.progress import Progress
 from hapticd.jobs.sampling import summary
 from hapticd.jobs.sampling.analysis import analyse
-from hapticd.jobs.sampling.fit import TOLERANCE, departures, misfit
+from hapticd.jobs.sampling.closure import closes, closure_rows
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.jobs.sampling.strokes import Setup, simulate_strokes
 from hapticd.jobs.soil.demo import Plowing
@@ -41,21 +41,12 @@ class Demo:
     plowing: Plowing
 
     def closure(self) -> list[list[str]]:
-        real = self.record.measured
-        table = [["", "Specimen", "Rendered", "Another pattern", "Allowed"]]
-        for name, label in summary.LABELS.items():
-            row = [label, summary.shown(name, getattr(real, name))]
-            for seen in (figures(self.virtual), self.unseen):
-                gap = departures(seen, real).get(name)
-                judged = gap is not None and name not in self.record.unresolved
-                remark = f"{gap:+.1%}" if judged else "unresolved"
-                row.append(f"{summary.shown(name, getattr(seen, name))} ({remark})")
-            table.append([*row, f"{TOLERANCE[name]:.0%}" if name in TOLERANCE else ""])
-        return table
+        readings = {"Rendered": figures(self.virtual), "Another pattern": self.unseen}
+        return closure_rows(self.record, readings)
 
     @property
     def closes(self) -> bool:
-        return misfit(figures(self.virtual), self.record.measured, self.record.unresolved) <= 1
+        return closes(self.record, figures(self.virtual))
 
     def loop_text(self) -> str:
         run, status = self.status.run, self.status

@@ -1,22 +1,17 @@
 """Figures about strokes and the loop."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hapticd.jobs.sampling.statistics import Floats, Trace, pooled
+from hapticd.jobs.sampling.statistics import Trace, pooled
+from hapticd.jobs.sampling.traces import AXES, What, bins, gaussian
 from hapticd.rows import Rows
 
 REAL, VIRTUAL, INK = "#0072b2", "#d55e00", "#222222"
-What = Literal["friction", "height"]
-# Each quantity's label, and its factor from SI.
-AXES: dict[What, tuple[str, float]] = {
-    "friction": ("Friction coefficient", 1.0),
-    "height": ("Levelled height (µm)", 1e6),
-}
 
 
 def blank(title: str, rows: int, columns: int, height: float, **sharing: Any) -> Figure:
@@ -35,13 +30,6 @@ def _along(axes: Axes, trace: Trace, what: What, colour: str) -> None:
     axes.margins(x=0)
 
 
-def _bins(values: Floats, narrowest: float) -> list[float]:
-    """Bins narrower than an encoder step would show the steps, not the surface."""
-    low, high = np.quantile(values, [0.0002, 0.9998])
-    width = max((high - low) / 40, narrowest, 1e-6)
-    return list(np.arange(low - width, high + 2 * width, width))
-
-
 def stroke(title: str, trace: Trace) -> Figure:
     figure = blank(title, 2, 1, 4.6, sharex=True)
     for axes, what in zip(figure.axes, AXES, strict=True):
@@ -55,13 +43,11 @@ def histograms(title: str, traces: Sequence[Trace], resolution: float) -> Figure
     for axes, (what, (label, factor)) in zip(figure.axes, AXES.items(), strict=True):
         values = pooled(traces, what) * factor
         mean, std = values.mean(), values.std()
-        bins = _bins(values, resolution * factor * (what == "height"))
-        axes.hist(values, bins, density=True, color=REAL, alpha=0.55, label="Measured")
+        edges = bins(values, resolution * factor * (what == "height"))
+        axes.hist(values, edges, density=True, color=REAL, alpha=0.55, label="Measured")
         if std > 0:
-            z = np.linspace(-4, 4, 200)
-            bell = np.exp(-z * z / 2) / (std * np.sqrt(2 * np.pi))
             name = f"Gaussian\n{round(mean, 3) + 0:.3g} ± {std:.3g}"
-            axes.plot(mean + std * z, bell, color=INK, label=name)
+            axes.plot(*gaussian(values), color=INK, label=name)
         axes.set(xlabel=label, ylabel="Probability density")
         axes.legend(frameon=False)
     return figure
@@ -73,14 +59,14 @@ def side_by_side(
     figure = blank(title, 2, 3, 5.2, sharey="row", width_ratios=[2, 2, 1])
     for row, (what, (_, factor)) in enumerate(AXES.items()):
         *panels, spread = figure.axes[3 * row : 3 * row + 3]
-        bins = _bins(pooled([*real, *virtual], what) * factor, resolution * factor * row)
+        edges = bins(pooled([*real, *virtual], what) * factor, resolution * factor * row)
         sides = (("Specimen", real, REAL), ("Rendered", virtual, VIRTUAL))
         for axes, (name, traces, colour) in zip(panels, sides, strict=True):
             _along(axes, traces[len(traces) // 2], what, colour)
             axes.set(title=name, xlabel="Distance (mm)")
             values = pooled(traces, what) * factor
             spread.hist(
-                values, bins, density=True, histtype="step", orientation="horizontal", color=colour
+                values, edges, density=True, histtype="step", orientation="horizontal", color=colour
             )
         spread.set(title="All strokes", xlabel="Probability density", xticks=[])
     for axes in figure.axes:

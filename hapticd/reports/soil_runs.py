@@ -5,14 +5,14 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hapticd.jobs.soil.fitting import Cuts, Fit
+from hapticd.jobs.soil.fitting import fitted_curves
 from hapticd.jobs.soil.runs import along
+from hapticd.jobs.soil.summary import run_label
 from hapticd.reports.plots import INK, blank
 from hapticd.scene.soil import Soil
-from hapticd.scene.soil_measurement import PLATEAU, SoilMeasurement, SoilRun
+from hapticd.scene.soil_measurement import PLATEAU, SoilMeasurement
 
 MOST_LABELS = 9
-MOST_WIDTHS = 4
 
 
 def soil_runs(soil: Soil) -> Figure:
@@ -28,7 +28,7 @@ def soil_runs(soil: Soil) -> Figure:
         figure.axes[-1].plot(run.depth * 1e3, run.draft, "o", color=colour, clip_on=False)
         if run.trace:
             share = along(run.trace) * 100
-            figure.axes[0].plot(share, run.trace, color=colour, linewidth=1, label=_label(run))
+            figure.axes[0].plot(share, run.trace, color=colour, linewidth=1, label=run_label(run))
     if traced:
         axes = figure.axes[0]
         axes.axvspan(PLATEAU[0] * 100, PLATEAU[1] * 100, color=INK, alpha=0.07, linewidth=0)
@@ -42,20 +42,14 @@ def soil_runs(soil: Soil) -> Figure:
     return figure
 
 
-def _label(run: SoilRun) -> str:
-    return f"{run.depth * 1e3:.1f} mm" + (f", {run.speed * 1e3:.0f} mm/s" if run.speed else "")
-
-
 def _fit(axes: Axes, soil: Soil, measurement: SoilMeasurement) -> None:
-    fit = Fit(measurement.runs, measurement.known)
-    depth = np.linspace(0.0, 1.1 * fit.cuts.depth.max(), 60)
-    widths = np.unique(fit.cuts.width.round(4))[:MOST_WIDTHS]
-    for width, style in zip(widths, ("-", "--", "-.", ":"), strict=False):
-        draft = Cuts(fit.known, depth, width).draft(soil.friction_deg, soil.cohesion)
+    curves = fitted_curves(soil, measurement)
+    for (width, depth, draft, low, high), style in zip(
+        curves, ("-", "--", "-.", ":"), strict=False
+    ):
         name = f"Fit, {width * 1e3:g} mm blade"
         axes.plot(depth * 1e3, draft, style, color=INK, linewidth=1, label=name)
-        name = "95 % band" if width == widths[-1] else ""
-        low, high = fit.band(depth, width)
+        name = "95 % band" if width == curves[-1].width else ""
         axes.fill_between(depth * 1e3, low, high, color=INK, alpha=0.15, linewidth=0, label=name)
     doubt = "" if measurement.separable else "\n(the runs cannot separate them)"
     doubt = doubt if measurement.fits else "\n(the model does not fit)"

@@ -37,7 +37,11 @@ def import_texture(
     if is_stroke and between is not None:
         raise InputError(f"{path} is a stroke table, and --between applies only to a profile.")
     raw = _read_strokes(table) if is_stroke else _read_profile(table, between)
-    traces = _strokes(table, raw) if is_stroke else [Trace.levelled(raw["x"], None, raw["z"])]
+    if not (traces := imported_traces(raw)):
+        raise InputError(
+            f"{table.path}: the probe never slides steadily while it presses. A stroke needs x or "
+            "y to change, by far more than its noise, while fz holds a load."
+        )
     simulated = table.find("simulated") and table.column("simulated", quantity="number").any()
     used = sum(trace.distance.size for trace in traces)
     measurement = describe(
@@ -48,6 +52,11 @@ def import_texture(
         notes=[*table.notes, f"{used:,} of {len(table):,} rows used, in {len(traces)} pass(es)"],
     )
     return _texture(table, measurement, traces).with_raw(raw)
+
+
+def imported_traces(raw: Mapping[str, Floats]) -> list[Trace]:
+    """From the columns of a stroke table or a profile."""
+    return _strokes(raw) if "fz" in raw else [Trace.levelled(raw["x"], None, raw["z"])]
 
 
 def _texture(table: Table, measurement: Measurement, traces: list[Trace]) -> Texture:
@@ -127,8 +136,8 @@ def _read_strokes(table: Table) -> dict[str, Floats]:
     return raw
 
 
-def _strokes(table: Table, raw: dict[str, Floats]) -> list[Trace]:
-    nothing = np.zeros(len(table))
+def _strokes(raw: Mapping[str, Floats]) -> list[Trace]:
+    nothing = np.zeros(len(raw["t"]))
     position, force = (
         np.column_stack([raw[a], raw.get(b, nothing)]) for a, b in (("x", "y"), ("fx", "fy"))
     )
@@ -136,13 +145,8 @@ def _strokes(table: Table, raw: dict[str, Floats]) -> list[Trace]:
     heavy = load[load > LIFTED * np.quantile(load, 0.99)]
     pressed = load > (LIFTED * np.median(heavy) if heavy.size else np.inf)
     # Stamps that repeat or restart say less than the order of the rows does.
-    time = raw["t"] if (np.diff(raw["t"]) > 0).all() else np.arange(len(table), dtype=float)
+    time = raw["t"] if (np.diff(raw["t"]) > 0).all() else np.arange(len(load), dtype=float)
     slides = [each for each in find_slides(time, position, pressed) if each.rows.size >= 10]
-    if not slides:
-        raise InputError(
-            f"{table.path}: the probe never slides steadily while it presses. A stroke needs x or "
-            "y to change, by far more than its noise, while fz holds a load."
-        )
     friction = [np.sum(force[s.rows] * s.direction, axis=1) / load[s.rows] for s in slides]
     sign = np.sign(sum(each.sum() for each in friction))
     return [

@@ -1,6 +1,5 @@
 """Running the strokes on a servo, and what they record."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from hapticd.errors import DeviceError, InputError
 from hapticd.jobs.progress import Progress, silent
+from hapticd.jobs.sampling.course import Course
 from hapticd.jobs.sampling.statistics import Trace
 from hapticd.jobs.sampling.stroker import CLEARANCE, RUN_UP, Motion, Plan, Stroker, render_strokes
 from hapticd.native import Vec
@@ -63,19 +63,12 @@ class Setup:
         return Setup.of(self.profile.replace(limits=limits), self.conditions)
 
     @property
+    def course(self) -> Course:
+        return Course(self.conditions, self.load, self.profile.probe_stiffness)
+
+    @property
     def length(self) -> float:
-        return math.dist(self.conditions.start, self.conditions.end)
-
-    @property
-    def direction(self) -> Vec:
-        return (Vec(*self.conditions.end, 0.0) - Vec(*self.conditions.start, 0.0)) / self.length
-
-    @property
-    def steady(self) -> tuple[float, float]:
-        """The times in a stroke between which the speed and the flex have settled."""
-        speed = self.conditions.speed
-        wind_up = 2 * self.load / self.profile.probe_stiffness / speed
-        return RUN_UP + 0.06 + wind_up, self.length / speed
+        return self.course.length
 
     def laws(self) -> dict[Hashable, Law]:
         """The controller, under a key that nothing else has: it always starts afresh."""
@@ -83,11 +76,10 @@ class Setup:
         return {uuid4(): Law(render_strokes, stroker, stroker.state, self_driven=True)}
 
     def plan(self) -> Plan:
-        conditions, direction = self.conditions, self.direction
-        sideways = Vec(-direction.y, direction.x, 0.0) * conditions.spacing
+        conditions, sideways = self.conditions, self.course.sideways
         return Plan(
             start=Vec(*conditions.start, 0.0) - sideways * ((conditions.strokes - 1) / 2),
-            direction=direction,
+            direction=self.course.direction,
             length=self.length,
             sideways=sideways,
             lines=conditions.strokes,
@@ -113,7 +105,7 @@ class Setup:
                 f"A load of {self.load:g} N is lost in the friction of {profile.name}. "
                 f"Press with at least {3 * profile.mechanics.coulomb_friction:.2g} N."
             )
-        settled, ends = self.steady
+        settled, ends = self.course.steady
         if ends - settled < SHORTEST_STEADY:
             least = (settled + SHORTEST_STEADY) * conditions.speed
             raise InputError(
@@ -149,26 +141,13 @@ class Strokes:
     air: Rows
 
     def steady(self, rows: Rows) -> Rows:
-        time = rows["time"] - rows["time"][0]
-        settled, ends = self.setup.steady
-        return rows.compress((settled <= time) & (time <= ends))
+        return self.setup.course.trimmed(rows)
 
     def drag(self, rows: Rows) -> NDArray[np.float64]:
-        """The commanded force along the stroke, over the set load."""
-        along: NDArray[np.float64] = rows["drive"] @ tuple(self.setup.direction)
-        return along / self.setup.load
+        return self.setup.course.drag(rows)
 
     def traces(self) -> list[Trace]:
-        """Without the transients, and without the device's own friction."""
-        own_friction = self.drag(self.steady(self.air)).mean()
-        return [
-            Trace.levelled(
-                distance=(rows["time"] - rows["time"][0]) * self.setup.conditions.speed,
-                friction=self.drag(rows) - own_friction,
-                height=rows["position"][:, 2],
-            )
-            for rows in map(self.steady, self.lines)
-        ]
+        return self.setup.course.traces(self.lines, self.air)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Every sample, untrimmed. Forces are the commanded ones; stroke -1 is the air stroke."""

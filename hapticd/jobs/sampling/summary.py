@@ -1,6 +1,6 @@
 """A texture's figures, for people to read."""
 
-from hapticd.scene.measurement import Figure, Figures
+from hapticd.scene.measurement import Figure, Figures, Measurement
 from hapticd.scene.texture import Texture
 
 LABELS: dict[Figure, str] = {
@@ -20,7 +20,8 @@ def shown(name: Figure, value: float | None) -> str:
 def rows(texture: Texture) -> list[list[str]]:
     """A table with a heading row: what was measured beside what is rendered."""
     if (record := texture.measurement) is None:
-        return []
+        rendered = ([label, shown(name, getattr(texture, name))] for name, label in LABELS.items())
+        return [["", "Rendered"], *rendered]
     table = [["", "Measured", "95 % interval", "Noise floor", "Rendered", ""]]
     for name, label in LABELS.items():
         marks = ["unresolved"] * (name in record.unresolved) + ["default"] * (
@@ -44,6 +45,10 @@ def aligned(table: list[list[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
 
 
+def origin(record: Measurement) -> str:
+    return f"{record.method.capitalize()} of {record.source}{' (simulated)' * record.simulated}"
+
+
 def summarise(texture: Texture) -> str:
     if (record := texture.measurement) is None:
         return "This texture was not measured."
@@ -52,7 +57,7 @@ def summarise(texture: Texture) -> str:
         for name, check in record.normality.items()
     ]
     lines = [
-        f"{record.method.capitalize()} of {record.source}{' (simulated)' * record.simulated}",
+        origin(record),
         *(f"  {note}" for note in record.notes),
         aligned(rows(texture)),
         *([f"Normality: {', '.join(verdicts)}"] if verdicts else []),

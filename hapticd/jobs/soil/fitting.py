@@ -6,7 +6,7 @@ with its best cohesion in closed form, and the intervals come from that profile 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +31,7 @@ MOST_VARIATION = 0.9  # degrees
 WIDEST = 10.0  # degrees; an interval wider than this does not separate friction from cohesion
 LEAST_SPREAD = 1.25  # the deepest run over the shallowest
 POOR = 0.12  # a misfit
+MOST_WIDTHS = 4  # that are drawn
 Z = float(ndtri(0.975))
 
 
@@ -212,6 +213,25 @@ class Fit:
         per_degree = np.log(drafts[1] / drafts[0]).mean() / (upper - lower)
         spread = min(float(np.median(shakes) / abs(per_degree)), MOST_VARIATION)
         return {"friction_std_deg": round(spread, 2)}
+
+
+class Curve(NamedTuple):
+    """The fitted draft against depth for one blade, and its 95 % band."""
+
+    width: float
+    depth: Floats
+    draft: Floats
+    low: Floats
+    high: Floats
+
+
+def fitted_curves(soil: Soil, measurement: SoilMeasurement) -> list[Curve]:
+    fit, curves = Fit(measurement.runs, measurement.known), []
+    depth = np.linspace(0.0, 1.1 * fit.cuts.depth.max(), 60)
+    for width in np.unique(fit.cuts.width.round(4))[:MOST_WIDTHS]:
+        draft = Cuts(fit.known, depth, width).draft(soil.friction_deg, soil.cohesion)
+        curves.append(Curve(width, depth, draft, *fit.band(depth, width)))
+    return curves
 
 
 def _widening(chi2: float, freedom: int) -> float:

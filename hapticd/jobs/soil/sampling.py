@@ -39,8 +39,8 @@ FIRM_SAND = Soil(density=1600.0, friction_deg=38.0)  # what the default depths a
 LIGHTER = "Cut less deep, or use a narrower blade."
 
 
-def settled(profile: Profile, conditions: SoilConditions) -> SoilConditions:
-    """The conditions with the device's defaults filled in, and checked against that device."""
+def placed(profile: Profile, conditions: SoilConditions) -> SoilConditions:
+    """The conditions with the device's defaults filled in."""
     if profile.axes != "xyz" or profile.force_unit != "newton":
         raise DeviceError(f"{profile.name} cannot sample: that takes three rated force axes.")
     low, high = np.array(profile.workspace_min), np.array(profile.workspace_max)
@@ -50,6 +50,19 @@ def settled(profile: Profile, conditions: SoilConditions) -> SoilConditions:
     )
     x, y = conditions.centre or (middle[0], round(middle[1] - radius * (1 + math.cos(half)) / 2, 4))
     depths = conditions.depths or _default_depths(profile, conditions.width)
+    rate = profile.rate if profile.rates else min(SAMPLING_RATE, profile.max_rate)
+    return conditions.replace(
+        radius=radius, centre=(x, y), depths=depths, rate=conditions.rate or rate
+    )
+
+
+def settled(profile: Profile, conditions: SoilConditions) -> SoilConditions:
+    """The conditions placed, and checked against that device."""
+    conditions = placed(profile, conditions)
+    assert conditions.radius and conditions.centre and conditions.depths
+    radius, (x, y), depths = conditions.radius, conditions.centre, conditions.depths
+    low, high = np.array(profile.workspace_min), np.array(profile.workspace_max)
+    half = math.radians(conditions.sweep_deg) / 2
     reach = radius * math.sin(half)
     for corner in (
         (x - reach, y + radius * math.cos(half), conditions.surface - max(depths)),
@@ -68,10 +81,27 @@ def settled(profile: Profile, conditions: SoilConditions) -> SoilConditions:
         )
     if max(conditions.speeds) > (fastest := 0.8 * profile.limits.driven_speed):
         raise InputError(f"{profile.name} may cut at {fastest:.3g} m/s at most. Lower the speed.")
-    rate = profile.rate if profile.rates else min(SAMPLING_RATE, profile.max_rate)
-    return conditions.replace(
-        radius=radius, centre=(x, y), depths=depths, rate=conditions.rate or rate
-    )
+    return conditions
+
+
+def cuts_of(conditions: SoilConditions) -> list[tuple[float, float]]:
+    """The depth and the speed of each cut."""
+    return [(depth, speed) for depth in conditions.depths or () for speed in conditions.speeds]
+
+
+def arc_points(conditions: SoilConditions) -> Floats:
+    """From the start of a placed arc to its end, as x and y."""
+    assert conditions.radius and conditions.centre
+    angle = np.radians(conditions.sweep_deg) * np.linspace(-0.5, 0.5, 61)
+    around = np.column_stack([np.sin(angle), np.cos(angle)])
+    return np.asarray(around * conditions.radius + conditions.centre)
+
+
+def draft_so_far(conditions: SoilConditions, rows: Rows) -> tuple[Floats, Floats]:
+    """Of a pass that is still being made: the share of the arc, and the motors' force onward."""
+    assert conditions.centre
+    angle, onward = _onward(conditions.centre, rows)
+    return angle / math.radians(conditions.sweep_deg) + 0.5, onward
 
 
 def _default_depths(profile: Profile, width: float) -> tuple[float, ...]:
@@ -90,7 +120,7 @@ def _laws(profile: Profile, plan: Mapping[str, Any]) -> Laws:
 def _sample(stage: Stage, conditions: SoilConditions, progress: Progress) -> Soil:
     profile, known = stage.profile, conditions.known
     conditions = settled(profile, conditions)
-    cuts = [(depth, speed) for depth in conditions.depths or () for speed in conditions.speeds]
+    cuts = cuts_of(conditions)
     specimen = None
     if profile.simulated or stage.borrow is None:
         conditions = conditions.replace(specimen=conditions.specimen or "dry-sand")
@@ -176,12 +206,17 @@ _REMEDIES = {
 }
 
 
+def _onward(centre: tuple[float, float], rows: Rows) -> tuple[Floats, Floats]:
+    """The angle from the arc's middle, and the motors' force along the arc."""
+    angle, (fx, fy, _) = np.arctan2(*(rows["position"][:, :2] - centre).T), rows["force"].T
+    return angle, fx * np.cos(angle) - fy * np.sin(angle)
+
+
 def _pass(arc: Arc, rows: Rows) -> Floats:
     """Along the arc: the motors' force onward and downward, and the height."""
-    x, y, _ = (rows["position"] - tuple(arc.centre)).T
-    angle, (fx, fy, fz) = np.arctan2(x, y), rows["force"].T
-    onward = fx * np.cos(angle) - fy * np.sin(angle)
-    return np.array([binned(angle, each) for each in (onward, -fz, rows["position"][:, 2])])
+    angle, onward = _onward((arc.centre.x, arc.centre.y), rows)
+    along = onward, -rows["force"][:, 2], rows["position"][:, 2]
+    return np.array([binned(angle, each) for each in along])
 
 
 def _run(profile: Profile, conditions: SoilConditions, arc: Arc, rows: Rows) -> SoilRun:

@@ -1,0 +1,103 @@
+"""A surface's traces and histograms, and the rendered texture's beside them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from hapticd_gui.plot import Plot
+from hapticd_gui.theme import BLUE, GREEN, ORANGE
+
+if TYPE_CHECKING:
+    from hapticd.jobs.sampling.statistics import Trace
+
+_QUANTITIES = {"friction": ("Friction coefficient", 1.0), "height": ("Height (µm)", 1e6)}
+
+
+class TexturePlots(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.real: dict[str, Plot] = {}
+        self.virtual: dict[str, Plot] = {}
+        self.spread: dict[str, Plot] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        for line, (what, (axis, _)) in enumerate(_QUANTITIES.items()):
+            along = partial(Plot, x="Distance (mm)", y=axis, legend=False)
+            self.real[what] = along(f"Specimen's {what}")
+            self.virtual[what] = along(f"Rendered {what}")
+            self.spread[what] = Plot(f"All {what}s", axis, "Probability density")
+            for place, plots in enumerate((self.real, self.virtual, self.spread)):
+                self._grid.addWidget(plots[what], line, place)
+            self._grid.setRowStretch(line, 1)
+        self._arrange(beside=False)
+
+    def begin(self, simulated: bool, *, virtual: bool) -> None:
+        """Make room for live traces."""
+        self._arrange(beside=virtual)
+        for plots in (self.virtual,) if virtual else (self.real, self.spread):
+            for plot in plots.values():
+                plot.clear()
+                plot.describe(simulated=simulated)
+                plot.item.enableAutoRange()
+
+    def live(self, trace: "Trace", length: float, *, virtual: bool) -> None:
+        for what, plot in (self.virtual if virtual else self.real).items():
+            values = getattr(trace, what) * _QUANTITIES[what][1]
+            plot.draw("Live", trace.distance * 1e3, values, (BLUE, ORANGE)[virtual], style="live")
+            plot.item.setXRange(0, length * 1e3)
+
+    def prepare(
+        self,
+        real: Sequence["Trace"],
+        virtual: Sequence["Trace"],
+        step: float,
+        simulated: tuple[bool, bool],
+    ) -> Callable[[], None]:
+        """On a worker. Returns what draws them."""
+        from hapticd.jobs.sampling.statistics import pooled
+        from hapticd.jobs.sampling.traces import AXES, bins, gaussian, histogram
+
+        curves: list[Callable[[], None]] = []
+        sides = ("Specimen", real, self.real, BLUE), ("Rendered", virtual, self.virtual, ORANGE)
+        for what, (_, factor) in AXES.items():
+            spread, both = self.spread[what], pooled([*real, *virtual], what) * factor
+            for name, traces, plots, colour in sides:
+                if not (values := pooled(traces, what) * factor).size:
+                    continue
+                middle = traces[len(traces) // 2]
+                along = middle.distance * 1e3, getattr(middle, what) * factor
+                style = "live" if middle.distance.size > 2000 else "line"
+                curves.append(partial(plots[what].draw, name, *along, colour, style=style))
+                bars = histogram(values, bins(both, step * factor * (what == "height")))
+                curves.append(partial(spread.draw, name, *bars, colour, style="bars"))
+                if not virtual:
+                    curves.append(partial(spread.draw, "Gaussian", *gaussian(values), GREEN))
+
+        def draw() -> None:
+            self.begin(simulated[1], virtual=True)
+            self.begin(simulated[0], virtual=False)
+            self._arrange(beside=bool(virtual))
+            for curve in curves:
+                curve()
+            for what, plot in self.spread.items():
+                plot.describe(simulated=any(simulated))
+                self._scale(what)
+
+        return draw
+
+    def _scale(self, what: str) -> None:
+        """The two traces share a scale, and the histogram leaves room for its legend."""
+        pair = self.real[what], self.virtual[what]
+        if traces := [y for plot in pair for _, y in plot.series.values()]:
+            for plot in pair:
+                plot.item.setYRange(min(y.min() for y in traces), max(y.max() for y in traces))
+            top = max(y.max(initial=0.0) for _, y in self.spread[what].series.values())
+            self.spread[what].item.setYRange(0, 1.35 * top, padding=0)
+
+    def _arrange(self, *, beside: bool) -> None:
+        for plot in self.virtual.values():
+            plot.setVisible(beside)
+        for place, share in enumerate((1, 1, 1) if beside else (2, 0, 1)):
+            self._grid.setColumnStretch(place, share)

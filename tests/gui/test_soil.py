@@ -51,7 +51,7 @@ def test_the_arc_is_drawn_checked_and_followed_live(user, tmp_path):
     assert "0.0045" in (tmp_path / "panel.toml").read_text()
     user.menu("Default configuration")
     user.window.load_configuration(tmp_path / "panel.toml")
-    user.until(lambda: tab.outline.text() == "2 cuts, 4.5, 8 mm deep")
+    user.until(lambda: tab.outline.text() == "2 cuts: 4.5, 8 mm deep")
 
     user.click("Start sampling")
     live = tab.plots.cuts.series
@@ -105,3 +105,11 @@ def test_dropped_tables_are_fitted_together(open_panel, tmp_path):
     assert tab.result.sample.friction_deg == pytest.approx(33, abs=0.2)
     assert tab.plots.fit.series["Runs"][0] == pytest.approx([6, 12, 18, 24])
     assert not tab.plots.fit.simulated and not user.errors
+
+    drop(tab, tmp_path / "absent.csv")
+    user.click("Discard")
+    user.until(lambda: tab.findings.trouble.tone == "danger")
+    user.type("Density", 1400)
+    user.click("Fit again")  # the same tables, in the same units
+    user.until(lambda: tab.result.sample.density == 1400)
+    assert tab.result.sample.friction_deg > 34

@@ -1,7 +1,6 @@
 """What sampling a surface and sampling a soil share: plan, run, keep, feel and import."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from hapticd.scene.texture import Texture
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Field, Form
 from hapticd_gui.plot import Floats
+from hapticd_gui.sampling.reader import Reader, Values, caught, dropped, is_saved, units_of
 from hapticd_gui.sampling.views import Findings, Workspace, newest_pass
 from hapticd_gui.sampling.wording import in_fields, in_millimetres
 from hapticd_gui.session import Session
@@ -28,7 +28,6 @@ from hapticd_gui.widgets import Notice, button, column, group, label, row, sideb
 
 S = TypeVar("S", Texture, Soil)
 P = TypeVar("P")
-Values = Mapping[str, Any]
 KINDS = "Tables and saved samples (*.csv *.tsv *.txt *.dat *.lvm *.toml);;All files (*)"
 
 
@@ -56,11 +55,9 @@ class SamplingTab(Tab, Generic[S, P]):
         self.feel = button("F&eel it", self._feel)
         self.keep = button("S&ave…", self.save)
         self.open = button("&Import…", self._choose)
-        self.reading, self._files = Form(*reading), list[Path]()
-        self._again = button("Read a&gain", self._read_again)
-        self._reader = group("Reading the file", self.reading, self._again)
-        self._reader.hide()
-        self._plans = self._reads = 0  # so that only the newest answer is used
+        self.reader = Reader(session, reading, self.findings.trouble, self._read_again)
+        self._read_with: Values = {}  # the options that gave the result
+        self._plans = 0  # so that only the newest is used
         self._since = 0.0
         self.setAcceptDrops(True)
 
@@ -92,7 +89,7 @@ class SamplingTab(Tab, Generic[S, P]):
         self.session.frame.connect(self._frame)
         keeping = row(self.feel, self.keep, self.open)
         footer = column(self.problem, self.outline, self.start, keeping, *buttons)
-        self._sidebar = sidebar(self._reader, *parts, footer=footer)
+        self._sidebar = sidebar(self.reader.widget, *parts, footer=footer)
         return self._sidebar
 
     def values(self) -> dict[str, Any]:
@@ -110,14 +107,14 @@ class SamplingTab(Tab, Generic[S, P]):
         session, result = self.session, self.result
         if session.job is None and self.watching:
             self.watching = None
-            if result:
-                result.show()
+            (result.show if result else self.findings.clear)()
         self.start.setEnabled(session.ready and self.fits)
         self.feel.setEnabled(session.ready and result is not None)
         self.keep.setEnabled(result is not None)
-        for reads in (self.open, self._again):
+        for reads in (self.open, self.reader.again):
             reads.setEnabled(session.job is None)
         heading = result.name + ("" if self.saved else " (not saved)") if result else None
+        heading = session.job if self.watching else heading
         self.findings.heading.setText(heading or f"No {self.kind} yet")
 
     # Planning and running
@@ -152,7 +149,7 @@ class SamplingTab(Tab, Generic[S, P]):
                 if then:
                     then(plan)
 
-        self.session.compute(partial(_caught, self.plan, profile, values, paths.append), planned)
+        self.session.compute(partial(caught, self.plan, profile, values, paths.append), planned)
 
     def _start(self) -> None:
         self.unless_unsaved(lambda: self._preview(self.run))
@@ -168,6 +165,8 @@ class SamplingTab(Tab, Generic[S, P]):
         """Until the job that has just begun ends, give `draw` the newest pass."""
         recent = self.session.history.last(0.0)
         self.watching, self._since = draw, recent["time"][-1] if len(recent) else 0.0
+        self.findings.show([], [], ["The figures follow when it has finished."])
+        self.refresh()
 
     def _frame(self, rows: Rows) -> None:
         if not (self.isVisible() and len(rows)):
@@ -180,8 +179,8 @@ class SamplingTab(Tab, Generic[S, P]):
 
     def take(self, result: Result[S], *, saved: bool = False) -> None:
         self.result, self.saved = result, saved
-        self._reads += 1
-        self._reader.setVisible(bool(result.files))
+        self.reader.abandon()
+        self.reader.widget.setVisible(bool(result.files))
         result.show()
         self.refresh()
 
@@ -204,12 +203,10 @@ class SamplingTab(Tab, Generic[S, P]):
             work = partial(result.sample.save, path, overwrite=True)
             self.session.compute(work, lambda _: written(path))
 
-        name = library.slug(result.name)[:80]
-        if name in library.entries(self.kind):  # so that it hides and replaces nothing
-            taken = library.entries(self.kind)
-            name = next(
-                new for n in range(2, len(taken) + 3) if (new := f"{name}-{n}") not in taken
-            )
+        stem: str = library.slug(result.name)[:80]
+        taken: Collection[str] = library.entries(self.kind)
+        names = stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))
+        name = next(each for each in names if each not in taken)  # it must hide no shipped sample
         suggested = library.home() / f"{self.kind}s" / f"{name}.toml"
         dialogs.save_file(self, f"Save the {self.kind}", suggested, "Samples (*.toml)", write)
 
@@ -220,69 +217,46 @@ class SamplingTab(Tab, Generic[S, P]):
     # Files
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.session.job is None and _dropped(event):
+        if self.session.job is None and dropped(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self._import(*_dropped(event))
+        self._import(*dropped(event))
 
     def _choose(self) -> None:
         dialogs.open_file(self, f"Import a {self.kind}", Path.cwd(), KINDS, self._import)
 
     def _import(self, *files: Path) -> None:
         def afresh() -> None:
-            self._files = list(files)
-            self.reading.load({})  # the last file's units say nothing about this one
+            self.reader.choose(files, {})
             self._read()
 
         self.unless_unsaved(afresh)
 
     def _read_again(self) -> None:
-        if self.result and self.result.files == self._files:
+        if self.result and self.result.files == self.reader.files:
             self._read()
         else:
             self.unless_unsaved(self._read)
 
+    def reread(self, result: Result[S]) -> None:
+        """Its own tables, as they were read."""
+        self.reader.choose(result.files, self._read_with)
+        self._read()
+
     def _read(self) -> None:
-        files, values, options = self._files, self.values(), self.reading.values()
-        tables = all(file.suffix.lower() != ".toml" for file in files)
-        self._reads = number = self._reads + 1
-        self.findings.trouble.say(f"Reading {', '.join(file.name for file in files)}…")
+        values, options = self.values(), self.reader.form.values()
 
-        def work() -> Result[S]:
-            if len(files) > 1 and not (tables and self.kind == "soil"):
+        def work(files: Sequence[Path], given: Values) -> Result[S]:
+            if len(files) > 1 and (self.kind != "soil" or any(map(is_saved, files))):
                 raise InputError(f"These {len(files)} files are not one {self.kind}. Drop one.")
-            return self.read(files, values, {**options, "units": _units(options["units"])})
+            return self.read(files, values, {**given, "units": units_of(given["units"])})
 
-        def done(result: Result[S] | HapticError) -> None:
-            if number != self._reads:
-                return
-            if isinstance(result, HapticError):
-                text = in_millimetres(str(result)) if "--between" in str(result) else str(result)
-                self.findings.trouble.say(in_fields(text), "danger")
-                self._reader.setVisible(tables)
-            else:
-                self.take(result, saved=not tables)
-            for part in (self._sidebar, self.findings.widget):
-                part.findChildren(QScrollArea)[0].verticalScrollBar().setValue(0)
+        def done(result: Result[S]) -> None:
+            self._read_with = options
+            self.take(result, saved=not result.files)
 
-        self.session.compute(partial(_caught, work), done)
-
-
-def _caught(work: Callable[..., P], *arguments: Any) -> P | HapticError:
-    try:
-        return work(*arguments)
-    except HapticError as error:
-        return error
-
-
-def _dropped(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-
-
-def _units(text: str) -> dict[str, str]:
-    pairs = [pair.rpartition("=") for pair in re.split("[,;]", text) if pair.strip()]
-    if not all(column.strip() for column, _, _ in pairs):
-        raise InputError("Write the units as column=unit, with commas between: x=mm, z=um.")
-    return {column.strip(): unit.strip() for column, _, unit in pairs}
+        self.reader.read(work, done)
+        for part in (self._sidebar, self.findings.widget):
+            part.findChildren(QScrollArea)[0].verticalScrollBar().setValue(0)

@@ -15,7 +15,8 @@ from hapticd.scene.soil_measurement import Known, SoilConditions
 from hapticd_gui.forms import Number
 from hapticd_gui.plot import Floats
 from hapticd_gui.sampling import fields
-from hapticd_gui.sampling.base import Result, SamplingTab, Values
+from hapticd_gui.sampling.base import Result, SamplingTab
+from hapticd_gui.sampling.reader import Values, is_saved
 from hapticd_gui.sampling.soil_plots import SoilPlots
 from hapticd_gui.sampling.wording import in_millimetres
 from hapticd_gui.session import Session
@@ -85,7 +86,7 @@ class SoilTab(SamplingTab[Soil, "Series"]):
 
     def describe(self, plan: "Series") -> str:
         depths = ", ".join(f"{depth * 1e3:g}" for depth in plan.conditions.depths or ())
-        return f"{len(plan.cuts)} cut{'s' * (len(plan.cuts) > 1)}, {depths} mm deep"
+        return f"{len(plan.cuts)} cut{'s' * (len(plan.cuts) > 1)}: {depths} mm deep"
 
     def run(self, plan: "Series") -> None:
         if plan.profile.simulated:
@@ -100,7 +101,7 @@ class SoilTab(SamplingTab[Soil, "Series"]):
     def read(self, files: Sequence[Path], values: Values, options: Values) -> Result[Soil]:
         from hapticd.jobs.soil.importing import fit_soil
 
-        if files[0].suffix.lower() == ".toml":
+        if is_saved(files[0]):
             return self._result(Soil.load(files[0]), files[0].stem)
         return self._result(fit_soil(*files, **options, **_known(values)), files[0].stem, files)
 
@@ -134,6 +135,8 @@ class SoilTab(SamplingTab[Soil, "Series"]):
         self.session.begin(f"Sampling {name}", work, done)
         if not fast:
             self.plots.begin(self.simulated)
+            if not series.runs:
+                self.plots.fit.clear()
             self.watch(live)
 
     def _continue(self, series: "Series | None", result: Result[Soil]) -> None:
@@ -145,8 +148,7 @@ class SoilTab(SamplingTab[Soil, "Series"]):
         if (result := self.result) is None or (record := result.sample.measurement) is None:
             return
         if result.files:
-            self._files = list(result.files)
-            self._read()
+            self.reread(result)
             return
         series, known = self._series, Known(**_known(self.values()))
 

@@ -22,6 +22,9 @@ class SoilPlots:
         self.fit = Plot("Draft against depth", "Depth (mm)", "Draft (N)")
         self.cuts.setToolTip("The fit uses the mean over the shaded plateau.")
         self.cuts.item.legend.setColumnCount(2)
+        self.fit.item.legend.setColumnCount(1)
+        for plot in (self.cuts, self.fit):
+            plot.item.legend.setOffset((8, 2))
         self.widget = split("soil-plots", (self.cuts, 1), (self.fit, 1))
         self.begin(simulated=False)
 
@@ -60,7 +63,7 @@ class SoilPlots:
                     self.cuts.draw(name, share, run.trace, colour, legend=few)
             for curve, colour in zip(curves, (ORANGE, *SERIES[2:]), strict=False):
                 blade, depth = f"{curve.width * 1e3:g} mm blade", curve.depth * 1e3
-                self.fit.draw(f"Fit, {blade}", depth, curve.draft, colour)
+                self.fit.draw(f"Fit and 95 % band, {blade}", depth, curve.draft, colour)
                 edge = partial(self.fit.draw, x=depth, colour=colour, style="dashed")
                 edge(f"95 % low, {blade}", y=curve.low, legend=False)
                 edge(f"95 % high, {blade}", y=curve.high, legend=False)
@@ -70,8 +73,8 @@ class SoilPlots:
                 depths, drafts = [run.depth * 1e3 for run in runs], [run.draft for run in runs]
                 self.fit.draw("Runs", depths, drafts, BLUE, style="points")
             self.fit.item.enableAutoRange()
-            for plot in (self.cuts, self.fit):  # with room for the legend
-                plot.item.setYRange(0, 1.45 * top, padding=0)
+            for plot in (self.cuts, self.fit):
+                plot.item.setYRange(0, 1.15 * top, padding=0)
 
         return draw
 

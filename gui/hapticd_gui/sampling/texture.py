@@ -13,7 +13,8 @@ from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture
 from hapticd_gui.plot import Floats
 from hapticd_gui.sampling import fields
-from hapticd_gui.sampling.base import Result, SamplingTab, Values
+from hapticd_gui.sampling.base import Result, SamplingTab
+from hapticd_gui.sampling.reader import Values, is_saved
 from hapticd_gui.sampling.texture_plots import TexturePlots
 from hapticd_gui.session import Session
 from hapticd_gui.widgets import button, split
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 EMPTY = (
     "Press Start sampling to stroke the specimen. Or drop a file here: a table of strokes, "
     "a profilometer's trace or a saved texture."
+)
+FITTED = (
+    "Measured is the surface as this probe saw it. Rendered is what makes a texture read the same."
 )
 
 
@@ -88,7 +92,7 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
         from hapticd.jobs.sampling.importing import import_texture
 
         (path,) = files
-        if path.suffix.lower() == ".toml":
+        if is_saved(path):
             return self._result(Texture.load(path), path.stem, self.session.profile)
         if ("from" in options) != ("to" in options):
             raise InputError("Give both From and To, or neither.")
@@ -105,6 +109,8 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
         record, (traces, step) = texture.measurement, traces_of(texture, profile)
         draw = self.plots.prepare(traces, [], step, (bool(record and record.simulated), False))
         notes = [origin(record), *record.notes] if record else ["This texture was not measured."]
+        if record and record.fitted:
+            notes.append(FITTED)
         if record and not traces:
             notes.append("Its raw data is not beside it, so there are no traces.")
 
@@ -139,7 +145,10 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
             seen, (virtual, step) = again.measurement.measured, traces_of(again, profile)
             real, simulated = traces_of(result.sample, profile)[0], profile.simulated
             draw = self.plots.prepare(real, virtual, step, (record.simulated, simulated))
-            table, alike = closure_rows(record, {"Rendered": seen}), closes(record, seen)
+            table, alike = (
+                closure_rows(record, {"Rendered, as stroked": seen}),
+                closes(record, seen),
+            )
             verdict = (
                 f"On {profile.name}{' (simulated)' * simulated}, the rendered texture "
                 f"{'reads' if alike else 'does not read'} as the specimen did."

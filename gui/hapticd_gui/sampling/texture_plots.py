@@ -1,18 +1,18 @@
 """A surface's traces and histograms, and the rendered texture's beside them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from hapticd_gui.plot import Plot
-from hapticd_gui.theme import BLUE, GREEN, ORANGE
+from hapticd_gui.theme import BLUE, ORANGE, PURPLE
 
 if TYPE_CHECKING:
     from hapticd.jobs.sampling.statistics import Trace
 
-_QUANTITIES = {"friction": ("Friction coefficient", 1.0), "height": ("Height (µm)", 1e6)}
+_QUANTITIES = {"friction": ("Friction", 1.0), "height": ("Height (µm)", 1e6)}
 
 
 class TexturePlots(QWidget):
@@ -27,10 +27,12 @@ class TexturePlots(QWidget):
             along = partial(Plot, x="Distance (mm)", y=axis, legend=False)
             self.real[what] = along(f"Specimen's {what}")
             self.virtual[what] = along(f"Rendered {what}")
-            self.spread[what] = Plot(f"All {what}s", axis, "Probability density")
+            self.spread[what] = Plot(
+                f"{what.capitalize()} and its Gaussian", axis, "Density", legend=False
+            )
             for place, plots in enumerate((self.real, self.virtual, self.spread)):
                 self._grid.addWidget(plots[what], line, place)
-            self._grid.setRowStretch(line, 1)
+                plots[what].item.getAxis("left").setWidth(self.fontMetrics().height() * 4)
         self._arrange(beside=False)
 
     def begin(self, simulated: bool, *, virtual: bool) -> None:
@@ -73,31 +75,33 @@ class TexturePlots(QWidget):
                 bars = histogram(values, bins(both, step * factor * (what == "height")))
                 curves.append(partial(spread.draw, name, *bars, colour, style="bars"))
                 if not virtual:
-                    curves.append(partial(spread.draw, "Gaussian", *gaussian(values), GREEN))
+                    curves.append(partial(spread.draw, "Gaussian", *gaussian(values), PURPLE))
 
         def draw() -> None:
             self.begin(simulated[1], virtual=True)
             self.begin(simulated[0], virtual=False)
-            self._arrange(beside=bool(virtual))
             for curve in curves:
                 curve()
             for what, plot in self.spread.items():
-                plot.describe(simulated=any(simulated))
-                self._scale(what)
+                title = f"{what.capitalize()}{' of both' if virtual else ' and its Gaussian'}"
+                plot.describe(title, simulated=any(simulated))
+                self._share_scale(what)
+            drawn = [what for what, plot in self.spread.items() if plot.series]
+            self._arrange(drawn or _QUANTITIES, beside=bool(virtual))
 
         return draw
 
-    def _scale(self, what: str) -> None:
-        """The two traces share a scale, and the histogram leaves room for its legend."""
+    def _share_scale(self, what: str) -> None:
         pair = self.real[what], self.virtual[what]
         if traces := [y for plot in pair for _, y in plot.series.values()]:
             for plot in pair:
                 plot.item.setYRange(min(y.min() for y in traces), max(y.max() for y in traces))
-            top = max(y.max(initial=0.0) for _, y in self.spread[what].series.values())
-            self.spread[what].item.setYRange(0, 1.35 * top, padding=0)
 
-    def _arrange(self, *, beside: bool) -> None:
-        for plot in self.virtual.values():
-            plot.setVisible(beside)
+    def _arrange(self, shown: Collection[str] = _QUANTITIES, *, beside: bool) -> None:
+        for line, what in enumerate(_QUANTITIES):
+            self.real[what].setVisible(what in shown)
+            self.spread[what].setVisible(what in shown)
+            self.virtual[what].setVisible(what in shown and beside)
+            self._grid.setRowStretch(line, what in shown)
         for place, share in enumerate((1, 1, 1) if beside else (2, 0, 1)):
             self._grid.setColumnStretch(place, share)

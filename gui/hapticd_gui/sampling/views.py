@@ -56,7 +56,11 @@ class WholeTable(Table):
     """As tall as its rows, and hidden while it has none."""
 
     def fill(self, rows: Cells) -> None:
+        self.horizontalHeader().setStretchLastSection(False)
         super().fill(rows)
+        for place in range(self.columnCount()):
+            self.setColumnWidth(place, self.columnWidth(place) + 14)
+        self.horizontalHeader().setStretchLastSection(True)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(heading + self.verticalHeader().length() + 2 * self.frameWidth())
@@ -73,7 +77,11 @@ class Findings:
         self.heading = content.findChildren(W.QLabel)[0]
         self.heading.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Fixed)
         self.widget = sidebar(content)
-        self.show([], [], [empty])
+        self._empty = empty
+        self.clear()
+
+    def clear(self) -> None:
+        self.show([], [], [self._empty])
 
     def show(self, figures: Cells, warnings: Sequence[str], notes: Sequence[str]) -> None:
         self.figures.fill(figures)

@@ -73,7 +73,9 @@ class Number(Field):
 
     def make(self, changed: Callable[[], None]) -> W.QWidget:
         box = _SpinBox(decimals=self.decimals, singleStep=self.step)
-        box.start = self.start
+        box.start = (
+            (self.low if self.start is None else self.start) if self.default is None else None
+        )
         box.setKeyboardTracking(False)  # the "2" of "2.5" must not reach a motor
         box.setRange(self.low - 10**-self.decimals * (self.default is None), self.high)
         box.setSpecialValueText(self.absent * (self.default is None))

@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench textures schema
+.PHONY: demo gui test lint bench textures schema
 
 demo: .venv/installed
 	$(BIN)/hapticd demo --out build/demo --overwrite
+
+gui: .venv/installed-dev
+	$(BIN)/hapticd gui
 
 test: .venv/installed-dev
 	$(BIN)/pytest

@@ -239,7 +239,7 @@ class Session(QObject):
             rows, self.dropped = connection.telemetry.read(), connection.telemetry.dropped
             self.history.extend(rows)
             for event in connection.events.read():
-                if event["event"] not in QUIET_EVENTS:
+                if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
                     detail = event.get("message") or event.get("state") or event.get("value", "")
                     self.log(f"{event['event'].replace('_', ' ').capitalize()}: {detail}")
             self.frame.emit(rows)

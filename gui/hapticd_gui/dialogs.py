@@ -17,7 +17,7 @@ def _show(dialog: QDialog) -> None:
 
 def ask(
     parent: QWidget, text: str, choices: Mapping[str, Act], cancelled: Act | None = None
-) -> None:
+) -> QMessageBox:
     """A button for each choice, and Cancel, which is the default."""
     box = QMessageBox(QMessageBox.Icon.Question, "hapticd", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -33,6 +33,7 @@ def ask(
 
     box.finished.connect(answered)
     _show(box)
+    return box
 
 
 def _file_dialog(parent: QWidget, title: str, start: Path, kinds: str) -> QFileDialog:
@@ -56,7 +57,10 @@ def save_file(
 ) -> None:
     """`then` may overwrite: the user has been asked."""
     if suggested.parent.is_absolute():
-        suggested.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            suggested.parent.mkdir(parents=True, exist_ok=True)
+        except OSError:  # any other folder will do
+            suggested = Path(suggested.name)
     dialog = _file_dialog(parent, title, suggested, kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # that question would be modal

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 
 from hapticd.errors import InputError
 
@@ -36,28 +36,49 @@ class Field:
 
 
 class _SpinBox(W.QDoubleSpinBox):
-    start: float | None = None
+    """Absent can mean a much larger value, so only emptying the field gives it."""
+
+    low = start = 0.0  # its least true value, and where a step from absent lands
 
     def stepBy(self, steps: int) -> None:
-        if self.start is not None and self.value() == self.minimum() and steps > 0:
-            self.setValue(self.start)
-        else:
-            super().stepBy(steps)
+        absent = self.value() < self.low
+        self.setValue(
+            max(self.start if absent else self.value() + steps * self.singleStep(), self.low)
+        )
+
+    def stepEnabled(self) -> W.QAbstractSpinBox.StepEnabledFlag:
+        both = W.QAbstractSpinBox.StepEnabledFlag
+        return (
+            both.StepUpEnabled | both.StepDownEnabled
+            if self.value() < self.low
+            else super().stepEnabled()
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Emptying an optional field makes it absent. Either decimal mark is taken."""
-        if event.text() in (".", ","):
+        if event.text() in (".", ","):  # either is a decimal mark
             self.lineEdit().insert(self.locale().decimalPoint())
             return
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._settle()
         super().keyPressEvent(event)
-        if self.specialValueText() and not self.cleanText() and event.text():
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._settle()
+        super().focusOutEvent(event)
+
+    def _settle(self) -> None:
+        if not self.specialValueText() or self.text() == self.specialValueText():
+            return
+        number, valid = self.locale().toDouble(self.cleanText())
+        if not self.cleanText():
             self.setValue(self.minimum())
-            self.selectAll()
+        elif not valid or number < self.low:
+            self.setValue(self.low if valid else self.value())
 
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Field):
-    """With a default of None it is optional: one step below its range, it shows `absent`."""
+    """With a default of None it is optional: emptied, it shows `absent`."""
 
     low: float  # these three are in `unit`
     high: float
@@ -73,9 +94,7 @@ class Number(Field):
 
     def make(self, changed: Callable[[], None]) -> W.QWidget:
         box = _SpinBox(decimals=self.decimals, singleStep=self.step)
-        box.start = (
-            (self.low if self.start is None else self.start) if self.default is None else None
-        )
+        box.low, box.start = self.low, self.low if self.start is None else self.start
         box.setKeyboardTracking(False)  # the "2" of "2.5" must not reach a motor
         box.setRange(self.low - 10**-self.decimals * (self.default is None), self.high)
         box.setSpecialValueText(self.absent * (self.default is None))
@@ -217,6 +236,10 @@ class Form(W.QWidget):
             box.clear()
             box.addItems(list(options))
         self.fill({key: value} if value else {})
+
+    def step_from(self, key: str, value: float) -> None:
+        """The value that is in effect while an optional number is absent."""
+        self.widgets[key].start = value / cast(Number, self.fields[key]).size
 
     def reveal(self, key: str, visible: bool) -> None:
         self._layout.setRowVisible(self.widgets[key], visible)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from hapticd.errors import DeviceError
 
 _LOGGED = re.compile(r"^[\d :,-]{23} ([A-Z]+) ")
-PATIENCE = 10.0  # s for it to end by itself
+PATIENCE = 5.0  # s for it to end by itself
 
 
 class OwnService:

@@ -1,25 +1,23 @@
 """The panel's one link to the service. Nothing here makes the window wait."""
 
 import logging
-import os
 import threading
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-import hapticd
 from hapticd.client import Client
 from hapticd.errors import DeviceError, HapticError
 from hapticd.jobs.progress import Progress
-from hapticd.scene.profile import Profile
+from hapticd.scene.profile import Caps, Profile
 from hapticd.service.protocol import Library, ServiceStatus
+from hapticd_gui.connection import LOOPBACK, NAME, Connection, Target
 from hapticd_gui.history import History
 from hapticd_gui.launcher import OwnService
 from hapticd_gui.workers import Courier, Queue
@@ -29,46 +27,13 @@ Link = Literal["none", "connecting", "connected", "lost"]
 
 FRAME = 25  # ms
 POLL = 0.1  # s between looks at the status
-LEASE = 1.0  # s
+UNCONFIRMED = 1500  # ms after a stop
 LINGER = 2.0  # s of idleness after which other clients may take control
-NAME = f"the panel ({os.getpid()})"
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 QUIET_EVENTS = ("slip", "contact", "release", "job", "stroke_done", "finished")
 
 
 class Cancelled(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class Target:
-    """Where the service is, and what to start there if none is."""
-
-    host: str = "127.0.0.1"
-    port: int = 4444  # 0 starts one on any free port
-    token: str | None = None
-    device: str = "sim"
-    rate: float | None = None
-    start: bool = True
-
-
-class _Connection:
-    """A stop has a socket of its own, so that it waits behind nothing."""
-
-    def __init__(self, target: Target, port: int) -> None:
-        connect = partial(hapticd.connect, target.host, port, token=target.token, lease=LEASE)
-        self.client, self.port = connect(name=NAME), port
-        try:
-            self.brake = connect(name=f"{NAME}, its stop")
-            self.telemetry, self.events = self.client.telemetry(), self.client.events()
-            self.first_status = self.client.status()
-        except HapticError:
-            self.client.close()
-            raise
-
-    def close(self) -> None:
-        self.client.close()
-        self.brake.close()
 
 
 class Session(QObject):
@@ -92,11 +57,12 @@ class Session(QObject):
         self.status: ServiceStatus | None = None
         self.true_rate: float | None = None  # ticks in the last second
         self.library = Library(scenes=[], textures=[], soils=[], recordings=[])
+        self.caps: dict[str, float] = {}  # the user's limits, sent again before every start
         self.history, self.dropped = History(), 0
         self.job: str | None = None  # the title of the one that is running
         self.stage = ""
         self.fraction: float | None = None
-        self._connection: _Connection | None = None
+        self._connection: Connection | None = None
         self._own: OwnService | None = None
         self._courier, self._linking, self._commands = Courier(self), Queue(), Queue()
         self._cancel, self._stops = threading.Event(), 0
@@ -161,11 +127,11 @@ class Session(QObject):
         if self._own:
             self._own.end()
 
-    def _connect(self, target: Target, restart: bool) -> _Connection:
+    def _connect(self, target: Target, restart: bool) -> Connection:
         if restart and self._own:
             self._own.end()
         try:
-            return _Connection(target, target.port)
+            return Connection(target, target.port)
         except DeviceError as error:
             absent = isinstance(error.__context__, ConnectionRefusedError) or not target.port
             if not (absent and target.start and target.host in LOOPBACK):
@@ -175,9 +141,9 @@ class Session(QObject):
         say = self._handler.say
         say(f"Starting a service for {target.device}")
         self._own = OwnService(target.port, target.device, target.rate, say)
-        return _Connection(target, self._own.port())
+        return Connection(target, self._own.port())
 
-    def _opened(self, connection: _Connection) -> None:
+    def _opened(self, connection: Connection) -> None:
         if old := self._drop("connecting", ""):
             self.compute(old.close)
         self._connection, self.link, self.status = connection, "connected", connection.first_status
@@ -187,7 +153,7 @@ class Session(QObject):
             signal.emit()
         self.refresh_library()
 
-    def _drop(self, link: Link, why: str) -> _Connection | None:
+    def _drop(self, link: Link, why: str) -> Connection | None:
         old, self._connection, self.link, self.why = self._connection, None, link, why
         self.status = self.true_rate = None
         self._cancel.set()
@@ -199,7 +165,7 @@ class Session(QObject):
         self.status_changed.emit()
         return old
 
-    def _poll(self, connection: _Connection) -> None:
+    def _poll(self, connection: Connection) -> None:
         counts: deque[tuple[float, int]] = deque(maxlen=round(1 / POLL) + 1)
         while self._connection is connection:
             try:
@@ -213,7 +179,7 @@ class Session(QObject):
             self._courier.post(partial(self._heard, connection, status, rate))
             time.sleep(POLL)
 
-    def _heard(self, connection: _Connection, status: ServiceStatus, rate: float | None) -> None:
+    def _heard(self, connection: Connection, status: ServiceStatus, rate: float | None) -> None:
         if connection is self._connection:
             self.status, self.true_rate = status, rate
             if self.job or status.state == "running" or not self.in_control:
@@ -227,7 +193,7 @@ class Session(QObject):
         if self.job is None and client.status().state != "running":
             client.release()
 
-    def _lost(self, connection: _Connection, why: str) -> None:
+    def _lost(self, connection: Connection, why: str) -> None:
         if connection is self._connection:
             self._drop("lost", why)
             self.compute(connection.close)
@@ -257,15 +223,10 @@ class Session(QObject):
         if (connection := self._connection) is None:
             self.failed.emit("There is no service. Connect to one on the System tab.")
             return
-        stops = self._stops
 
         def command() -> T:
-            try:
-                with self._turn:
-                    return work(connection.client)
-            finally:
-                if stops != self._stops:  # it may have started the force after that stop
-                    connection.brake.stop()
+            with self._turn:
+                return work(connection.client)
 
         self._commands.put(partial(self._attempt, command, then), key)
 
@@ -295,6 +256,7 @@ class Session(QObject):
                 with self._turn:
                     connection.client.take_control()  # or be refused, before stopping anyone else
                     connection.client.stop()
+                    self._hold_to_caps(connection.client)
                 progress("Starting", None)
                 return work(connection.client, progress)
             except HapticError as error:
@@ -307,14 +269,49 @@ class Session(QObject):
     def cancel(self) -> None:
         self._cancel.set()
 
+    def start(self, prepare: Callable[[Client], object]) -> None:
+        """Turn the force on after `prepare`, within the user's limits, unless it is stopped."""
+        stops = self._stops
+
+        def start(client: Client) -> None:
+            if stops != self._stops or client.status().state == "running":  # a drag asks often
+                return
+            self._hold_to_caps(client)
+            prepare(client)
+            if stops == self._stops:
+                client.start()
+            if stops != self._stops:  # it may have overtaken that start
+                client.stop()
+
+        self.do(start, key="start")
+
+    def end(self) -> None:
+        """Fade the force."""
+        self._halt(Client.stop)
+
     def stop(self) -> None:
         """The stop button. If anything is moving, it cuts the force and latches a fault."""
         moving = self.job is not None or bool(self.status and self.status.state == "running")
+        self._halt(Client.emergency_stop if moving else Client.stop)
+
+    def _halt(self, how: Callable[[Client], object]) -> None:
         self._stops += 1
         self._cancel.set()
-        self._commands.clear()
-        if connection := self._connection:
-            self.compute(connection.brake.emergency_stop if moving else connection.brake.stop)
+        if (connection := self._connection) is None:
+            return
+        confirmed = threading.Event()
+
+        def doubt() -> None:
+            if not confirmed.is_set():
+                self.failed.emit("The service has not confirmed the stop. Cut the device's power.")
+
+        self.compute(lambda: how(connection.brake), lambda _: confirmed.set())
+        QTimer.singleShot(UNCONFIRMED, self, doubt)
+
+    def _hold_to_caps(self, client: Client) -> None:
+        if self.caps:
+            held = client.profile.limits.within(Caps(**self.caps))
+            client.limit(**{name: getattr(held, name) for name in self.caps})
 
     def refresh_library(self) -> None:
         def listed(library: Library) -> None:

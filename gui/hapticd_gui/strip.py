@@ -118,10 +118,14 @@ class Strip(W.QWidget):
         layout.addWidget(column(row(*readings, self.stop), self._trouble, self._error))
         self.setSizePolicy(W.QSizePolicy.Policy.Preferred, W.QSizePolicy.Policy.Maximum)
         session.status_changed.connect(self._refresh)
-        session.link_changed.connect(lambda: self.show_error(""))
+        session.link_changed.connect(self._linked)
         session.failed.connect(self.show_error)
         self.show_error("")
         self._refresh()
+
+    def _linked(self) -> None:
+        if self._session.link != "lost":  # what went wrong just before may still matter
+            self.show_error("")
 
     def show_error(self, text: str) -> None:
         self.error.say(text, "warning")

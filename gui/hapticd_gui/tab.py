@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMessageBox, QVBoxLayout, QWidget
 
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Form
@@ -30,11 +30,14 @@ class Tab(QWidget):
 
     def unless_unsaved(self, then: Callable[[], object]) -> None:
         """Go on at once if nothing would be lost, and otherwise ask."""
+        if (stale := self.findChild(QMessageBox, "unsaved")) is not None:
+            stale.setObjectName("")
+            stale.close()  # its answer would come to mean a newer result
         if (what := self.unsaved()) is None:
             then()
             return
         choices = {"Save…": lambda: self.save(then), "Discard": then}
-        dialogs.ask(self, f"{what} has not been saved.", choices)
+        dialogs.ask(self, f"{what} has not been saved.", choices).setObjectName("unsaved")
 
     def once_clear(self, instruction: str, then: Callable[[], object]) -> None:
         """Before the device moves by itself, a real one needs the user's word."""

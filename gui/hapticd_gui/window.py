@@ -64,6 +64,7 @@ class Window(W.QMainWindow):
     # Configurations
 
     def load_configuration(self, path: Path | None) -> None:
+        self._end_force()  # its stiffnesses and limits must not arrive under a hand
         try:
             configuration.load(self.forms, path)
         except HapticError as error:
@@ -88,6 +89,10 @@ class Window(W.QMainWindow):
     def _open(self) -> None:
         folder = self._config.parent if self._config else library.home() / "panel"
         dialogs.open_file(self, "Load a configuration", folder, KINDS, self.load_configuration)
+
+    def _end_force(self) -> None:
+        if self.session.in_control and self.session.job is None:
+            self.session.end()
 
     def _use(self, path: Path | None) -> None:
         self._config = path and path.absolute()
@@ -217,6 +222,7 @@ class Window(W.QMainWindow):
         self._memory.sync()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self._end_force()
         if not self._closing and (
             self.session.job or any(t.unsaved() for t in self._tabs.values())
         ):
@@ -228,6 +234,7 @@ class Window(W.QMainWindow):
                 leave()
             return
         self._remember()
+        self.hide()  # a service may take a while to end
         self.session.close()
         super().closeEvent(event)
 

@@ -57,14 +57,16 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
     if stiffness > safe * (1 + 1e-9):
         problems.append(
             f"The scene reaches {stiffness:.0f} N/m, and the safe stiffness for {where} is "
-            f"{safe:.0f} N/m. Expect added damping, buzzing or a fault."
+            f"{round(safe):.7g} N/m. Expect added damping, buzzing or a fault."
         )
     if damping > profile.max_damping:
         problems.append(
             f"Its viscosity is {damping:g} N s/m, and {profile.name} buzzes above "
             f"{profile.max_damping:g} N s/m."
         )
-    fine = f"The scene reaches {stiffness:.0f} N/m, within the safe {safe:.0f} N/m for {where}."
+    fine = (
+        f"The scene reaches {stiffness:.0f} N/m, within the safe {round(safe):.7g} N/m for {where}."
+    )
     scaled = [
         f"The soil's forces in object {number} are scaled by {scale:g}."
         for number, scale in enumerate(scales, 1)

@@ -22,7 +22,7 @@ def panel(port, scene, seconds):
     from PySide6.QtCore import QEvent, QObject, QTimer
     from PySide6.QtWidgets import QApplication
 
-    from hapticd_gui.session import Target
+    from hapticd_gui.connection import Target
     from hapticd_gui.window import Window
 
     class Paints(QObject):

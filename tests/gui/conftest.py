@@ -5,7 +5,8 @@ import pytest
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from hapticd import DeviceError
-from hapticd_gui.session import Session, Target
+from hapticd_gui.connection import Target
+from hapticd_gui.session import Session
 from tests.gui.user import User
 from tests.service.conftest import cleanup, serve, spawn  # noqa: F401
 

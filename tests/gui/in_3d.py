@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from hapticd import Scene
-from hapticd_gui.session import Target
+from hapticd_gui.connection import Target
 from hapticd_gui.window import Window
 
 

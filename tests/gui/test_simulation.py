@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -58,6 +59,8 @@ def test_parameters_change_live_and_the_verdict_follows(user):
     field = tab.tuning.settings.widgets["surface_stiffness"]
     field.selectAll()
     user.bot.keyClick(field, Qt.Key_Backspace)
+    assert tab.tuning.settings["surface_stiffness"] == 9000  # it may be about to be retyped
+    user.bot.keyClick(field, Qt.Key_Return)
     user.until(lambda: tab.verdict.tone == "good")
 
 
@@ -131,10 +134,34 @@ def test_another_clients_scene_is_shown_and_left_alone(serve, open_panel, cleanu
     other.load("mars")
     other.start()
     user = open_panel(server.port)
-    user.until(lambda: user.window.simulation.tuning.base.gravity == 3.71)
-    choose(user, "textures", "acetate")
+    tab = user.window.simulation
+    user.until(lambda: "scaled by" in tab.verdict.text() and "study" in tab.viewer.title.text())
+    assert not tab.tuning.isEnabled()
     assert server.device.scene.gravity == 3.71 and server.lease.holder.name == "study"
     assert other.status().state == "running" and not user.errors
+    other.release()
+    user.until(lambda: tab.viewer.title.text() == "sandpaper-p50" and tab.tuning.isEnabled())
+
+
+def test_the_bottom_of_a_range_is_not_auto(user):
+    tab = choose(user, "scenes", "wall")
+    settings = tab.tuning.settings
+    user.bot.keyClick(settings.widgets["base_height"], Qt.Key_Down)
+    assert settings["base_height"] == tab.tuning.base.objects[0].position[2]
+    user.type("Surface stiffness", 0)
+    assert settings["surface_stiffness"] == 10
+    user.bot.keyClick(settings.widgets["surface_stiffness"], Qt.Key_Down)
+    assert settings["surface_stiffness"] == 10
+
+
+def test_a_choice_just_after_a_start_is_felt_and_a_double_click_on_end_stays_ended(user):
+    tab, device = choose(user, "scenes", "wall"), user.server.device
+    user.click("Start")
+    tab.feel(hapticd.Scene.load("mars"), "mars")
+    user.until(lambda: device.scene.gravity == 3.71)
+    user.click("End")
+    user.until(lambda: tab._go.text() == "&Start")
+    assert time.monotonic() - tab._ended > 0.6 or not tab._go.isEnabled()
 
 
 def test_the_history_keeps_the_newest_ticks_in_order():

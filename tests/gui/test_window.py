@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage
 import hapticd
 from hapticd.cli import main
 from hapticd_gui import needs
-from hapticd_gui.session import Target
+from hapticd_gui.connection import Target
 from tests.rigs import until
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "panel-1.toml"
@@ -46,17 +46,41 @@ def test_stop_cuts_the_force_and_reset_clears_the_fault(user, how):
     user.until(lambda: strip.state.value == "Force off" and not strip.trouble.isVisible())
 
 
-def test_a_stop_overtakes_a_slow_command_and_undoes_its_start(user):
+def test_a_stop_overtakes_a_start_that_is_being_prepared(user):
     held, done = threading.Event(), []
-    user.session.do(lambda client: (done.append(0), held.wait(30), client.start()), done.append)
+    user.session.start(lambda client: (done.append(0), held.wait(30)))
     user.until(lambda: done)
-    user.session.do(lambda client: client.start())
+    user.session.start(done.append)
     user.click("STOP  (Esc)")
     held.set()
+    user.session.do(lambda client: client.status(), done.append)
     user.until(lambda: len(done) == 2)
-    user.until(lambda: user.server.device.status().run.ended_by == "stop")
-    user.bot.wait(200)
-    assert user.server.device.status().state == "idle"
+    assert done[1].run.ticks == 0 and done[1].state == "idle"
+
+
+def test_limits_that_were_refused_hold_at_the_next_start(user, cleanup):
+    other = cleanup.enter_context(hapticd.connect(port=user.server.port, lease=10))
+    other.take_control()
+    user.tab("System")
+    user.type("Peak force", 0.5)
+    user.click("Apply the limits")
+    user.until(lambda: user.errors)
+    other.release()
+    user.tab("Simulation")
+    assert started(user).status().limits.peak_force == 0.5
+    user.menu("Default configuration")
+    user.until(lambda: user.session.status.limits.peak_force == 8.5)
+    user.state("idle")
+
+
+def test_only_the_newest_question_about_unsaved_work_stays_open(open_panel, monkeypatch):
+    user, answers = open_panel(), []
+    tab = user.tab("Sampling")
+    monkeypatch.setattr(tab, "unsaved", lambda: "The sample")
+    for answer in ("old", "new"):
+        tab.unless_unsaved(lambda answer=answer: answers.append(answer))
+    user.click("Discard")
+    assert answers == ["new"] and not any(b.isVisible() for b in tab.findChildren(W.QMessageBox))
 
 
 def test_the_strip_reads_the_loop(user):

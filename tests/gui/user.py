@@ -3,7 +3,7 @@
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import Qt
 
-from hapticd_gui.session import Target
+from hapticd_gui.connection import Target
 from hapticd_gui.window import Window
 
 

@@ -9,7 +9,8 @@ from hapticd.scene.calibration import Calibration
 from hapticd.status import Calibrated
 from hapticd_calibration import comparison
 from hapticd_gui import dialogs
-from hapticd_gui.session import LOOPBACK, Session
+from hapticd_gui.connection import LOOPBACK
+from hapticd_gui.session import Session
 from hapticd_gui.widgets import Notice, Table, button, label, row
 
 Then = Callable[[], object] | None

@@ -21,6 +21,7 @@ class Shelf(QTreeWidget):
         self.setHeaderHidden(True)
         self.setAccessibleName("Library")
         self.setIndentation(12)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 22)
         self.items_by_entry: dict[Entry, QTreeWidgetItem] = {}
         self.currentItemChanged.connect(self._choose)

@@ -1,6 +1,7 @@
 """The tab itself."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,11 +12,11 @@ from hapticd.client import Client
 from hapticd.errors import InputError
 from hapticd.relief import Relief
 from hapticd.scene import library
-from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Renderable, Scene
 from hapticd.scene.stability import Verdict
 from hapticd.status import RecordingStatus
 from hapticd_gui import dialogs
+from hapticd_gui.connection import NAME
 from hapticd_gui.session import Session
 from hapticd_gui.simulation.player import Player
 from hapticd_gui.simulation.scope import Scope
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from hapticd.jobs.recording.replay import Frame
 
 FIRST = Entry("textures", "sandpaper-p50")
+PAUSE = 0.7  # s after an end in which a second click does not start again
 SURVEY = 0.08  # s between looks at a sandbox
 KINDS = "Scenes, textures, soils and recordings (*.toml *.hrec)"
 
@@ -48,12 +50,16 @@ class SimulationTab(Tab):
         self._name = ""
         self._recording: str | Path | None = None  # the one that is chosen, in place of a scene
         self._replayed: Scene | None = None
+        self._foreign: tuple[str, Scene] | None = None  # another client, and what it renders
+        self._entry: Entry | None = None  # from which the scene came
+        self._ended = self._looked = 0.0
+        self._was_running, self._trays = False, list[int]()
         self._level, self._surveyed = False, 0.0  # the next load levels the soil
         self._go = button("", self._start_or_end, primary=True)
         self._go.setToolTip("F5")
         self._record = button("", self._record_or_end)
         self._keep = button("Save sce&ne…", self._save_scene)
-        self.addAction("", QKeySequence("F5"), self._go.click)
+        self.addAction("", QKeySequence("F5"), self._go.click).setAutoRepeat(False)
         footer = column(self.verdict, self.note, self._go, row(self._record, self._keep))
         plots = split("scope", (self.scope.traces, 1), (self.scope.spectrum, 1), vertical=True)
         self.fill(
@@ -89,33 +95,53 @@ class SimulationTab(Tab):
     # Choosing
 
     def feel(self, thing: Renderable, name: str, *, start: bool = False) -> None:
-        self.shelf.point_at(None)
         self._take(name, Scene.of(thing))
-        if start and not self._running:
-            self._load(start=True)
+        if start:
+            self._start()
 
     def _linked(self) -> None:
-        """Another client's scene is shown, and left alone."""
-
-        def look(client: Client) -> tuple[str, Scene]:
-            scene = client.scene
-            if scene.objects or scene.effects or client.status().controller:
-                return "The service's scene", scene
-            return FIRST.name, client.find(FIRST.name)
-
-        def found(result: tuple[str, Scene]) -> None:
-            self._take(*result)
-            self.shelf.point_at(FIRST if result[0] == FIRST.name else None)
+        def found(scene: Scene) -> None:
+            self._take(FIRST.name, scene, FIRST)
 
         if self.session.link == "connected" and not self._name:
-            self.session.post(partial(self.session.do, look, found))  # after the library
+            find = partial(Client.find, name=FIRST.name, kind="texture")
+            self.session.post(partial(self.session.do, find, found))  # after the library
+
+    def _follow_others(self) -> None:
+        """While another client has the force on, its scene is the one to show."""
+        status, before = self.session.status, self._foreign
+
+        def found(scene: Scene) -> None:
+            if self._foreign and scene != self._foreign[1]:
+                self._foreign = self._foreign[0], scene
+                self._show_scene()
+
+        if not (status and self._running and status.controller not in (None, NAME)):
+            self._foreign = None
+        elif before is None or time.monotonic() - self._looked > 1.0:
+            self._foreign = str(status.controller), before[1] if before else Scene()
+            self._looked = time.monotonic()
+            self.session.do(lambda client: client.scene, found, key="foreign")
+        if before and not self._foreign:
+            self._show_scene()
+
+    @property
+    def _shown(self) -> Scene:
+        return self._foreign[1] if self._foreign else self.tuning.scene()
 
     def _choose(self, entry: Entry) -> None:
         if entry.kind == "recordings":
             return self._take_recording(entry.name, entry.name)
         kind = entry.kind.removesuffix("s")
-        take = partial(self._take, entry.name)
-        return self.session.do(lambda client: client.find(entry.name, kind), take, key="choose")
+
+        def find(client: Client) -> Scene:
+            try:
+                return client.find(entry.name, kind)
+            except InputError:
+                self.session.post(lambda: self.shelf.point_at(self._entry))
+                raise
+
+        return self.session.do(find, partial(self._take, entry.name, entry=entry), key="choose")
 
     def _ask_for_file(self) -> None:
         dialogs.open_file(self, "Open", Path.cwd(), KINDS, self.open)
@@ -127,8 +153,9 @@ class SimulationTab(Tab):
         else:
             self.session.compute(partial(Scene.load, path), partial(self._take, path.stem))
 
-    def _take(self, name: str, scene: Scene) -> None:
-        self._name, self._recording = name, None
+    def _take(self, name: str, scene: Scene, entry: Entry | None = None) -> None:
+        self._name, self._entry, self._recording = name, entry, None
+        self.shelf.point_at(entry)
         self.player.halt()
         self.note.say("")
         self.tuning.take(scene)
@@ -147,9 +174,16 @@ class SimulationTab(Tab):
     def _show_scene(self) -> None:
         if (profile := self.session.profile) and not self.player.playing:
             steerable = profile.simulated and profile.mechanics is not None
-            self.viewer.title.setText(self._name[:50])
-            self.viewer.show_scene(self.tuning.scene(), profile, steerable=steerable)
-            self.session.do(partial(_check, self.tuning.scene()), self._judged, key="check")
+            scene, foreign = self._shown, self._foreign
+            self._trays = [
+                n for n, each in enumerate(scene.objects) if getattr(each, "pile_up", False)
+            ]
+            self.tuning.step_from(profile)
+            self.viewer.title.setText(
+                f"In control: {foreign[0]:.40}" if foreign else self._name[:50]
+            )
+            self.viewer.show_scene(scene, profile, steerable=steerable and not foreign)
+            self.session.do(partial(_check, scene), self._judged, key="check")
 
     def _judged(self, verdict: Verdict) -> None:
         tone: Tone = "danger" if not verdict.stable else "warning" if verdict.warnings else "good"
@@ -158,35 +192,45 @@ class SimulationTab(Tab):
     def _send(self, *, level: bool = False) -> None:
         """A change reaches the service at once only while the panel's scene is being felt."""
         self._level = self._level or level
-        if self._running and self.session.in_control:
-            self._load()
+
+        def load_if_felt(client: Client) -> None:
+            status = client.status()  # the last one may be from before a start
+            if status.state == "running" and status.controller == NAME and status.job is None:
+                load(client)
+
+        if self.session.ready:
+            load = self._loader()
+            self.session.do(load_if_felt, key="load")
         self._show_scene()
 
     def _level_soil(self) -> None:
         self.viewer.forget_terrains()
         self._send(level=True)
 
-    def _load(self, *, start: bool = False) -> None:
-        scene, level, self._level = self.tuning.scene(), self._level, False
+    def _loader(self) -> Callable[[Client], None]:
+        scene = self.tuning.scene()
 
         def load(client: Client) -> None:
+            level, self._level = self._level, False
             client.load(scene, level=level)
-            if start and client.status().state != "running":  # a drag asks many times
-                client.start()
 
-        self.session.do(load, key=("load", level, start))
+        return load
+
+    def _start(self) -> None:
+        self.session.start(self._loader())
 
     def _start_or_end(self) -> None:
         if self.player.playing:
             self.player.halt()
         elif self._running:
-            self.session.do(Client.stop)
+            self._ended = time.monotonic()
+            self.session.end()
         elif self._recording:
             self._replayed = None
             self.note.say("Replaying. Nothing moves.")
             self.player.play(self._recording)
         else:
-            self._load(start=True)
+            self._start()
         self._refresh()
 
     def _steer(self, to: tuple[float, float] | None, press: bool) -> None:
@@ -198,7 +242,7 @@ class SimulationTab(Tab):
             and self.session.ready
             and not self._recording
         ):
-            self._load(start=True)
+            self._start()
         elif not (self._running and self.session.in_control):
             return
         self.session.do(lambda client: client.steer(to, press=press), key="steer")
@@ -233,6 +277,10 @@ class SimulationTab(Tab):
 
     def _refresh(self) -> None:
         status, ready = self.session.status, self.session.ready
+        self._follow_others()
+        if self._was_running and not self._running:
+            self.viewer.let_go()
+        self._was_running = self._running
         recording = bool(status and status.recording and status.recording.active)
         if self.player.playing or self._running:
             self._go.setText(
@@ -240,13 +288,14 @@ class SimulationTab(Tab):
             )
         else:
             self._go.setText("Re&play" if self._recording else "&Start")
-        startable = ready and bool(self._name and status and not status.fault)
+        paused = time.monotonic() - self._ended < PAUSE
+        startable = ready and not paused and bool(self._name and status and not status.fault)
         self._go.setEnabled(startable or self._recording is not None)
         self._record.setText("End recor&ding" if recording else "Recor&d")
         self._record.setEnabled(ready)
-        self.shelf.setEnabled(self.session.link == "connected")
+        self.shelf.setEnabled(self.session.link == "connected" and not self._foreign)
         for part in (self.tuning, self._keep):
-            part.setEnabled(self._recording is None and bool(self._name))
+            part.setEnabled(bool(self._name) and not (self._recording or self._foreign))
 
     def _show_live(self) -> None:
         session = self.session
@@ -257,10 +306,9 @@ class SimulationTab(Tab):
         self.viewer.show_probe(session.history.last(0.6))
         if self._running and time.monotonic() - self._surveyed > SURVEY:
             self._surveyed = time.monotonic()
-            for index, each in enumerate(self.tuning.base.objects):
-                if isinstance(each, Sandbox) and each.pile_up:
-                    show = partial(self._show_terrain, index)
-                    session.do(partial(_survey, index), show, key=("terrain", index))
+            for index in self._trays:
+                show = partial(self._show_terrain, index)
+                session.do(partial(_survey, index), show, key=("terrain", index))
 
     def _show_terrain(self, index: int, relief: Relief | None) -> None:
         if relief is not None and not self.player.playing:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from hapticd.errors import InputError
+from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Plane, Scene
 from hapticd_gui.forms import Choice, Form, Number, Switch
@@ -14,9 +15,7 @@ from hapticd_gui.widgets import button, group, row
 
 
 def _stiffness(key: str, label: str, tip: str) -> Number:
-    return Number(
-        key, label, None, tip, low=0.01, high=50, step=0.1, unit="N/mm", decimals=2, start=0.4
-    )
+    return Number(key, label, None, tip, low=0.01, high=50, step=0.1, unit="N/mm", decimals=2)
 
 
 def _angle(key: str, label: str, tip: str, low: float = 0, high: float = 70) -> Number:
@@ -35,7 +34,6 @@ SETTINGS = (
         high=200,
         unit="mm",
         decimals=1,
-        start=-20,
     ),
 )
 SWITCHES = (
@@ -147,6 +145,17 @@ class Tuning(QWidget):
         )
         self._which.setVisible(len(scene.objects) > 1)
         self._show()
+
+    def step_from(self, profile: Profile) -> None:
+        """So that a first step from Auto changes little."""
+        self.settings.step_from(
+            "probe_stiffness", self.base.probe.stiffness or profile.probe_stiffness
+        )
+        for first in self.base.objects[:1]:
+            self.settings.step_from(
+                "surface_stiffness", first.stiffness or profile.surface_stiffness
+            )
+            self.settings.step_from("base_height", first.position[2])
 
     def scene(self) -> Scene:
         scene, settings = self.base, self.settings.values()

@@ -127,6 +127,10 @@ class Viewer(QWidget):
             self._pose = Pose.of(rows, full, self._pose.heading if self._pose else 0.0)
             self.view.show_probe(self._pose)
 
+    def let_go(self) -> None:
+        """After a stop it takes a new press to start again."""
+        self._pressing = False
+
     def _switch(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
         if self._shown:
@@ -155,7 +159,8 @@ class Viewer(QWidget):
             return False
         if place := self.view.under(event.position()):
             self._goal = np.clip(place, -1, 1)
-        self._pressing = bool(event.buttons())
+        if event.type() != QEvent.Type.MouseMove:
+            self._pressing = bool(event.buttons())
         self.steered.emit(tuple(self._goal.tolist()), self._pressing)
         return True
 

@@ -9,8 +9,8 @@ from hapticd.client import Client
 from hapticd.jobs.progress import Progress
 from hapticd.scene.direction import DirectionCheck
 from hapticd_gui import dialogs
+from hapticd_gui.connection import LOOPBACK
 from hapticd_gui.forms import Form, Number
-from hapticd_gui.session import LOOPBACK
 from hapticd_gui.tab import Tab
 from hapticd_gui.widgets import Notice, button
 

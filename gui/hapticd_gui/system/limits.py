@@ -53,9 +53,9 @@ class Limits(W.QWidget):
 
     def apply(self) -> None:
         """One that is too high for this device must not cost the others."""
+        wanted = self._session.caps = self.form.values()
         if (profile := self._session.profile) is None:
             return
-        wanted = self.form.values()
         held = profile.limits.within(Caps(**wanted))
         lower = {key: getattr(held, key) for key in wanted}
         over = [self.form.fields[key].label.lower() for key in wanted if wanted[key] > lower[key]]
@@ -71,7 +71,7 @@ class Limits(W.QWidget):
 
     def _restore(self) -> None:
         self.notice.say("")
-        if self.form.values():
+        if self.form.values() or self._session.caps:
             self.apply()
 
     def _refresh(self) -> None:

@@ -6,8 +6,9 @@ from PySide6 import QtWidgets as W
 
 from hapticd.errors import DeviceError
 from hapticd.scene.profile import MAX_RATE, MIN_RATE
+from hapticd_gui.connection import LOOPBACK, Target
 from hapticd_gui.forms import Choice, Form, Number, Text
-from hapticd_gui.session import LOOPBACK, Session, Target
+from hapticd_gui.session import Session
 from hapticd_gui.system.devices import Devices
 from hapticd_gui.system.direction import DirectionTest
 from hapticd_gui.system.facts import Facts

@@ -3,9 +3,19 @@
 from hapticd.native.atomics import Atomic, fence
 from hapticd.native.foreign import address_of, prototype
 from hapticd.native.hooks import Hook, call, hook
-from hapticd.native.jit import entry, kernel
+from hapticd.native.jit import entry, kernel, subroutine
 from hapticd.native.structs import Span, Struct
-from hapticd.native.vectors import Vec, dot, each_times, each_within, finite, limited, norm, zero
+from hapticd.native.vectors import (
+    Vec,
+    cross,
+    dot,
+    each_times,
+    each_within,
+    finite,
+    limited,
+    norm,
+    zero,
+)
 
 __all__ = [
     "Atomic",
@@ -15,6 +25,7 @@ __all__ = [
     "Vec",
     "address_of",
     "call",
+    "cross",
     "dot",
     "each_times",
     "each_within",
@@ -26,5 +37,6 @@ __all__ = [
     "limited",
     "norm",
     "prototype",
+    "subroutine",
     "zero",
 ]

@@ -23,6 +23,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function))
 
 
+def subroutine(function: F) -> F:
+    """A kernel that is large or seldom run, so that it is called and not inlined."""
+    return cast(F, numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, **OPTIONS)(function))
+
+
 def entry(*, nogil: bool) -> Callable[[F], F]:
     """A compiled function that Python calls, cached on disk.
 

@@ -24,13 +24,18 @@ T = TypeVar("T")
 _PLAIN: dict[Any, tuple[np.dtype[Any], Any]] = {
     float: (np.dtype("f8"), types.float64),
     int: (np.dtype("i8"), types.int64),
+    np.float32: (np.dtype("f4"), types.float32),
+    np.int32: (np.dtype("i4"), types.int32),
     bool: (np.dtype("?"), types.boolean),
     Vec: (np.dtype(("f8", 3)), VEC),
 }
 
 
 class Struct:
-    """Subclasses annotate their fields as float, int, bool, Vec, a Struct or a Span."""
+    """Subclasses annotate their fields as float, int, bool, Vec, a Struct or a Span.
+
+    Bulk data may use NumPy's float32 and int32.
+    """
 
     dtype: ClassVar[np.dtype[np.void]]
     kinds: ClassVar[dict[str, Any]]
@@ -94,6 +99,7 @@ class Struct:
 
 _Triple = ctypes.c_double * 3
 _SCALARS: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
+_SCALARS |= {np.float32: ctypes.c_float, np.int32: ctypes.c_int32}
 
 
 def _offset(cls: type[Struct], name: str) -> int:

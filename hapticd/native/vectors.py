@@ -46,6 +46,11 @@ def dot(a: Vec, b: Vec) -> float:
 
 
 @kernel
+def cross(a: Vec, b: Vec) -> Vec:
+    return Vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@kernel
 def each_times(a: Vec, b: Vec) -> Vec:
     return Vec(a.x * b.x, a.y * b.y, a.z * b.z)
 

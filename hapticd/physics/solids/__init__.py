@@ -1,0 +1,1 @@
+"""Solid objects, touched through a proxy that never passes a surface."""

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from hapticd.scene import effects
     from hapticd.scene.cutting import soil_force
     from hapticd.scene.sandbox import Sandbox
-    from hapticd.scene.scene import Plane, Scene
+    from hapticd.scene.scene import Scene
     from hapticd.scene.soil import Soil
+    from hapticd.scene.solids import Box, Cylinder, HeightMap, Mesh, Plane, Sphere
     from hapticd.scene.texture import Texture
     from hapticd.scene.tool import Probe
 
@@ -36,7 +37,8 @@ _HOMES = {
     "hapticd.laws": ("force_law",),
     "hapticd.native": ("Vec",),
     "hapticd.scene.sandbox": ("Sandbox",),
-    "hapticd.scene.scene": ("Plane", "Scene"),
+    "hapticd.scene.scene": ("Scene",),
+    "hapticd.scene.solids": ("Box", "Cylinder", "HeightMap", "Mesh", "Plane", "Sphere"),
     "hapticd.scene.cutting": ("soil_force",),
     "hapticd.scene.soil": ("Soil",),
     "hapticd.scene.texture": ("Texture",),
@@ -44,17 +46,22 @@ _HOMES = {
 }
 
 __all__ = [
+    "Box",
     "Client",
+    "Cylinder",
     "Device",
     "DeviceError",
     "FaultError",
     "HapticError",
+    "HeightMap",
     "InputError",
+    "Mesh",
     "Plane",
     "Probe",
     "Sandbox",
     "Scene",
     "Soil",
+    "Sphere",
     "Texture",
     "Vec",
     "__version__",

@@ -26,12 +26,14 @@ from hapticd.feed import Feed
 from hapticd.jobs.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
+from hapticd.scene import library
 from hapticd.scene.calibration import Calibration
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.model import Model, explained
 from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part, Renderable, Scene
 from hapticd.scene.soil import Soil
+from hapticd.scene.solids import Faceted
 from hapticd.scene.stability import Verdict
 from hapticd.scene.texture import Texture, unpack_raw
 from hapticd.service import protocol as p
@@ -162,6 +164,8 @@ class Client(Controller):
                 given = load(given)
             if isinstance(given, Model):  # whole, so that nothing of the old one is kept
                 values[key] = given.model_dump(mode="json")
+        if isinstance(values.get("file"), str | Path):
+            values["file"] = _shelved(values["file"])
         return self._apply("change", part=part, index=index, values=values)
 
     def limit(self, **limits: float) -> Applied:
@@ -364,4 +368,15 @@ def _portable(scene: Renderable) -> Any:
     """A file here is sent whole. Any other text is a name in the service's library."""
     if isinstance(scene, str) and not Path(scene).is_file():
         return scene
-    return Scene.of(scene).plain()
+    whole = Scene.of(scene)
+    objects = [
+        each.replace(file=_shelved(each.file)) if isinstance(each, Faceted) else each
+        for each in whole.objects
+    ]
+    return whole.replace(objects=objects).plain()
+
+
+def _shelved(file: str | Path) -> str:
+    """A mesh is too large to send, and a service reads no path. So it is put in the library."""
+    path = Path(file)
+    return library.adopt("mesh", path) if library.is_file(path) else str(file)

@@ -11,9 +11,11 @@ import numpy as np
 from hapticd.jobs.offline import Waypoints
 from hapticd.jobs.progress import Progress, silent
 from hapticd.native import Span, Struct, entry
+from hapticd.scene.geometry import placement
 from hapticd.scene.packing import pack
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Solid
 from hapticd.servo.clock import SECOND, Clock, Pace, Wait, next_period, now, start_pace
 from hapticd.servo.driver import Simulator, open_driver
 from hapticd.servo.realtime import real_time
@@ -47,6 +49,13 @@ def stroke_across(scene: Scene) -> Waypoints:
         half, edge = 0.35 * box.size[0], z - 0.75 * min(scene.probe.tool().height, box.size[2])
         corners = [(x + half * (-1) ** n, y + (n - 3) * box.size[1] / 9, edge) for n in range(7)]
         return Waypoints.of([[n * 2 * half / 0.06, *corner] for n, corner in enumerate(corners)])
+    if scene.objects and isinstance(solid := scene.objects[0], Solid):  # rubbing its top
+        placed = placement(solid)
+        (x, y, z), (wide, _, tall) = placed.centre, placed.reach
+        turn = np.linspace(0, 0.6 / (0.1 * wide), 2000)
+        circle = x + 0.1 * wide * np.cos(turn), y + 0.1 * wide * np.sin(turn)
+        top = np.full(len(turn), z + 0.995 * tall - 5e-4)
+        return Waypoints.of(np.column_stack([np.linspace(0, 10, len(turn)), *circle, top]))
     return Waypoints.of([[t, x + 0.03 * (-1) ** t, y, z - 5e-4] for t in range(11)])
 
 

@@ -5,7 +5,8 @@ from hapticd.jobs.sampling.fit import TOLERANCE, departures
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.scene.measurement import Figure, Figures
 from hapticd.scene.profile import Profile
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane, Surface
 from hapticd.scene.texture import Texture
 from hapticd.scene.tool import Probe
 
@@ -32,7 +33,11 @@ def biases(scene: Scene, profile: Profile, rate: float) -> list[dict[Figure, flo
     probe = scene.probe.stiffness or profile.probe_stiffness
     found: list[dict[Figure, float]] = []
     for plane in scene.objects:
-        if not isinstance(plane, Plane) or plane.texture is None or profile.force_unit != "newton":
+        if (
+            not isinstance(plane, Surface)
+            or plane.texture is None
+            or profile.force_unit != "newton"
+        ):
             found.append({})
             continue
         surface = plane.stiffness or profile.surface_stiffness

@@ -1,6 +1,6 @@
 """Contact with a textured plane."""
 
-from hapticd.native import Struct, Vec, dot, hook
+from hapticd.native import Struct, Vec, dot, hook, kernel
 from hapticd.physics.source import Event, Output, Probe
 from hapticd.physics.texture import Grain, Stylus, drag, height, touch_down
 
@@ -10,6 +10,7 @@ class PlaneModel(Struct):
     normal: Vec  # unit length, out of the surface
     probe_radius: float  # m
     stiffness: float  # N/m, along the normal
+    damping: float  # N s/m, likewise
     probe_stiffness: float  # N/m, along the surface
     grain: Grain
 
@@ -22,6 +23,12 @@ class PlaneState(Struct):
 class PlaneContact(Struct):
     model: PlaneModel
     state: PlaneState
+
+
+@kernel
+def damped(load: float, damping: float, rising: float) -> float:
+    """Damping adds or takes at most the spring's own force: it neither pulls nor steps at a tap."""
+    return load - max(-load, min(damping * rising, load))
 
 
 @hook
@@ -43,10 +50,10 @@ def render_plane(contact: PlaneContact, probe: Probe, output: Output) -> None:
         state.touching = True
         touch_down(grain, stylus, point)
 
-    load = plane.stiffness * depth
+    load = damped(plane.stiffness * depth, plane.damping, dot(probe.velocity, plane.normal))
     force = plane.normal * load
     if grain.friction_mean > 0.0 or grain.friction_std > 0.0:
-        force += drag(grain, stylus, point, load, plane.probe_stiffness)
+        force += drag(grain, stylus, point, point, load, plane.probe_stiffness)
         if stylus.slip > 0.0:
             output.event, output.event_value = Event.SLIP, stylus.slip
     else:

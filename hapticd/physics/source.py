@@ -24,6 +24,7 @@ class Probe(Struct):
     orientation: Quaternion
     buttons: int  # bit 0 is the first
     fading: bool  # the source belongs to a scene that has been replaced
+    inert: bool  # its force is being withheld
     epoch: int  # how many snapshots have been taken
 
 
@@ -38,6 +39,7 @@ class Event(IntEnum):
     STATE = 7  # from the loop; value: the new State
     FAULT = 8  # from the loop; value: the Cause
     DAMPING = 9  # from the stability guard, as it begins to act; value: N s/m
+    PROXY_LAGGING = 10  # it had more surfaces to pass than a tick allows
 
 
 class Condition(Struct):
@@ -60,6 +62,7 @@ class Output(Struct):
     damper: Condition
     mark: int  # a label for this tick's telemetry
     event: int  # an Event
+    source: int  # whose it is; the source's own number, unless it stands for several objects
     event_value: float
 
 
@@ -68,6 +71,7 @@ class Source(Struct):
 
     render: Hook  # void render(state, Probe, Output)
     state: Span[int]  # the words that change from tick to tick, apart from the model
+    number: int  # its place in the scene; -1 stands for several, and announces their contacts
     key: int  # a new source takes over the state of an old one with the same key
     inert: bool  # no force until the probe has been seen outside
     inside: bool  # as of the last tick
@@ -95,9 +99,11 @@ class Law:
     state: Struct  # the part of it that changes from tick to tick
     self_driven: bool = False
     memory: Memory | None = None
+    number: int | None = None  # as for a Source; its place among the laws if not given
 
-    def source(self, key: int) -> Source:
-        return Source(render=self.render.bind(self.data), state=words(self.state), key=key)
+    def source(self, key: int, place: int) -> Source:
+        render, number = self.render.bind(self.data), place if self.number is None else self.number
+        return Source(render=render, state=words(self.state), number=number, key=key)
 
 
 def words(state: Struct) -> Span[int]:

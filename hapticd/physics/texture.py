@@ -62,20 +62,22 @@ def touch_down(grain: Grain, stylus: Stylus, point: Vec) -> None:
 
 
 @kernel
-def drag(grain: Grain, stylus: Stylus, point: Vec, load: float, stiffness: float) -> Vec:
-    """The force along the surface when the hand is over `point`, pressing with `load`."""
+def drag(grain: Grain, stylus: Stylus, point: Vec, site: Vec, load: float, stiffness: float) -> Vec:
+    """The force along the surface when the hand is over `point`, and presses on it at `site`."""
     stylus.slip = 0.0
     if grain.thesis:
         return _drag_as_published(grain, stylus, point, load, stiffness)
-    return _drag_anchored(grain, stylus, point, load, stiffness)
+    return _drag_anchored(grain, stylus, point, site, load, stiffness)
 
 
 @kernel
-def _drag_anchored(grain: Grain, stylus: Stylus, point: Vec, load: float, stiffness: float) -> Vec:
+def _drag_anchored(
+    grain: Grain, stylus: Stylus, point: Vec, site: Vec, load: float, stiffness: float
+) -> Vec:
     """The tip yields to the friction cone, and catches wherever the field crosses its mean."""
     length = max(grain.correlation_length, FINEST_FRICTION)
     key = stream(grain.seed, Stream.FRICTION.value)
-    field = gaussian_field(key, point, length, stylus.friction_nodes)
+    field = gaussian_field(key, site, length, stylus.friction_nodes)
     reach = load / stiffness  # the flex that a coefficient of 1 holds
     shift, spread = _allow_for_snags(grain.friction_std * reach / length)
     centre = grain.friction_mean - grain.friction_std * shift

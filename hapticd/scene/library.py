@@ -1,15 +1,18 @@
 """Finding a shipped or saved sample by its name."""
 
+import hashlib
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 
 from hapticd.errors import InputError
+from hapticd.files import writing
 
-Kind = Literal["texture", "soil", "scene", "recording", "config", "loadcell"]
+Kind = Literal["texture", "soil", "mesh", "scene", "recording", "config", "loadcell"]
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the samples inside the package; a checkout has them beside it.
@@ -23,9 +26,33 @@ def home() -> Path:
 
 def entries(kind: Kind) -> dict[str, Path]:
     """By name. A saved sample hides a shipped one of the same name."""
-    folders = [root / f"{kind}s" for root in (SHIPPED, home())]
+    folders = [folder_of(kind, root) for root in (SHIPPED, home())]
     found = (path for folder in folders for path in sorted(folder.glob(f"*{_suffix(kind)}")))
-    return {path.stem: path for path in found}
+    return {path.name if kind == "mesh" else path.stem: path for path in found}
+
+
+def folder_of(kind: Kind, root: Path) -> Path:
+    return root / ("meshes" if kind == "mesh" else f"{kind}s")
+
+
+def name_of(kind: Kind, path: Path) -> str:
+    """Its name, if it is in the library; otherwise the path."""
+    return next((name for name, each in entries(kind).items() if each == path), str(path))
+
+
+def adopt(kind: Kind, path: Path) -> str:
+    """The name of a copy of a file in the user's library. It is made once for each version."""
+    status = path.stat()
+    version = repr((str(path.absolute()), status.st_size, status.st_mtime_ns)).encode()
+    name = f"{slug(path.stem)[:60]}-{hashlib.sha256(version).hexdigest()[:10]}{path.suffix}"
+    if not (copy := folder_of(kind, home()) / name).exists():
+        with writing(copy, overwrite=True) as temporary:
+            shutil.copyfile(path, temporary)
+    return name
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (it never raises)
 
 
 def locate(kind: Kind, name: str | Path, beside: Path | None = Path()) -> Path:
@@ -33,7 +60,7 @@ def locate(kind: Kind, name: str | Path, beside: Path | None = Path()) -> Path:
     known = entries(kind)
     if isinstance(name, str) and name in known:
         return known[name]
-    if beside is not None and os.path.isfile(beside / name):  # noqa: PTH113 (it never raises)
+    if beside is not None and is_file(beside / name):
         return beside / name
     missing = f"There is no {kind} named {str(name)[:200]!r}"
     missing += " in the library." if beside is None else ", and no such file."
@@ -58,8 +85,8 @@ def place(kind: Kind, name: str) -> Path:
             f"{name!r:.120} cannot name a {kind} in the library. Use up to 100 letters, digits, "
             "hyphens and underscores."
         )
-    return home() / f"{kind}s" / f"{name}{_suffix(kind)}"
+    return folder_of(kind, home()) / f"{name}{_suffix(kind)}"
 
 
 def _suffix(kind: Kind) -> str:
-    return ".hrec" if kind == "recording" else ".toml"
+    return {"recording": ".hrec", "mesh": ".*"}.get(kind, ".toml")

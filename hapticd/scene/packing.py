@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
 from hapticd.native import Vec
 from hapticd.physics import effects as laws
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
 from hapticd.physics.soil.sandbox import render_sandbox
+from hapticd.physics.solids.contact import render_solids
 from hapticd.physics.source import Condition, Law
-from hapticd.physics.texture import Grain
 from hapticd.scene import effects
 from hapticd.scene.model import Point
 from hapticd.scene.profile import Profile
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.sandbox import Sandbox
+from hapticd.scene.scene import Scene
 from hapticd.scene.soil_packing import pack_sandbox
-from hapticd.scene.texture import Texture
+from hapticd.scene.solid_packing import grain_of, pack_solids
+from hapticd.scene.solids import Plane, Solid
 
 HOOKS = (
     render_plane,
     render_sandbox,
+    render_solids,
     laws.render_steady,
     laws.render_attractor,
     laws.render_delegated,
@@ -39,17 +43,23 @@ def pack(
     def unique(*key: Hashable) -> Hashable:
         return next((key, count) for count in range(len(packed) + 1) if (key, count) not in packed)
 
-    for each in scene.objects:
-        if isinstance(each, Plane):
-            contact = PlaneContact(model=_plane(each, scene, profile))
-            key = unique(each.shape, each.position, each.normal, scene.probe.drop)
-            packed[key] = Law(render_plane, contact, contact.state)
-        else:
+    former = former or {}
+    # Planes alone need no proxy. With a solid they share one, so that the corners between hold.
+    if shared := any(isinstance(each, Solid) for each in scene.objects):
+        packed["solids"] = pack_solids(scene, profile, former.get("solids"))
+    for number, each in enumerate(scene.objects):
+        if isinstance(each, Sandbox):
             grid = each.pile_up and (each.grid(scene.probe.tool()), filling)
             key = unique(each.shape, each.position, each.size, scene.probe.drop, grid)
-            packed[key] = pack_sandbox(each, scene, profile, (former or {}).get(key))
-    for effect in scene.effects:
-        packed[unique(effect.kind)] = _effect(effect, profile)
+            packed[key] = replace(
+                pack_sandbox(each, scene, profile, former.get(key)), number=number
+            )
+        elif isinstance(each, Plane) and not shared:
+            contact = PlaneContact(model=_plane(each, scene, profile))
+            key = unique(each.shape, each.position, each.normal, scene.probe.drop)
+            packed[key] = Law(render_plane, contact, contact.state, number=number)
+    for number, effect in enumerate(scene.effects, len(scene.objects)):
+        packed[unique(effect.kind)] = replace(_effect(effect, profile), number=number)
     return packed
 
 
@@ -58,15 +68,14 @@ def _unit(direction: Point) -> Vec:
 
 
 def _plane(plane: Plane, scene: Scene, profile: Profile) -> PlaneModel:
-    texture = plane.texture or Texture()
-    thesis = texture.model == "thesis"
     return PlaneModel(
         origin=plane.position,
         normal=_unit(plane.normal),
         probe_radius=scene.probe.drop,
         stiffness=plane.stiffness or profile.surface_stiffness,
         probe_stiffness=scene.probe.stiffness or profile.probe_stiffness,
-        grain=Grain(**texture.intended().model_dump(), seed=texture.seed, thesis=thesis),
+        damping=plane.damping,
+        grain=grain_of(plane),
     )
 
 

@@ -4,51 +4,35 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hapticd.errors import InputError
 from hapticd.scene import library
 from hapticd.scene.effects import Effect
 from hapticd.scene.model import (
-    Direction,
     Model,
-    Point,
-    Stiffness,
     explained,
-    looked_up,
     read_versioned,
     write_versioned,
 )
 from hapticd.scene.profile import Caps
 from hapticd.scene.sandbox import MAX_CELLS, Sandbox
 from hapticd.scene.soil import GRAVITY, Gravity, Soil
+from hapticd.scene.solids import Box, Cylinder, HeightMap, Mesh, Plane, Sphere
 from hapticd.scene.texture import Texture
 from hapticd.scene.tool import Probe
 
 BASE_HEIGHT = -0.02  # m, where a bare texture or soil is laid
 TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
-SHAPES = ("plane", "sandbox")
+SHAPES = ("plane", "sphere", "box", "cylinder", "mesh", "heightmap", "sandbox")
+MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb")
 MAX_OBJECTS = 256
 Part = Literal["object", "effect", "probe"]
 
 
-class Plane(Model):
-    shape: Literal["plane"] = "plane"
-    position: Point = (0.0, 0.0, 0.0)
-    normal: Direction = (0.0, 0.0, 1.0)
-    stiffness: Stiffness | None = None  # N/m
-    texture: Texture | None = None
-
-    @field_validator("texture", mode="before")
-    @classmethod
-    def _look_up(cls, texture: Any, info: ValidationInfo) -> Any:
-        return looked_up("texture", Texture.load, texture, info)
-
-    def reseeded(self, seed: int) -> Self:
-        return self.replace(texture=self.texture.replace(seed=seed)) if self.texture else self
-
-
-Object = Annotated[Plane | Sandbox, Field(discriminator="shape")]
+Object = Annotated[
+    Plane | Sphere | Box | Cylinder | Mesh | HeightMap | Sandbox, Field(discriminator="shape")
+]
 
 
 class Scene(Model):
@@ -65,7 +49,7 @@ class Scene(Model):
             raise ValueError("write each one under [[object]], with double brackets")
         for number, each in enumerate(objects if isinstance(objects, list) else [], 1):
             if isinstance(each, dict) and each.get("shape") not in SHAPES:
-                raise ValueError(f"number {number} needs `shape`: {' or '.join(map(repr, SHAPES))}")
+                raise ValueError(f"number {number} needs `shape`: one of {', '.join(SHAPES)}")
         return objects
 
     @field_validator("effects")
@@ -92,7 +76,7 @@ class Scene(Model):
 
     @classmethod
     def load(cls, name: str | Path) -> "Scene":
-        """A scene by name or path. A texture gives itself on a plane, and a soil in a tray."""
+        """A scene by name or path. A texture is laid on a plane, soil in a tray, a mesh fitted."""
         return cls.find(name, Path())
 
     @classmethod
@@ -100,6 +84,8 @@ class Scene(Model):
         cls, name: str | Path, folder: Path | None, kind: library.Kind | None = None
     ) -> "Scene":
         """As `load`, with paths relative to `folder`. With None, only the library is reached."""
+        if Path(name).suffix.lower() in MESH_SUFFIXES:
+            return cls._of_mesh(name, folder)
         kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil")
         kind = kind or next((each for each in kinds if name in library.entries(each)), kinds[0])
         path = library.locate(kind, name, folder)
@@ -110,6 +96,14 @@ class Scene(Model):
             return cls.of(Texture.load(path))
         with explained(path):
             return cls.model_validate(fields, context={"folder": path.parent})
+
+    @classmethod
+    def _of_mesh(cls, file: str | Path, folder: Path | None) -> "Scene":
+        mesh = {"shape": "mesh", "file": file, "fit": True, "shading": True}
+        position = (0.0, 0.0, BASE_HEIGHT - 0.01)
+        with explained(file):
+            fields = {"object": [{**mesh, "position": position, "texture": {"friction_mean": 0.2}}]}
+            return cls.model_validate(fields, context={"folder": folder})
 
     @classmethod
     def of(cls, thing: "Renderable") -> "Scene":
@@ -146,7 +140,7 @@ class Scene(Model):
         fields = {**parts, "probe": parts["probe"][0], "limits": self.limits}
         fields["gravity"] = self.gravity
         with explained("The change"):
-            return Scene.model_validate(fields, context={"folder": folder})
+            return Scene.model_validate(fields, context={"folder": folder, "file": old.get("file")})
 
     def reseeded(self, seed: int) -> Self:
         """With each object's pattern drawn from `seed`, `seed + 1` and so on."""

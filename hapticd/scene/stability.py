@@ -11,10 +11,12 @@ import numpy as np
 
 from hapticd.errors import InputError
 from hapticd.scene import effects
+from hapticd.scene.geometry import hints
 from hapticd.scene.model import Model, Point
 from hapticd.scene.profile import Profile
 from hapticd.scene.reach import USUAL_SPEED, beyond
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Faceted, Solid, Surface
 
 
 class Verdict(Model):
@@ -24,7 +26,7 @@ class Verdict(Model):
     message: str
     # For each object, the factor on its soil's forces. A plane's is 1.
     force_scales: tuple[float, ...] = ()
-    warnings: tuple[str, ...] = ()  # of textures beyond the device's bandwidth or resolution
+    warnings: tuple[str, ...] = ()  # of meshes, and of textures beyond the device
 
     @property
     def noteworthy(self) -> bool:
@@ -52,6 +54,7 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
     walls, scales = _walls(scene, profile)
     safe, stiffness = profile.safe_stiffness(rate), _stiffest(scene, profile, walls)
     damping = sum(each.damping for each in scene.effects if isinstance(each, effects.Viscosity))
+    damping += max((getattr(each, "damping", 0.0) for each in scene.objects), default=0.0)
     where = f"{profile.name} at {rate:g} Hz"
     problems = []
     if stiffness > safe * (1 + 1e-9):
@@ -61,7 +64,7 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
         )
     if damping > profile.max_damping:
         problems.append(
-            f"Its viscosity is {damping:g} N s/m, and {profile.name} buzzes above "
+            f"Its damping is {damping:g} N s/m, and {profile.name} buzzes above "
             f"{profile.max_damping:g} N s/m."
         )
     fine = (
@@ -75,9 +78,15 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
     warnings = [
         f"The texture of object {number} {shortfall}"
         for number, each in enumerate(scene.objects, 1)
-        if isinstance(each, Plane) and each.texture
+        if isinstance(each, Surface) and each.texture
         for shortfall in beyond(each.texture, profile, rate, speed)
     ]
+    warnings[:0] = (
+        f"Object {number}, {each.path.name:.60}: {hint}"
+        for number, each in enumerate(scene.objects, 1)
+        if isinstance(each, Faceted)
+        for hint in hints(each, profile)
+    )
     return Verdict(
         stable=not problems,
         stiffness=stiffness,
@@ -93,7 +102,7 @@ def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
     probe = scene.probe.stiffness or profile.probe_stiffness
     walls, scales = np.zeros((len(scene.objects), 3, 3)), []
     for wall, each in zip(walls, scene.objects, strict=True):
-        if isinstance(each, Plane):
+        if isinstance(each, Surface):
             scale, along_normal = 1.0, each.stiffness or profile.surface_stiffness
             texture = each.texture
             rough = texture and texture.friction and (texture.friction_mean or texture.friction_std)
@@ -102,7 +111,9 @@ def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
             from hapticd.scene.soil_packing import fit  # compiled, which a client does without
 
             scale, sideways, along_normal = fit(each, scene, profile)
-        across = np.outer(*[_unit(each.normal)] * 2)
+        if isinstance(each, Solid):  # it faces every way
+            along_normal = sideways = max(along_normal, sideways)
+        across = np.outer(*[_facing(each)] * 2)
         wall += across * along_normal + (np.eye(3) - across) * sideways
         scales.append(scale)
     return walls, scales
@@ -111,9 +122,11 @@ def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
 def _stiffest(scene: Scene, profile: Profile, walls: np.ndarray) -> float:
     """The worst direction, with every surface and effect that can act at once acting."""
     springs = sum(_effect_springs(scene, profile), np.zeros((3, 3)))
-    normals = np.array([_unit(each.normal) for each in scene.objects]).reshape(-1, 3)
+    normals = np.array([_facing(each) for each in scene.objects]).reshape(-1, 3)
     # Planes that face the same way overlap. Others meet only along an edge, and are judged apart.
-    together = np.einsum("ij,jkl->ikl", normals @ normals.T > 0.5, walls)
+    together = np.einsum(
+        "ij,jkl->ikl", (normals @ normals.T > 0.5) | np.eye(len(walls), dtype=bool), walls
+    )
     return float(np.linalg.eigvalsh(np.concatenate([together + springs, [springs]])).max())
 
 
@@ -133,6 +146,12 @@ def _effect_springs(scene: Scene, profile: Profile) -> Iterator[np.ndarray]:
             else:
                 yield np.eye(3) * stiffness
     yield np.eye(3) * max(magnets)
+
+
+def _facing(each: object) -> np.ndarray:
+    """Solids share a proxy, so their stiffnesses never add up."""
+    normal = getattr(each, "normal", None)
+    return np.zeros(3) if normal is None else _unit(normal)
 
 
 def _unit(direction: Point) -> np.ndarray:

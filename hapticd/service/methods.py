@@ -14,7 +14,8 @@ from hapticd.rows import layout_of
 from hapticd.scene import library
 from hapticd.scene.model import FORMAT, Model, explained, without_format
 from hapticd.scene.profile import Caps
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane
 from hapticd.scene.stability import Verdict
 from hapticd.scene.texture import Texture, check_texture_target, pack_raw
 from hapticd.service import protocol as p

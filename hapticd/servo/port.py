@@ -77,7 +77,7 @@ class Port:
         return layer
 
     def _pack(self, laws: Laws, description: object) -> Layer:
-        sources = [law.source(hash(repr(key))) for key, law in laws.items()]
+        sources = [law.source(hash(repr(key)), n) for n, (key, law) in enumerate(laws.items())]
         layer = Layer(serial=next(self._serials), sources=Span.of(sources))
         self._loaded[layer.serial] = Loaded(laws, layer, description)
         return layer

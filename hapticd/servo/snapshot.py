@@ -26,8 +26,9 @@ class Snapshot:
             self.description, self._laws = current.description, list(current.laws.values())
             self._memories = [law.memory and law.memory.as_of(epoch) for law in self._laws]
 
-    def source(self, index: int) -> tuple[Law, Struct, Memory | None]:
+    def source(self, number: int) -> tuple[Law, Struct, Memory | None]:
         """One of the present scene's laws, with the copies of its state and its memory."""
+        index = [law.number for law in self._laws].index(number)
         return self._laws[index], self._states[self._dynamics.current][index], self._memories[index]
 
     def _take(self, servo: Servo) -> None:

@@ -124,7 +124,7 @@ def _sense(loop: Loop, channel: Channel, dt: float) -> None:
     driving = False
     for index in range(sources.size):
         force = _render(loop, channel, sources[index])
-        _note(loop, channel, index, sources[index], sample)
+        _note(loop, channel, sources[index], sample)
         total += force
         if channel.output.driving:
             driving, target = True, channel.output.target
@@ -139,6 +139,7 @@ def _render(loop: Loop, channel: Channel, source: Source) -> Vec:
     """One source's force, checked. The rest of its answer is left in `channel.output`."""
     output = channel.output
     _clear(output)
+    output.source, channel.probe.inert = source.number, source.inert
     call(source.render, channel.probe, output)
     force = output.passive + output.active
     if source.heir and norm(force) > source.force + 0.5 * channel.bounds.peak_force:
@@ -191,7 +192,7 @@ def _clear(output: Output) -> None:
 
 
 @kernel
-def _note(loop: Loop, channel: Channel, index: int, source: Source, sample: Sample) -> None:
+def _note(loop: Loop, channel: Channel, source: Source, sample: Sample) -> None:
     """Pass on what the source just rendered said."""
     output = channel.output
     channel.smooth += output.passive
@@ -203,10 +204,11 @@ def _note(loop: Loop, channel: Channel, index: int, source: Source, sample: Samp
     if output.inside != source.inside:
         source.inside = output.inside
         edge = Event.CONTACT if output.inside else Event.RELEASE
-        post(loop, channel, index, edge.value, 0.0)
+        if source.number >= 0:
+            post(loop, channel, source.number, edge.value, 0.0)
     if output.event != Event.NONE:
         channel.tally.slips += output.event == Event.SLIP
-        post(loop, channel, index, output.event, output.event_value)
+        post(loop, channel, output.source, output.event, output.event_value)
 
 
 @kernel

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from hapticd.relief import Relief
 from hapticd.scene.sandbox import Sandbox
-from hapticd.scene.scene import Plane
+from hapticd.scene.solids import Plane
 
 Pixels = NDArray[np.uint8]
 SUN = np.array([-0.5, 0.35, 0.79])

@@ -13,7 +13,8 @@ from PySide6.QtGui import QColor, QMatrix4x4, QMouseEvent, QPalette, QQuaternion
 from hapticd.relief import Relief
 from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane
 from hapticd_gui.simulation import looks
 from hapticd_gui.simulation.pose import Pose
 from hapticd_gui.theme import BLUE, GREY, ORANGE, PURPLE

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from hapticd.errors import InputError
 from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane
 from hapticd_gui.forms import Choice, Form, Number, Switch
 from hapticd_gui.widgets import button, group, row
 

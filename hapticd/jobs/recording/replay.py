@@ -130,7 +130,7 @@ def _compared(
 
     def parse(fields: Any) -> Program:
         with explained(recording.path):
-            return Program.model_validate(fields, context={"folder": None})
+            return Program.model_validate(fields, context={"folder": recording.path.parent})
 
     def build(program: Program, former: Laws | None = None) -> Laws:
         own = [_find_law(name, laws, recording.path) for name in program.laws]

@@ -20,7 +20,8 @@ from hapticd.scene.measurement import Conditions
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Profile
 from hapticd.scene.program import Program
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane
 from hapticd.scene.texture import Texture
 from hapticd.servo.driver import twin_of
 from hapticd.servo.safety import CLIPPED, Flag

@@ -16,7 +16,8 @@ from hapticd.errors import DeviceError, FaultError, InputError
 from hapticd.physics.source import Quaternion
 from hapticd.scene.direction import DirectionCheck
 from hapticd.scene.effects import ConstantForce
-from hapticd.scene.scene import Plane, Scene
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Plane
 from hapticd.servo.driver import owning
 from hapticd_drivers.openhaptics import PLUGIN, opening
 from hapticd_drivers.openhaptics.axes import orient

@@ -1,0 +1,179 @@
+"""All of a scene's solids as one force source."""
+
+import math
+
+from hapticd.native import Span, Struct, Vec, cross, dot, hook, kernel, norm, subroutine, zero
+from hapticd.physics.plane import damped
+from hapticd.physics.solids.bodies import Body, Piece, to_local, turned, unturned, wide
+from hapticd.physics.solids.placing import rearrange
+from hapticd.physics.solids.proxy import Proxy, World, follow
+from hapticd.physics.source import Event, Output, Probe
+from hapticd.physics.texture import Stylus, drag, height, touch_down
+
+MOVES = 500_000.0  # of the proxy in a second, at most; what is left waits for the next tick
+
+
+class Touched(Struct):
+    """The objects whose contact has been announced: each one's number plus 1, or 0."""
+
+    first: int
+    second: int
+    third: int
+
+
+class SolidsState(Struct):
+    layout: int  # the one that the proxy is placed in; 0 before the first tick
+    touching: bool
+    body: int  # the one that bears most, whose texture is felt
+    flex: Vec  # of the stylus, in the world
+    proxy: Proxy
+    stylus: Stylus
+    touched: Touched
+
+
+class Solids(Struct):
+    layout: int  # differs whenever a shape or a pose does
+    probe_radius: float
+    probe_stiffness: float
+    leap: float  # m, the furthest that a moved object pushes the probe
+    world: World
+    touched: Span[int]  # the state's three
+    state: SolidsState
+
+
+@hook
+def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
+    state, world = solids.state, solids.world
+    proxy, afresh = state.proxy, state.layout == 0 or probe.time <= probe.dt
+    if (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh):
+        return
+    settled = follow(world, proxy, probe.position, int(MOVES * min(probe.dt, 1e-3)) + 8)
+    _press(solids, probe, output)
+    if not settled:
+        output.event, output.event_value = Event.PROXY_LAGGING, 0.0
+    _announce(solids, state.touching and not probe.inert, output)
+
+
+@subroutine
+def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
+    """True if this tick should show the probe as free: an object that has only moved into it, as
+    against appearing round it, is not to be inert."""
+    state, world = solids.state, solids.world
+    if afresh:
+        state.proxy.position, state.touching = probe.position, False
+        state.touched.first = state.touched.second = state.touched.third = 0
+    was_touching, state.layout = state.touching, solids.layout
+    ejected = rearrange(world, state.proxy, afresh, solids.leap)
+    if ejected or state.body >= world.bodies.size or world.bodies[state.body].new:
+        state.touching, state.body = False, 0
+    return not (afresh or ejected or was_touching)
+
+
+@kernel
+def _press(solids: Solids, probe: Probe, output: Output) -> None:
+    state, world = solids.state, solids.world
+    proxy, stylus = state.proxy, state.stylus
+    main, most, stiffness, total = state.body, 0.0, 0.0, 0.0
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        # In a sharp crease the weights are large and nearly cancel, so stiffnesses are blended.
+        stiffness += world.bodies[contact.body].stiffness * contact.weight
+        total += contact.weight
+        if contact.weight > most:
+            main, most = contact.body, contact.weight
+    body, stretch = world.bodies[main], proxy.position - probe.position
+    length = norm(stretch)
+    depth = length - (body.reach + body.skin - solids.probe_radius)
+    if depth <= 0.0:
+        state.touching = False
+        return
+    stiffness = stiffness / total if proxy.count > 1 and total > 0.0 else body.stiffness
+    normal, relief = stretch * (1.0 / length), 0.0
+    output.inside, output.passive = True, normal * (stiffness * depth)
+    point = to_local(body.pose, proxy.position)
+    site = point - unturned(body.pose, normal) * solids.probe_radius
+    if body.tree.normals.size and proxy.count:
+        normal, relief = _shaded(solids, normal)
+    grain = body.grain
+    rough = grain.friction_mean > 0.0 or grain.friction_std > 0.0
+    if not state.touching or main != state.body or not rough:
+        touch_down(grain, stylus, point)
+        if state.touching:  # the stylus stays flexed as it passes to another object
+            stylus.stick_point += unturned(body.pose, state.flex)
+        state.touching, state.body, state.flex = True, main, zero()
+
+    # The proxy meets the mean surface, so the relief fades in over its own height.
+    relief += height(grain, stylus, site)
+    load = stiffness * (depth + max(-depth, min(relief, depth)))
+    load = damped(load, body.damping, dot(probe.velocity, normal))
+    force = normal * load
+    if rough:
+        along = turned(body.pose, drag(grain, stylus, point, site, load, solids.probe_stiffness))
+        along -= normal * dot(along, normal)
+        state.flex = along * (1.0 / solids.probe_stiffness)
+        force += along
+        if stylus.slip > 0.0:
+            output.event, output.event_value = Event.SLIP, stylus.slip
+    output.active, output.source = force - output.passive, body.number
+
+
+@subroutine
+def _shaded(solids: Solids, flat: Vec) -> tuple[Vec, float]:
+    """The normal of the smooth surface that the facets stand for, and its height above them."""
+    world, proxy = solids.world, solids.state.proxy
+    normal, relief, total = zero(), 0.0, 0.0
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        body, own, bulge = world.bodies[contact.body], contact.normal, 0.0
+        if body.tree.normals.size:
+            own, bulge = _smooth(body, contact, proxy.position - own * (body.reach + body.skin))
+        normal += own * contact.weight
+        relief += bulge * contact.weight
+        total += contact.weight
+    # In a sharp crease the sum says nothing.
+    return (normal / norm(normal), relief / total) if norm(normal) > 0.5 * total else (flat, 0.0)
+
+
+@kernel
+def _smooth(body: Body, piece: Piece, site: Vec) -> tuple[Vec, float]:
+    a, b, c = piece.a - site, piece.b - site, piece.c - site
+    face, corners = cross(b - a, c - a), body.tree.normals[piece.triangle]
+    share = Vec(dot(cross(b, c), face), dot(cross(c, a), face), dot(cross(a, b), face))
+    share = share / dot(face, face)
+    na = turned(body.pose, wide(corners.a)) * share.x
+    nb = turned(body.pose, wide(corners.b)) * share.y
+    nc = turned(body.pose, wide(corners.c)) * share.z
+    normal = na + nb + nc
+    facing = dot(normal, piece.normal) / norm(normal)
+    if not abs(facing) > 0.7:  # a ball on a sharp edge, or a sliver
+        return piece.normal, 0.0
+    side = math.copysign(1.0, facing)
+    return normal * (side / norm(normal)), 0.5 * side * (dot(a, na) + dot(b, nb) + dot(c, nc))
+
+
+@kernel
+def _announce(solids: Solids, touching: bool, output: Output) -> None:
+    """One contact or release a tick. Any other waits for the next."""
+    world, touched = solids.world, solids.touched
+    count = solids.state.proxy.count * touching
+    if touching and count == 0:  # it is between two triangles
+        return
+    for slot in range(touched.size):
+        held = touched[slot] == 0
+        for index in range(count):
+            held |= world.bodies[world.contacts[index].body].number + 1 == touched[slot]
+        if not held:
+            output.event, output.event_value, output.source = Event.RELEASE, 0.0, touched[slot] - 1
+            touched[slot] = 0
+            return
+    for index in range(count):
+        number, free = world.bodies[world.contacts[index].body].number, -1
+        for slot in range(touched.size):
+            if touched[slot] == number + 1:
+                free = -1
+                break
+            free = slot if touched[slot] == 0 else free
+        if free >= 0:
+            output.event, output.event_value, output.source = Event.CONTACT, 0.0, number
+            touched[free] = number + 1
+            return

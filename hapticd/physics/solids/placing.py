@@ -1,0 +1,115 @@
+"""Where the proxy goes when objects appear or move."""
+
+import math
+
+from hapticd.native import Vec, cross, dot, kernel, norm, subroutine
+from hapticd.physics.solids.bodies import (
+    Body,
+    Kind,
+    Piece,
+    separation,
+    to_local,
+    to_world,
+    turned,
+    wide,
+)
+from hapticd.physics.solids.proxy import Proxy, World
+from hapticd.physics.solids.sweep import misses, sweep_body
+
+# Three perpendicular directions, on which no mesh's edges are likely to lie.
+_RAYS = ((0.99731, 0.05303, 0.05061), (-0.05577, 0.99691, 0.05531), (-0.04752, -0.05798, 0.99719))
+
+
+@subroutine
+def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
+    """An object that moves pushes the proxy, by up to `leap`. True if one has appeared round it."""
+    proxy.count, world.near.known = 0, False
+    ejected = False
+    for _ in range(3):  # the way out of one may lead into another
+        again = False
+        for index in range(world.bodies.size):
+            body = world.bodies[index]
+            if (
+                afresh
+                or body.new
+                or ejected
+                or (body.moved and not _push(world, proxy, index, leap))
+            ):
+                again |= _eject(body, proxy, world.hit.trial)
+        ejected |= again
+        if not again:
+            break
+    return ejected
+
+
+@kernel
+def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
+    """False if that would be too far. Other objects stop the push, and so hold."""
+    body, hit, start = world.bodies[index], world.hit, proxy.position
+    carried = to_world(body.pose, to_local(body.former, start))
+    hit.share = math.inf
+    sweep_body(body, index, carried, start - carried, hit)
+    way = (carried - start) * (1.0 - min(hit.share, 1.0))
+    if norm(way) > leap:
+        return False
+    hit.share = math.inf
+    for other in range(world.bodies.size):
+        if other != index and norm(way) > 0.0 and not world.bodies[other].moved:
+            sweep_body(world.bodies[other], other, start, way, hit)
+    proxy.position = start + way * min(hit.share, 1.0)
+    return True
+
+
+@kernel
+def _eject(body: Body, proxy: Proxy, scratch: Piece) -> bool:
+    """Put a proxy that is inside a body just outside it."""
+    rest = body.reach + body.skin
+    if body.kind != Kind.MESH:
+        normal, distance = separation(body, scratch, proxy.position)
+        if distance <= 0.0:
+            proxy.position += normal * (rest - distance)
+        return distance <= 0.0
+    # Inside is where most lines cross the surface an odd number of times on both sides. That holds
+    # whatever the winding and despite a hole, and an open sheet has no inside.
+    origin, votes = to_local(body.pose, proxy.position) / body.scale, 0
+    nearest, way_out = math.inf, origin
+    for x, y, z in _RAYS:
+        odd = True
+        for sign in (1.0, -1.0):
+            ray = Vec(x, y, z) * sign
+            crossings, distance, normal = _cast(body, origin, ray)
+            odd &= crossings % 2 == 1
+            if crossings % 2 == 1 and distance < nearest:
+                nearest, way_out = distance, ray * (distance * body.scale) + normal * rest
+        votes += odd
+    if votes >= 2:
+        proxy.position += turned(body.pose, way_out)
+    return votes >= 2
+
+
+@kernel
+def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
+    """How often a ray crosses a mesh; where it first does; and the far side's normal there."""
+    nodes, at, crossings, nearest, normal = body.tree.nodes, 0, 0, math.inf, ray
+    way = ray * (2.0 * (norm(origin) + norm(wide(nodes[0].high))))
+    while at < nodes.size - 1:
+        node = nodes[at]
+        if misses(node, origin, way, 0.0):
+            at = node.skip
+            continue
+        at += 1
+        for index in range(node.first, nodes[at].first):
+            triangle = body.tree.triangles[index]
+            a, b, c = (
+                wide(triangle.a) - origin,
+                wide(triangle.b) - origin,
+                wide(triangle.c) - origin,
+            )
+            u, v, w = dot(ray, cross(a, b)), dot(ray, cross(b, c)), dot(ray, cross(c, a))
+            if min(u, v, w) > 0.0 or max(u, v, w) < 0.0:
+                face = cross(b - a, c - a)
+                distance = dot(face, a) / dot(face, ray)
+                crossings += distance >= 0.0
+                if 0.0 <= distance < nearest:
+                    nearest, normal = distance, face * math.copysign(1.0 / norm(face), u)
+    return crossings, nearest, normal

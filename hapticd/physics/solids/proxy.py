@@ -1,0 +1,147 @@
+"""The proxy, or god-object: the nearest place to the hand that passes no surface on the way.
+
+Each contact is a plane. The proxy heads for the point nearest the hand that those planes allow, and
+whatever it meets on the way becomes a contact too.
+"""
+
+from hapticd.native import Span, Struct, Vec, cross, dot, kernel, subroutine
+from hapticd.physics.solids.bodies import Body, Piece, separation
+from hapticd.physics.solids.sweep import Hit, Neighbourhood, sweep
+
+SMOOTH = 1.0 - 1e-4  # a contact whose normal turns less than this in a move still holds
+SLACK = 0.1  # skins by which a plane may be missed
+
+
+class Proxy(Struct):
+    position: Vec
+    count: int  # of contacts: at most three, and one that is being tried
+    first: Piece
+    second: Piece
+    third: Piece
+    fourth: Piece
+
+
+class World(Struct):
+    bodies: Span[Body]
+    contacts: Span[Piece]  # the proxy's four
+    near: Neighbourhood
+    hit: Hit
+
+
+@kernel
+def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
+    """Move the proxy towards the hand. False if it had not settled after `most_moves`."""
+    hit = world.hit
+    for _ in range(most_moves):
+        found, target = _nearest_allowed(world, proxy, hand)
+        if not found:  # it is wedged
+            proxy.count = min(proxy.count, 3)
+            return True
+        way = target - proxy.position
+        sweep(world.bodies, world.near, proxy.position, way, hit)
+        if hit.share <= 1.0:
+            proxy.position += way * hit.share
+            world.contacts[proxy.count] = hit.piece
+            proxy.count += 1
+        else:
+            proxy.position = target
+        if _renew(world, proxy) and hit.share > 1.0:
+            return True
+    return False
+
+
+@kernel
+def _renew(world: World, proxy: Proxy) -> bool:
+    """Take each contact's plane where the proxy now is. False if it has left one of them."""
+    before, proxy.count = proxy.count, 0
+    for index in range(before):
+        contact = world.contacts[index]
+        body = world.bodies[contact.body]
+        normal, distance = separation(body, contact, proxy.position)
+        if distance < body.reach + 1.02 * body.skin or dot(normal, contact.normal) > SMOOTH:
+            contact.normal = normal
+            contact.offset = dot(normal, proxy.position) - distance + body.reach + body.skin
+            _retain(world, proxy, index)
+    return proxy.count == before
+
+
+@kernel
+def _retain(world: World, proxy: Proxy, index: int) -> None:
+    if index != proxy.count:
+        world.contacts[proxy.count] = world.contacts[index]
+    proxy.count += 1
+
+
+@kernel
+def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
+    """Only the contacts that bear on that point are kept, each with its weight."""
+    if proxy.count > 1:
+        return _nearest_among_several(world, proxy, hand)
+    if proxy.count == 1:
+        contact = proxy.first
+        contact.weight = _lack(contact, hand)
+        if contact.weight > 0.0:
+            return True, hand + contact.normal * contact.weight
+        proxy.count = 0
+    return True, hand
+
+
+@kernel
+def _lack(contact: Piece, point: Vec) -> float:
+    return contact.offset - dot(contact.normal, point)
+
+
+@subroutine
+def _nearest_among_several(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
+    """Of so few planes, every subset can be tried: the right one pushes and satisfies the rest."""
+    contacts, count = world.contacts, proxy.count
+    for size in range(4):
+        for subset in range(1 << count):
+            members = (subset & 1) + (subset >> 1 & 1) + (subset >> 2 & 1) + (subset >> 3)
+            if members != size or not _weigh(contacts, subset, size, hand):
+                continue
+            target, allowed = hand, True
+            for index in range(count):
+                if subset >> index & 1:
+                    target += contacts[index].normal * contacts[index].weight
+            for index in range(count):
+                slack = SLACK * world.bodies[contacts[index].body].skin
+                allowed &= _lack(contacts[index], target) <= slack
+            if allowed:
+                proxy.count = 0
+                for index in range(count):
+                    if subset >> index & 1:
+                        _retain(world, proxy, index)
+                return True, target
+    return False, proxy.position
+
+
+@kernel
+def _weigh(contacts: Span[Piece], subset: int, size: int, hand: Vec) -> bool:
+    """Set the weights that put the proxy on all of a subset's planes. False if one would pull."""
+    if size == 0:
+        return True
+    a = contacts[_lowest(subset)]
+    if size == 1:
+        a.weight = _lack(a, hand)
+        return a.weight >= 0.0
+    subset &= subset - 1
+    b = contacts[_lowest(subset)]
+    c = contacts[_lowest(subset & (subset - 1))] if size == 3 else b
+    # With two planes, the third lies across their crease and is already met.
+    third = c.normal if size == 3 else cross(a.normal, b.normal)
+    bc, ca, ab = cross(b.normal, third), cross(third, a.normal), cross(a.normal, b.normal)
+    volume = dot(a.normal, bc)
+    if abs(volume) < 1e-14:
+        return False
+    push = (
+        bc * _lack(a, hand) + ca * _lack(b, hand) + ab * (_lack(c, hand) * (size == 3))
+    ) / volume
+    c.weight = dot(push, ab) / volume
+    a.weight, b.weight = dot(push, bc) / volume, dot(push, ca) / volume
+    return min(a.weight, b.weight, c.weight) >= 0.0
+
+
+@kernel
+def _lowest(subset: int) -> int:
+    return 0 if subset & 1 else 1 if subset & 2 else 2 if subset & 4 else 3

@@ -1,0 +1,183 @@
+"""Continuous collision: the first piece that the proxy would meet on a straight way.
+
+The probe moves micrometres a tick, so the pieces near it are kept, each with a plane that parts it
+from the proxy. A way that ends on the near side of that plane needs no other test. None of this
+changes an answer: a recording replays exactly, whatever was kept.
+"""
+
+import math
+
+from hapticd.native import Span, Struct, Vec, dot, kernel, norm, subroutine
+from hapticd.physics.solids.bodies import (
+    Body,
+    Kind,
+    Node,
+    Piece,
+    separation,
+    take_triangle,
+    to_local,
+    unturned,
+    wide,
+)
+
+# In skins beyond a body's reach: a way stops at LANDING if it would pass TOUCHING, and the proxy
+# then rests at 1. So it glides over the seams between triangles that lie flush.
+LANDING, TOUCHING, CLEAR = 0.25, 0.5, 0.75
+FEW, MANY = 12, 40  # pieces that the neighbourhood aims to hold
+
+
+class Neighbourhood(Struct):
+    """Every piece that a proxy within `margin` of `centre` could touch."""
+
+    pieces: Span[Piece]
+    count: int
+    known: bool
+    centre: Vec
+    margin: float
+
+
+class Hit(Struct):
+    share: float  # of the way; infinite if nothing is met
+    piece: Piece
+    trial: Piece  # scratch
+
+
+@kernel
+def sweep(bodies: Span[Body], near: Neighbourhood, start: Vec, way: Vec, hit: Hit) -> None:
+    hit.share, end = math.inf, start + way
+    if not (_covers(near, end) and _covers(near, start)):
+        _gather(bodies, near, start)
+    if _covers(near, start):
+        for index in range(near.count):
+            piece = near.pieces[index]
+            # Each plane is kept a little beyond reach. By its own, no share is too early.
+            before, after = dot(piece.normal, start), dot(piece.normal, end)
+            soonest = (before - piece.offset) / (before - after) if before > piece.offset else 0.0
+            if min(before, after) < piece.offset and soonest <= hit.share:
+                _meet(bodies[piece.body], piece, start, way, hit)
+        if _covers(near, start + way * min(hit.share, 1.0)):
+            return
+    for index in range(bodies.size):
+        sweep_body(bodies[index], index, start, way, hit)
+
+
+@subroutine
+def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
+    """Lowers the hit's share, if this body is met sooner."""
+    trial = hit.trial
+    trial.body, trial.triangle = index, 0
+    if body.kind != Kind.MESH:
+        _meet(body, trial, start, way, hit)
+        return
+    origin, course = to_local(body.pose, start) / body.scale, unturned(body.pose, way) / body.scale
+    nodes, reach, at = body.tree.nodes, (body.reach + CLEAR * body.skin) / body.scale, 0
+    while at < nodes.size - 1:
+        node = nodes[at]
+        if misses(node, origin, course * min(hit.share, 1.0), reach):
+            at = node.skip
+            continue
+        at += 1
+        for triangle in range(node.first, nodes[at].first):  # none, unless it is a leaf
+            take_triangle(body, triangle, trial)
+            _meet(body, trial, start, way, hit)
+
+
+@kernel
+def misses(node: Node, start: Vec, way: Vec, reach: float) -> bool:
+    """Whether a plane keeps the whole way out of reach of the box."""
+    low, high = wide(node.low), wide(node.high)
+    along, square = dot((low + high) * 0.5 - start, way), dot(way, way)
+    share = min(along / square, 1.0) if along > 0.0 else 0.0
+    out = _out_of(low, high, start + way * share)
+    nearest = dot(out, out) + min(-share * dot(out, way), (1.0 - share) * dot(out, way))
+    return nearest > 0.0 and nearest * nearest > reach * reach * dot(out, out)
+
+
+@kernel
+def _out_of(low: Vec, high: Vec, point: Vec) -> Vec:
+    return Vec(
+        point.x - max(low.x, min(point.x, high.x)),
+        point.y - max(low.y, min(point.y, high.y)),
+        point.z - max(low.z, min(point.z, high.z)),
+    )
+
+
+@subroutine
+def _meet(body: Body, piece: Piece, start: Vec, way: Vec, hit: Hit) -> None:
+    """The distance to a convex piece is convex along the way, so Newton's steps never pass it."""
+    share = 0.0
+    for _ in range(64):
+        normal, distance = separation(body, piece, start + way * share)
+        if share == 0.0:
+            _part(body, piece, start, normal, distance)
+        gap, closing = distance - body.reach, -dot(normal, way)
+        if distance <= 0.0 or gap - closing * (1.0 - share) >= TOUCHING * body.skin:
+            return  # a primitive that the proxy is inside lets it out
+        if gap < TOUCHING * body.skin:
+            break
+        share += (gap - LANDING * body.skin) / closing
+        if share > hit.share:
+            return
+    first = hit.piece
+    if share < hit.share or (piece.body, piece.triangle) < (first.body, first.triangle):
+        hit.share, hit.piece = share, piece
+
+
+@kernel
+def _part(body: Body, piece: Piece, point: Vec, normal: Vec, distance: float) -> None:
+    piece.normal = normal
+    piece.offset = dot(normal, point) - distance + body.reach + CLEAR * body.skin
+
+
+@kernel
+def _covers(near: Neighbourhood, point: Vec) -> bool:
+    way = point - near.centre
+    return near.known and dot(way, way) <= near.margin * near.margin
+
+
+@subroutine
+def _gather(bodies: Span[Body], near: Neighbourhood, centre: Vec) -> None:
+    if near.known and norm(centre - near.centre) < 0.5 * near.margin:
+        return  # it is the way that is long
+    if not near.known or near.count > MANY:
+        near.margin = max(near.margin * (0.7 if near.known else 0.25), 1e-3 * bodies[0].skin)
+    elif near.count < FEW:
+        near.margin = min(near.margin * 1.5, 1e6 * bodies[0].skin)
+    near.centre, near.count, near.known = centre, 0, False
+    for index in range(bodies.size):
+        if not _gather_from(bodies[index], index, near):
+            return
+    near.known = True
+
+
+@kernel
+def _gather_from(body: Body, index: int, near: Neighbourhood) -> bool:
+    """False if there is no room for it all."""
+    radius = body.reach + CLEAR * body.skin + near.margin
+    if body.kind != Kind.MESH:
+        near.pieces[near.count].triangle = 0
+        return _keep(body, index, near, radius)
+    nodes, centre, at = body.tree.nodes, to_local(body.pose, near.centre) / body.scale, 0
+    while at < nodes.size - 1:
+        node = nodes[at]
+        out = _out_of(wide(node.low), wide(node.high), centre) * body.scale
+        if dot(out, out) > radius * radius:
+            at = node.skip
+            continue
+        at += 1
+        for triangle in range(node.first, nodes[at].first):
+            take_triangle(body, triangle, near.pieces[near.count])
+            if not _keep(body, index, near, radius):
+                return False
+    return True
+
+
+@subroutine
+def _keep(body: Body, index: int, near: Neighbourhood, radius: float) -> bool:
+    piece = near.pieces[near.count]
+    normal, distance = separation(body, piece, near.centre)
+    if distance <= radius:
+        piece.body = index
+        _part(body, piece, near.centre, normal, distance)
+        near.count += 1
+    return near.count < near.pieces.size

@@ -1,0 +1,120 @@
+"""Solid objects, as a scene describes them."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
+
+from hapticd.errors import InputError
+from hapticd.scene import library
+from hapticd.scene.model import Direction, Model, Number, Point, Stiffness, looked_up
+from hapticd.scene.texture import Texture
+
+Length = Annotated[Number, Field(ge=1e-7, le=200)]  # m
+Angle = Annotated[Number, Field(ge=-1e6, le=1e6)]
+FIT = 0.06  # m, the longest side of a mesh with `fit = true`
+
+
+class Surface(Model):
+    shape: str
+    position: Point = (0.0, 0.0, 0.0)
+    stiffness: Stiffness | None = None  # N/m
+    damping: Annotated[Number, Field(ge=0, le=1000)] = 0.0  # N s/m, along the normal
+    texture: Texture | None = None
+
+    @field_validator("texture", mode="before")
+    @classmethod
+    def _look_up(cls, texture: Any, info: ValidationInfo) -> Any:
+        return looked_up("texture", Texture.load, texture, info)
+
+    def reseeded(self, seed: int) -> Self:
+        return self.replace(texture=self.texture.replace(seed=seed)) if self.texture else self
+
+
+class Plane(Surface):
+    shape: Literal["plane"] = "plane"
+    normal: Direction = (0.0, 0.0, 1.0)
+
+
+class Solid(Surface):
+    rotation_deg: tuple[Angle, Angle, Angle] = (
+        0.0,
+        0.0,
+        0.0,
+    )  # about the world's x, then y, then z
+
+    def rotation(self) -> NDArray[np.float64]:
+        """Its columns are the object's axes."""
+        matrix = np.eye(3)
+        for axis, angle in enumerate(map(math.radians, self.rotation_deg)):
+            a, b, turn = (axis + 1) % 3, (axis + 2) % 3, np.eye(3)
+            turn[a, a] = turn[b, b] = math.cos(angle)
+            turn[b, a], turn[a, b] = math.sin(angle), -math.sin(angle)
+            matrix = turn @ matrix
+        return matrix
+
+
+class Sphere(Solid):
+    shape: Literal["sphere"] = "sphere"
+    radius: Length
+
+
+class Box(Solid):
+    shape: Literal["box"] = "box"
+    size: tuple[Length, Length, Length]
+
+
+class Cylinder(Solid):
+    shape: Literal["cylinder"] = "cylinder"
+    radius: Length
+    height: Length  # along its own z
+
+
+class Faceted(Solid):
+    """Made of triangles, from a file."""
+
+    file: str = Field(max_length=4096)  # a name among the library's meshes, or an absolute path
+    scale: Annotated[Number, Field(ge=1e-12, le=1e6)] = 1.0  # m in one of the file's units
+    shading: StrictBool = False
+
+    @field_validator("file", mode="before")
+    @classmethod
+    def _locate(cls, file: Any, info: ValidationInfo) -> Any:
+        context = info.context or {}
+        if not isinstance(file, str | Path) or file == context.get("file"):  # as before a change
+            return file
+        folder = context.get("folder", Path())
+        try:  # a file beside the scene comes before one in the library
+            if folder is not None and library.is_file(folder / file):
+                return library.name_of("mesh", (folder / file).absolute())
+            return library.name_of("mesh", library.locate("mesh", str(file), folder))
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    @property
+    def path(self) -> Path:
+        return (
+            Path(self.file) if Path(self.file).is_absolute() else library.locate("mesh", self.file)
+        )
+
+
+class Mesh(Faceted):
+    shape: Literal["mesh"] = "mesh"
+    # The length of its longest side; its middle is then at `position`, and not its file's origin.
+    fit: StrictBool | Length = False
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.fit and self.scale != 1:
+            raise ValueError("give `scale` or `fit`, not both")
+        return self
+
+
+class HeightMap(Faceted):
+    """`scale` applies to its heights only."""
+
+    shape: Literal["heightmap"] = "heightmap"
+    size: tuple[Length, Length]

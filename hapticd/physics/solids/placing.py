@@ -95,7 +95,7 @@ def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
     while at < nodes.size - 1:
         node = nodes[at]
         if misses(node, origin, way, 0.0):
-            at = node.skip
+            at = int(node.skip)
             continue
         at += 1
         for index in range(node.first, nodes[at].first):

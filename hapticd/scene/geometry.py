@@ -54,16 +54,23 @@ def asset_of(solid: Faceted) -> Asset:
     spread = (solid.size, solid.scale) if isinstance(solid, HeightMap) else None
     identity = (str(path), status.st_mtime_ns, status.st_size, spread)
     if (asset := _assets.get(identity)) is None:
-        from hapticd.meshes.heights import read_heights
-        from hapticd.meshes.reading import read_mesh
-
-        asset = Asset(identity, read_heights(path, *spread) if spread else read_mesh(path))
+        asset = Asset(identity, _read(solid))
     with _reading:
         asset = _assets.setdefault(identity, asset)
         _assets.move_to_end(identity)
         while sum(len(each.soup.corners) for each in _assets.values()) > KEPT_TRIANGLES:
             _assets.popitem(last=False)
     return asset
+
+
+def _read(solid: Faceted) -> Soup:
+    if isinstance(solid, HeightMap):
+        from hapticd.meshes.heights import read_heights
+
+        return read_heights(solid.path, solid.size, solid.scale)
+    from hapticd.meshes.reading import read_mesh
+
+    return read_mesh(solid.path)
 
 
 class Placement(NamedTuple):

@@ -9,6 +9,8 @@ from hapticd import Box, Cylinder, HeightMap, Mesh, Plane, Probe, Scene, Sphere,
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.physics.source import Event
 from hapticd.scene.packing import pack
+from hapticd.servo.driver import open_driver
+from hapticd.servo.servo import Servo
 from tests.rigs import Bench, size
 
 K, DEPTH, RADIUS = 2000, 5e-4, 0.05
@@ -218,3 +220,31 @@ def test_a_solid_round_the_probe_is_inert_until_the_probe_has_left_it(how, icosp
         assert not size(held.run(0.2)).any() and not size(held.run(0.2, to=(0, 0, 0.06))).any()
         assert held.port.tally.inert > 0 and not held.contacts()
         assert size(held.run(0.2, to=(0, 0, 0.049)))[-1] > 1.5
+
+
+def explored(device, solid, seconds=8):
+    driver = open_driver(device)
+    servo = Servo([driver], driver.profile.rate)
+    servo.load(pack(Scene(objects=[solid]), driver.profile))
+    driver.explore(True)
+    servo.start()
+    servo.pause(seconds)
+    return servo.cause, servo.ports[0].tally
+
+
+@pytest.mark.parametrize("device", ["sim", "sim-touch"])
+@pytest.mark.parametrize("ridges", [40, 100])
+def test_the_guard_does_not_take_smooth_ridges_for_buzzing(device, ridges, tmp_path):
+    np.save(
+        tmp_path / "ridges.npy", np.tile(np.sin(np.linspace(0, 2 * np.pi * ridges, 1500)), (2, 1))
+    )
+    grating = HeightMap(
+        file=tmp_path / "ridges.npy", size=(0.16, 0.1), scale=0.008 / ridges, position=(0, 0, -0.02)
+    )
+    cause, tally = explored(device, grating)
+    assert not cause and tally.contact > 0.5 * tally.ticks and tally.damped < 0.05 * tally.ticks
+
+
+def test_the_guard_steadies_a_solid_that_is_too_stiff():
+    cause, tally = explored("sim-touch", Sphere(radius=0.2, position=(0, 0, -0.22), stiffness=1200))
+    assert not cause and tally.damped > 0.5 * tally.contact > 0

@@ -90,7 +90,7 @@ def test_a_scene_as_windows_saves_it(tmp_path, encoding):
         (PLANE + "normal = [0, 0, 0]", "cannot be zero"),
         (PLANE + 'texture = "p50"', "sandpaper-p50"),
         (PLANE + "texture = { height_std = 50 }", "height_std"),
-        (PLANE.replace("plane", "torus"), "'plane'"),
+        (PLANE.replace("plane", "torus"), "one of plane"),
         ("format = 1\n[[object]]\nstiffness = 1", "shape"),
         ('format = 1\n[probe]\nshape = "ball"', "radius"),
         pytest.param("format = 1\na = " + "[" * 5000, "nested too deeply", id="deep"),

@@ -1,20 +1,29 @@
-"""Reading a mesh file."""
+"""Reading a mesh file, in the format that its suffix names."""
 
 from pathlib import Path
 
-import numpy as np
-
 from hapticd.errors import InputError
-from hapticd.meshes.soup import Soup
+from hapticd.meshes.gltf import read_gltf
+from hapticd.meshes.obj import read_obj
+from hapticd.meshes.ply import read_ply
+from hapticd.meshes.soup import Soup, reading
+from hapticd.meshes.stl import read_stl
+
+READERS = {
+    ".stl": read_stl,
+    ".obj": read_obj,
+    ".ply": read_ply,
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
+}
 
 
 def read_mesh(path: Path) -> Soup:
-    import trimesh
-
-    try:
-        corners = np.array(trimesh.load_mesh(path, process=False).triangles)
-        low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
-    except Exception as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
-    centre = (low + high) / 2
-    return Soup((corners - centre).astype(np.float32), centre, high - low)
+    """Every triangle in the file, as it is: nothing is merged, filled or rewound."""
+    with reading(path):
+        reader = READERS.get(path.suffix.lower())
+        if reader is None:
+            raise InputError(
+                f"a mesh's name must end in one of {', '.join(READERS)}. Export it as one of those."
+            )
+        return reader(path)

@@ -21,7 +21,7 @@ def corner_normals(triangles: Floats, crease_deg: float = 40.0) -> Floats:
     """Unit normals by triangle and corner, each on the side that its triangle's winding gives.
 
     Each is the mean, weighted by angle, over the faces at that vertex that lie within
-    `crease_deg` of this one, however they are wound.
+    `crease_deg` (under 90) of this one, however they are wound.
     """
     triangles = np.ascontiguousarray(triangles, np.float32)
     normals = np.empty_like(triangles)
@@ -155,7 +155,9 @@ def _bin(normal: Vec) -> tuple[int, float]:
 
 @kernel
 def _row(array: Floats | Doubles, index: int) -> Vec:
-    return Vec(np.float64(array[index, 0]), np.float64(array[index, 1]), np.float64(array[index, 2]))
+    return Vec(
+        np.float64(array[index, 0]), np.float64(array[index, 1]), np.float64(array[index, 2])
+    )
 
 
 @kernel

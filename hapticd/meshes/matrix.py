@@ -1,0 +1,116 @@
+"""A matrix of heights as text. Unlike a table, it has no named columns and may have gaps."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import chain, islice
+from pathlib import Path
+from statistics import mode
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hapticd.errors import InputError
+from hapticd.meshes.soup import check_count
+from hapticd.tables.cells import comment, decimal_mark, filled_width, is_number, parse_number, split
+from hapticd.tables.text import Line, read_lines
+
+HEAD = 100  # lines from which the layout is judged
+
+_GAP = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a|null|none|-+|\*+", re.IGNORECASE)
+_NO_DATA = re.compile(r"\s*nodata_value\s+(-?\d+(\.\d*)?(e[-+]?\d+)?)\s*", re.IGNORECASE)
+
+Row = tuple[int, list[str]]  # a line's number, and its cells
+
+
+def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str]]:
+    """The values, with NaN for gaps, and notes on what was left out."""
+    with closing(read_lines(path)) as lines:
+        head = list(islice(lines, HEAD))
+        separator = max("\t;|, ", key=lambda each: _digits(head[-10:], each))
+        rows = list(_rows(iter(head), separator))
+        start, labelled, width = _extent(rows)
+        mark = decimal_mark(cell for _, cells in rows[start:] for cell in cells)
+        mark = mark or (None if separator == ";" else ".")
+        matrix = []
+        for number, cells in chain(rows[start:], _rows(lines, separator)):
+            if not filled_width(cells) <= width <= len(cells):
+                raise InputError(
+                    f"line {number} has {filled_width(cells)} cell(s), but other rows have "
+                    f"{width}. Correct or delete it, and write NaN for a missing height."
+                )
+            matrix.append(_values(number, cells[labelled:width], mark))
+            check_count(2 * (len(matrix) - 1) * (width - 1))
+    values = np.array(matrix)
+    named = start and [cell[:1].lower() for cell in rows[start - 1][1][:2]] == ["x", "y"]
+    if values.shape[1] == 3 and (named or len(values) > 30):
+        raise InputError("it looks like a list of x, y, z points. Give a matrix of heights alone.")
+    for _, text in head:
+        if gap := _NO_DATA.fullmatch(text):
+            values[values == float(gap[1])] = np.nan
+    notes = [f"Left out the titles or labels above line {rows[start][0]}."] * (start > 0)
+    return values, notes + ["Left out the first column, as labels."] * labelled
+
+
+def _digits(lines: list[Line], separator: str) -> int:
+    """How much of these lines is numbers, if this parts the cells."""
+    cells = (cell for _, text in lines for cell in split(text, separator))
+    return sum(sum(map(str.isdigit, cell)) for cell in cells if is_number(cell))
+
+
+def _rows(lines: Iterator[Line], separator: str) -> Iterator[Row]:
+    for number, text in lines:
+        if comment(text) is None and any(cells := split(text, separator)):
+            yield number, cells
+
+
+def _extent(rows: list[Row]) -> tuple[int, bool, int]:
+    """The first row of heights, whether the first column holds labels, and the number of cells."""
+    numeric = [
+        index
+        for index, (_, cells) in enumerate(rows)
+        if any(map(is_number, cells)) and all(map(_is_value, cells[1:]))
+    ]
+    if not numeric:
+        raise InputError("it has no row of numbers alone. Give a matrix of heights.")
+    labelled = not any(_is_value(rows[index][1][0]) for index in numeric[len(numeric) // 2 :])
+    usual = mode(len(rows[index][1]) for index in reversed(numeric))
+    width = max(filled_width(rows[i][1]) for i in numeric if len(rows[i][1]) == usual)
+    start = next((i for i in numeric if labelled or _is_value(rows[i][1][0])), numeric[0])
+    first, *below = (cells[:width] for _, cells in rows[start:])
+    side = [cells[0] for cells in below]
+    if not is_number(first[0]) and _is_axis(first[1:]) and (labelled or _is_axis(side)):
+        return start + 1, True, width
+    counting = first == [str(column) for column in range(width)]  # as pandas heads columns
+    if counting and below and not all(cell.lstrip("-").isdigit() for cell in below[0]):
+        return start + 1, labelled, width
+    above = rows[start - 1][1] if start else []
+    cornered = len(above) == usual and all(above[1:width]) and (not above[0] or _is_axis(above[1:]))
+    return start, labelled or cornered, width
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(_GAP.fullmatch(cell))
+
+
+def _is_axis(cells: list[str]) -> bool:
+    """Whether these are numbers in even steps."""
+    try:
+        steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return False
+    return bool(len(steps) and steps[0] and np.allclose(steps, steps[0], rtol=0.02, atol=0))
+
+
+def _values(number: int, cells: list[str], mark: str | None) -> NDArray[np.float64]:
+    if mark == ".":
+        with suppress(ValueError):
+            return np.array(cells, np.float64)
+    values = np.full(len(cells), np.nan)
+    for column, cell in enumerate(cells):
+        try:
+            if not _GAP.fullmatch(cell):
+                values[column] = parse_number(cell, mark)
+        except ValueError as error:
+            raise InputError(f"line {number}, height {column + 1}: {error}") from None
+    return values

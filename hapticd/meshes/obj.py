@@ -1,0 +1,58 @@
+"""Wavefront OBJ.
+
+trimesh is not used, for it counts negative indices from the end of the file and not from the face,
+and covers the notches of concave polygons.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from hapticd.errors import InputError
+from hapticd.meshes.polygons import triangulated
+from hapticd.meshes.soup import AGAIN, Soup, check_count, soup_of
+from hapticd.meshes.text import batches
+
+_AFTER_SLASH = re.compile(r"(?<=\d)/\S*")  # a corner's texture and normal
+_NOT_FACES = {"l": "lines", "p": "points", "curv": "curves", "surf": "free-form surfaces"}
+
+
+def read_obj(path: Path) -> Soup:
+    points, sides, indices = [np.empty(0)], [np.empty(0, int)], [np.empty(0, int)]
+    vertices, triangles, carried, others = 0, 0, "", set()
+    for batch in batches(path):
+        coordinates: list[str] = []
+        corners: list[str] = []
+        counts, known = [], []  # for each face: its corners, and the vertices above it
+        for number, line in enumerate(batch.lines, batch.start):
+            line = carried + line.partition("#")[0]
+            carried = line[:-1] + " " if line.endswith("\\") and line[0] in "vf" else ""
+            if carried or not (words := line.split()):
+                continue
+            if words[0] in ("v", "f") and len(words) < 4:
+                raise InputError(f"line {number} needs at least three numbers. {AGAIN}")
+            if words[0] == "v":
+                coordinates += words[1:4]
+                vertices += 1
+            elif words[0] == "f":
+                corners += words[1:]
+                counts.append(len(words) - 1)
+                known.append(vertices)
+            elif words[0] in _NOT_FACES:
+                others.add(_NOT_FACES[words[0]])
+        check_count(triangles := triangles + len(corners) - 2 * len(counts))
+        written = batch.numbers(_AFTER_SLASH.sub("", " ".join(corners)).split(), int)
+        points.append(batch.numbers(coordinates))
+        sides.append(np.array(counts, int))
+        above = np.repeat(np.array(known, int), sides[-1])
+        indices.append(np.where(written < 0, written + above, written - 1))
+    if carried:
+        raise InputError(f"it is cut short: its last line ends in a backslash. {AGAIN}")
+    if not vertices:
+        raise InputError(f"it has no vertices, so it may not be an OBJ file. {AGAIN}")
+    notes = [f"Left out its {kind}: only faces can be touched." for kind in sorted(others)]
+    if notes and not triangles:
+        raise InputError(f"it has only {' and '.join(sorted(others))}. Export it as polygons.")
+    table = np.concatenate(points).reshape(-1, 3)
+    return soup_of(triangulated(table, np.concatenate(indices), np.concatenate(sides)), notes)

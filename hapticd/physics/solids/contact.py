@@ -11,6 +11,7 @@ from hapticd.physics.source import Event, Output, Probe
 from hapticd.physics.texture import Stylus, drag, height, touch_down
 
 MOVES = 500_000.0  # of the proxy in a second, at most; what is left waits for the next tick
+LEVEL_TIME = 0.05  # s
 
 
 class Touched(Struct):
@@ -26,6 +27,9 @@ class SolidsState(Struct):
     touching: bool
     body: int  # the one that bears most, whose texture is felt
     flex: Vec  # of the stylus, in the world
+    level: Vec  # the recent mean of the normal
+    bump: float  # m that the proxy has lately risen along that
+    last: Vec  # where the proxy was
     proxy: Proxy
     stylus: Stylus
     touched: Touched
@@ -89,7 +93,8 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
         return
     stiffness = stiffness / total if proxy.count > 1 and total > 0.0 else body.stiffness
     normal, relief = stretch * (1.0 / length), 0.0
-    output.inside, output.passive = True, normal * (stiffness * depth)
+    output.inside = True
+    output.passive = _levelled(state, normal * depth, normal, probe.dt) * stiffness
     point = to_local(body.pose, proxy.position)
     site = point - unturned(body.pose, normal) * solids.probe_radius
     if body.tree.normals.size and proxy.count:
@@ -115,6 +120,23 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
         if stylus.slip > 0.0:
             output.event, output.event_value = Event.SLIP, stylus.slip
     output.active, output.source = force - output.passive, body.number
+
+
+@kernel
+def _levelled(state: SolidsState, stretch: Vec, normal: Vec, dt: float) -> Vec:
+    """The spring's stretch as it would be on the mean surface.
+
+    That is the passive force, which the stability guard watches. Ridges and facets that go by are
+    not buzzing, any more than a texture is.
+    """
+    moved, state.last = state.proxy.position - state.last, state.proxy.position
+    if not state.touching:
+        state.level, state.bump = normal, 0.0
+        return stretch
+    share = dt / (dt + LEVEL_TIME)
+    state.level += (normal - state.level) * share
+    state.bump += dot(moved, state.level) - state.bump * share
+    return state.level * max(dot(stretch, state.level) - state.bump, 0.0)
 
 
 @subroutine

@@ -17,7 +17,7 @@ from hapticd.tables.text import Line, read_lines
 
 HEAD = 100  # lines from which the layout is judged
 
-_GAP = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a|null|none|-+|\*+", re.IGNORECASE)
+_GAP = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a|null|none|-+|\*+|#[a-z/0]+[!?]", re.IGNORECASE)
 _NO_DATA = re.compile(r"\s*nodata_value\s+(-?\d+(\.\d*)?(e[-+]?\d+)?)\s*", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -29,19 +29,28 @@ def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str]]:
         head = list(islice(lines, HEAD))
         separator = max("\t;|, ", key=lambda each: _digits(head[-10:], each))
         rows = list(_rows(iter(head), separator))
-        start, labelled, width = _extent(rows)
+        numeric = [index for index, (_, cells) in enumerate(rows) if _is_numeric(cells)]
+        if not numeric:
+            raise InputError(
+                "it has no row of plain numbers, such as -1.25. Give a matrix of them."
+            )
+        usual = mode(len(rows[index][1]) for index in reversed(numeric))
+        width = max(filled_width(rows[i][1]) for i in numeric if len(rows[i][1]) == usual)
+        start, labelled = _corner(rows, numeric, width)
         mark = decimal_mark(cell for _, cells in rows[start:] for cell in cells)
         mark = mark or (None if separator == ";" else ".")
         matrix = []
+        used = width  # cells beyond it are gaps, or only follow a last separator
         for number, cells in chain(rows[start:], _rows(lines, separator)):
-            if not filled_width(cells) <= width <= len(cells):
+            if len(cells) < width or filled_width(cells) > usual:
                 raise InputError(
                     f"line {number} has {filled_width(cells)} cell(s), but other rows have "
                     f"{width}. Correct or delete it, and write NaN for a missing height."
                 )
-            matrix.append(_values(number, cells[labelled:width], mark))
+            used = max(used, filled_width(cells))
+            matrix.append(_values(number, (cells + [""] * (usual - width))[labelled:usual], mark))
             check_count(2 * (len(matrix) - 1) * (width - 1))
-    values = np.array(matrix)
+    values = np.array(matrix)[:, : used - labelled]
     named = start and [cell[:1].lower() for cell in rows[start - 1][1][:2]] == ["x", "y"]
     if values.shape[1] == 3 and (named or len(values) > 30):
         raise InputError("it looks like a list of x, y, z points. Give a matrix of heights alone.")
@@ -64,29 +73,29 @@ def _rows(lines: Iterator[Line], separator: str) -> Iterator[Row]:
             yield number, cells
 
 
-def _extent(rows: list[Row]) -> tuple[int, bool, int]:
-    """The first row of heights, whether the first column holds labels, and the number of cells."""
-    numeric = [
-        index
-        for index, (_, cells) in enumerate(rows)
-        if any(map(is_number, cells)) and all(map(_is_value, cells[1:]))
-    ]
-    if not numeric:
-        raise InputError("it has no row of numbers alone. Give a matrix of heights.")
+def _corner(rows: list[Row], numeric: list[int], width: int) -> tuple[int, bool]:
+    """The first row of heights, and whether the first column holds labels."""
     labelled = not any(_is_value(rows[index][1][0]) for index in numeric[len(numeric) // 2 :])
-    usual = mode(len(rows[index][1]) for index in reversed(numeric))
-    width = max(filled_width(rows[i][1]) for i in numeric if len(rows[i][1]) == usual)
     start = next((i for i in numeric if labelled or _is_value(rows[i][1][0])), numeric[0])
     first, *below = (cells[:width] for _, cells in rows[start:])
     side = [cells[0] for cells in below]
     if not is_number(first[0]) and _is_axis(first[1:]) and (labelled or _is_axis(side)):
-        return start + 1, True, width
+        return start + 1, True
     counting = first == [str(column) for column in range(width)]  # as pandas heads columns
     if counting and below and not all(cell.lstrip("-").isdigit() for cell in below[0]):
-        return start + 1, labelled, width
-    above = rows[start - 1][1] if start else []
-    cornered = len(above) == usual and all(above[1:width]) and (not above[0] or _is_axis(above[1:]))
-    return start, labelled or cornered, width
+        return start + 1, labelled
+    above = rows[start - 1][1][:width] if start else []
+    if len(above) == width > 2:
+        if all(above[1:]) and (not above[0] or _is_axis(above[1:])):
+            return start, True
+        if sum(map(_is_value, filter(None, above))) > width / 2:  # heights with a slip, no title
+            return start - 1, labelled
+    return start, labelled
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    """Whether a row is of heights, perhaps after a label."""
+    return any(map(is_number, cells)) and all(map(_is_value, cells[1:]))
 
 
 def _is_value(cell: str) -> bool:
@@ -105,7 +114,7 @@ def _is_axis(cells: list[str]) -> bool:
 def _values(number: int, cells: list[str], mark: str | None) -> NDArray[np.float64]:
     if mark == ".":
         with suppress(ValueError):
-            return np.array(cells, np.float64)
+            return np.array([cell or "nan" for cell in cells], np.float64)
     values = np.full(len(cells), np.nan)
     for column, cell in enumerate(cells):
         try:

@@ -42,7 +42,7 @@ def read_stl(path: Path) -> Soup:
 
 
 def _from_text(path: Path) -> Soup:
-    blocks, in_facet, last = [np.empty(0)], 0, ""
+    blocks, total, in_facet, last = [np.empty(0)], 0, 0, ""
     for batch in batches(path):
         coordinates: list[str] = []
         for number, line in enumerate(batch.lines, batch.start):
@@ -59,6 +59,7 @@ def _from_text(path: Path) -> Soup:
                         )
                     in_facet = 0
         blocks.append(batch.numbers(coordinates))
+        check_count((total := total + len(coordinates)) // 9)
     if not last:
         raise InputError(f"it is cut short, or is not an STL file: it has no facets. {AGAIN}")
     if last not in ("endsolid", "end"):

@@ -85,11 +85,17 @@ def test_gaps_are_filled_from_the_nearest(tmp_path, text):
     assert top == pytest.approx(np.array([[1, 1, 5, 2], [3, 3, 4, 9]])) and "2 missing" in notes
 
 
+def test_a_column_may_begin_far_down(tmp_path):
+    (tmp_path / "a.csv").write_text("1,5,2,\n" * 150 + "1,5,2,9\n")
+    assert heights(tmp_path / "a.csv", (151, 4))[0][[0, -1], 3] == pytest.approx([2, 9])
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.csv", ROWS + "1,2\n" + ROWS, "line 4 has 2"),
         ("a.csv", ROWS + "1,2,x,4", "line 4, height 3"),
+        ("a.csv", "c. 1,7,3,4\n" + ROWS, "line 1, height 1"),
         ("a.csv", "1,2,3,4", "1 × 4"),
         ("a.csv", "x,y,z\n0,0,1\n0,1,2", "list of x, y, z"),
         ("a.png", "not an image", "damaged"),

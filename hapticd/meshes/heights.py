@@ -57,6 +57,8 @@ def _image(path: Path) -> tuple[Grid, list[str]]:
             _check_shape((image.height, image.width))
             tags = dict(getattr(image, "tag_v2", {}))
             notes = ["Read only its first image."] * (getattr(image, "n_frames", 1) > 1)
+            if len(image.getbands()) > 1 and ";16" in str(image.tile):  # Pillow's limit
+                notes.append("Read only 8 of its 16 bits. Save it as grey, without transparency.")
             return _levels(ImageOps.exif_transpose(image), tags, notes), notes
     except Image.DecompressionBombError:
         raise InputError(f"it makes over {MAX_TRIANGLES:,} triangles. Shrink or crop it.") from None

@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
 import trimesh
@@ -45,6 +48,14 @@ def test_images(tmp_path, name, kind, white):
     levels = (VALUES * 20 + 80).astype(kind)
     Image.fromarray(levels).save(tmp_path / name)
     assert heights(tmp_path / name)[0] == pytest.approx(levels / white, abs=1e-5 / white + 1e-7)
+
+
+def test_lost_bits_of_deep_colour_are_noted(tmp_path):
+    content, header = b"\x89PNG\r\n\x1a\n", struct.pack(">2I5B", 2, 2, 16, 2, 0, 0, 0)
+    for chunk in b"IHDR" + header, b"IDAT" + zlib.compress(bytes(26)), b"IEND":
+        content += (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    (tmp_path / "a.png").write_bytes(content)
+    assert "8 of its 16 bits" in heights(tmp_path / "a.png", (2, 2))[1]
 
 
 def test_colour_is_grey_and_clear_is_missing(tmp_path):

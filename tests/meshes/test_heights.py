@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
 import trimesh
@@ -47,6 +50,14 @@ def test_images(tmp_path, name, kind, white):
     assert heights(tmp_path / name)[0] == pytest.approx(levels / white, abs=1e-5 / white + 1e-7)
 
 
+def test_lost_bits_of_deep_colour_are_noted(tmp_path):
+    content, header = b"\x89PNG\r\n\x1a\n", struct.pack(">2I5B", 2, 2, 16, 2, 0, 0, 0)
+    for chunk in b"IHDR" + header, b"IDAT" + zlib.compress(bytes(26)), b"IEND":
+        content += (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    (tmp_path / "a.png").write_bytes(content)
+    assert "8 of its 16 bits" in heights(tmp_path / "a.png", (2, 2))[1]
+
+
 def test_colour_is_grey_and_clear_is_missing(tmp_path):
     pixels = [[[255, 0, 0, 255]] * 2, [[255] * 4] * 2, [[0] * 4] * 2]
     Image.fromarray(np.array(pixels, "u1")).save(tmp_path / "a.png")
@@ -85,11 +96,17 @@ def test_gaps_are_filled_from_the_nearest(tmp_path, text):
     assert top == pytest.approx(np.array([[1, 1, 5, 2], [3, 3, 4, 9]])) and "2 missing" in notes
 
 
+def test_a_column_may_begin_far_down(tmp_path):
+    (tmp_path / "a.csv").write_text("1,5,2,\n" * 150 + "1,5,2,9\n")
+    assert heights(tmp_path / "a.csv", (151, 4))[0][[0, -1], 3] == pytest.approx([2, 9])
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.csv", ROWS + "1,2\n" + ROWS, "line 4 has 2"),
         ("a.csv", ROWS + "1,2,x,4", "line 4, height 3"),
+        ("a.csv", "c. 1,7,3,4\n" + ROWS, "line 1, height 1"),
         ("a.csv", "1,2,3,4", "1 × 4"),
         ("a.csv", "x,y,z\n0,0,1\n0,1,2", "list of x, y, z"),
         ("a.png", "not an image", "damaged"),

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,7 +32,9 @@ class Asset:
     def tree(self) -> tuple[NDArray[np.float32], NDArray[np.void]]:
         from hapticd.meshes.tree import build_tree
 
-        return build_tree(self.soup.corners)
+        triangles, nodes = build_tree(self.soup.corners)
+        self.soup = replace(self.soup, corners=triangles)  # the same, reordered: keep one copy
+        return triangles, nodes
 
     @cached_property
     def normals(self) -> NDArray[np.float32]:

@@ -83,6 +83,7 @@ class Piece(Struct):
     b: Vec
     c: Vec
     weight: float  # m, how far it holds the proxy from the hand, while it is a contact
+    yielded: float  # m, taken off a contact's offset to make room for the proxy
 
 
 @kernel

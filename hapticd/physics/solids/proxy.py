@@ -8,8 +8,9 @@ from hapticd.native import Span, Struct, Vec, cross, dot, kernel, subroutine
 from hapticd.physics.solids.bodies import Body, Piece, separation
 from hapticd.physics.solids.sweep import Hit, Neighbourhood, sweep
 
-SMOOTH = 1.0 - 1e-4  # a contact whose normal turns less than this in a move still holds
-SLACK = 0.1  # skins by which a plane may be missed
+SMOOTH = 1.0 - 1e-6  # a contact whose normal turns less than this in a move still holds
+SLACK = 0.01  # skins by which a plane may be missed
+YIELD = 0.48  # skins by which a plane gives way, to leave room between it and another
 
 
 class Proxy(Struct):
@@ -40,29 +41,46 @@ def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
         way = target - proxy.position
         sweep(world.bodies, world.near, proxy.position, way, hit)
         if hit.share <= 1.0:
-            proxy.position += way * hit.share
-            world.contacts[proxy.count] = hit.piece
-            proxy.count += 1
-        else:
-            proxy.position = target
-        if _renew(world, proxy) and hit.share > 1.0:
+            _land(world, proxy, way)
+            continue
+        proxy.position = target
+        if _renew(world, proxy):
             return True
     return False
 
 
+@subroutine
+def _land(world: World, proxy: Proxy, way: Vec) -> None:
+    """Make a contact of what was hit, and stop on its plane, a little before the hit."""
+    world.contacts[proxy.count] = world.hit.piece
+    contact = world.contacts[proxy.count]
+    proxy.count += 1
+    _take_plane(world.bodies[contact.body], contact, proxy.position + way * world.hit.share)
+    room, closing = -_lack(contact, proxy.position), -dot(contact.normal, way)
+    if room > 0.0 and closing > 0.0:
+        proxy.position += way * min(room / closing, world.hit.share)
+
+
 @kernel
 def _renew(world: World, proxy: Proxy) -> bool:
-    """Take each contact's plane where the proxy now is. False if it has left one of them."""
-    before, proxy.count = proxy.count, 0
-    for index in range(before):
+    """Take each contact's plane where the proxy now is. False if one of them has turned.
+
+    A piece that the proxy has left is kept until it no longer bears, or it would be met again.
+    """
+    settled = True
+    for index in range(proxy.count):
         contact = world.contacts[index]
-        body = world.bodies[contact.body]
-        normal, distance = separation(body, contact, proxy.position)
-        if distance < body.reach + 1.02 * body.skin or dot(normal, contact.normal) > SMOOTH:
-            contact.normal = normal
-            contact.offset = dot(normal, proxy.position) - distance + body.reach + body.skin
-            _retain(world, proxy, index)
-    return proxy.count == before
+        former = contact.normal
+        _take_plane(world.bodies[contact.body], contact, proxy.position)
+        settled &= dot(contact.normal, former) > SMOOTH
+    return settled
+
+
+@kernel
+def _take_plane(body: Body, contact: Piece, point: Vec) -> None:
+    normal, distance = separation(body, contact, point)
+    contact.normal, contact.yielded = normal, 0.0
+    contact.offset = dot(normal, point) - distance + body.reach + body.skin
 
 
 @kernel
@@ -76,6 +94,7 @@ def _retain(world: World, proxy: Proxy, index: int) -> None:
 def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
     """Only the contacts that bear on that point are kept, each with its weight."""
     if proxy.count > 1:
+        _make_room(world, proxy)
         return _nearest_among_several(world, proxy, hand)
     if proxy.count == 1:
         contact = proxy.first
@@ -89,6 +108,17 @@ def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
 @kernel
 def _lack(contact: Piece, point: Vec) -> float:
     return contact.offset - dot(contact.normal, point)
+
+
+@subroutine
+def _make_room(world: World, proxy: Proxy) -> None:
+    """In a slot, no place need be a whole skin from both walls. Where the proxy is will do."""
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        body = world.bodies[contact.body]
+        contact.offset += contact.yielded
+        contact.yielded = max(0.0, min(_lack(contact, proxy.position), YIELD * body.skin))
+        contact.offset -= contact.yielded
 
 
 @subroutine

@@ -20,9 +20,9 @@ from hapticd.physics.solids.bodies import (
     wide,
 )
 
-# In skins beyond a body's reach: a way stops at LANDING if it would pass TOUCHING, and the proxy
-# then rests at 1. So it glides over the seams between triangles that lie flush.
-LANDING, TOUCHING, CLEAR = 0.25, 0.5, 0.75
+# In skins beyond a body's reach: a way that would pass TOUCHING is followed to LANDING, and the
+# proxy rests at 1. So it glides over the seams between triangles that lie flush.
+LANDING, TOUCHING, CLEAR = 0.49, 0.5, 0.75
 FEW, MANY = 12, 40  # pieces that the neighbourhood aims to hold
 
 

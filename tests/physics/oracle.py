@@ -3,6 +3,8 @@
 A shape is a list of triangles, each swollen by a radius: a sphere is a triangle shrunk to a point.
 """
 
+from itertools import islice
+
 import numpy as np
 from numba import njit
 from scipy.optimize import nnls
@@ -18,7 +20,7 @@ def faults(triangles, radii, hands, proxies, padding):
     shape = (triangles, np.ascontiguousarray(middles.T), bounds)
     pulls = proxies - hands
     lengths = np.linalg.norm(pulls, axis=1)
-    gaps, normals, ends = _contacts(*shape, radii, proxies, 1.02 * padding + 1.1e-4 * radii)
+    gaps, normals, ends = _contacts(*shape, radii, proxies, 1.03 * padding + 1e-4 * radii)
     found = {"sunk": np.flatnonzero(gaps < np.where(lengths > 0, 0.5, -0.5) * padding).tolist()}
 
     # At rest, the pull is a sum of pushes from what is touched. Otherwise some move would help.
@@ -36,11 +38,12 @@ def faults(triangles, radii, hands, proxies, padding):
     # With no force, the proxy is only known to within the padding.
     known = np.flatnonzero((lengths > 0) | (gaps > 0.5 * padding))
     starts, stops = proxies[known[:-1]], proxies[known[1:]]
-    found["through"] = [
+    through = (
         int(known[step + 1])
-        for step in np.flatnonzero(_blocked(*shape, starts, stops))[:2000]
+        for step in np.flatnonzero(_blocked(*shape, starts, stops))
         if not _way_round(shape, starts[step], stops[step], hands[known[step + 1]], padding)
-    ]
+    )
+    found["through"] = list(islice(through, 3))  # each takes a long search
     return {kind: ticks for kind, ticks in found.items() if ticks}
 
 
@@ -50,19 +53,17 @@ def _way_round(shape, start, stop, hand, padding):
     rng, limit = np.random.default_rng(0), np.linalg.norm(start - hand) + 2 * padding
     near = np.linalg.norm(middles.T - hand, axis=1) < bounds + limit
     shape = (triangles[near], np.ascontiguousarray(middles[:, near]), bounds[near])
-    for count in (30, 300, 3000):
-        spread = np.linalg.norm(stop - start) * 10 ** rng.uniform(-3, 1, (count, 1))
-        places = start + (stop - start) * rng.uniform(-0.3, 1.3, (count, 1)).clip(0, 1)
-        places += spread * rng.normal(size=(count, 3))
+    reached, stride = start[None], np.linalg.norm(stop - start)
+    for _ in range(150):  # a random tree, which grows mostly from its points nearest the hand
+        ranks = (len(reached) ** rng.random(200)).astype(int) - 1
+        parents = reached[np.argsort(np.linalg.norm(reached - hand, axis=1))[ranks]]
+        places = parents + rng.normal(size=(200, 3)) * stride * 10 ** rng.uniform(-4, 0, (200, 1))
         beyond = np.maximum(np.linalg.norm(places - hand, axis=1) / limit, 1.0)
-        places = np.vstack([stop, hand + (places - hand) / beyond[:, None]])
-        reached = [start]
-        while reached:
-            hidden = _blocked(*shape, np.tile(reached.pop(), (len(places), 1)), places)
-            if not hidden[0]:
-                return True
-            reached += list(places[~hidden])
-            places = places[hidden]
+        places = hand + (places - hand) / beyond[:, None]
+        places = places[~_blocked(*shape, parents, places)]
+        if not _blocked(*shape, places, np.tile(stop, (len(places), 1))).all():
+            return True
+        reached = np.vstack([reached, places])
     return False
 
 

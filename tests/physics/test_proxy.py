@@ -1,6 +1,6 @@
 """The proxy neither falls through nor snags, on random paths over awkward shapes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -103,7 +103,7 @@ def block(size, position=(0, 0, 0), turn=(0, 0, 0)):
 
 
 def huddle():
-    """Boxes, balls and a rod, sunk in a plane and in each other."""
+    """Boxes and balls, sunk in a plane and in each other."""
     parts = [
         block((0.02, 0.02, 0.02), (0.012, 0, 0), (10, 20, 30)),
         block((0.02, 0.001, 0.02), (-0.004, 0.008, 0), (0, 0, 5)),
@@ -224,11 +224,16 @@ def touch(tmp_path):
     return touch
 
 
-def check(run):
+def check(run, rate):
     assert np.isfinite(run.forces).all()
     assert run.forces.any(axis=1).mean() > 0.02
-    found = run.faults() | ({"lagging": run.lagging} if run.lagging else {})
-    summary = {kind: (len(ticks), ticks[:3]) for kind, ticks in found.items()}
+    # After a jump, and only then, the proxy may take one more tick to arrive, if it says so.
+    speeds = np.linalg.norm(np.diff(run.hands, axis=0, prepend=run.hands[:1]), axis=1) * rate
+    late = {tick for tick in run.lagging if speeds[tick] > 1.001}
+    found = run.faults()
+    found["snag"] = sorted(set(found.get("snag", [])) - late)
+    found["lagging"] = sorted(set(run.lagging) - late)
+    summary = {kind: (len(ticks), ticks[:3]) for kind, ticks in found.items() if ticks}
     assert not summary, str(summary)
 
 
@@ -241,7 +246,7 @@ each_rate = pytest.mark.parametrize("rate", [1000, 8000])
 @pytest.mark.parametrize("name", CASES)
 def test_no_fall_through_or_snag(touch, name, ball, rate):
     case = CASES[name]()
-    check(touch(case, wander(case, rate, seed=rate + ball), case.ball * ball, rate))
+    check(touch(case, wander(case, rate, seed=rate + ball), case.ball * ball, rate), rate)
 
 
 @each_rate
@@ -249,4 +254,76 @@ def test_no_fall_through_or_snag(touch, name, ball, rate):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_no_fall_through_or_snag_on_public_meshes(touch, public_data, name, ball, rate):
     case = public_case(public_data / "meshes" / name)
-    check(touch(case, wander(case, rate, rate + ball, 3 * TICKS), case.ball * ball, rate))
+    check(touch(case, wander(case, rate, rate + ball, 3 * TICKS), case.ball * ball, rate), rate)
+
+
+@each_probe
+@pytest.mark.parametrize("speed", [3e-4, 0.02, 1.0])
+def test_a_flat_patchwork_does_not_drag(touch, ball, speed):
+    case, step = patchwork(), speed / 8000
+    along = (np.arange(TICKS) - TICKS / 2) * min(step, 0.04 / TICKS * 2)
+    hands = np.column_stack([along, 0.3 * along + 1e-4, np.full(TICKS, case.ball * ball - 5e-4)])
+    hands = np.vstack([hands[0] + (0, 0, 0.01), hands[:: max(1, round(step / 1e-5))]])
+    run = touch(case, hands, case.ball * ball, 8000)
+    errors = np.abs(run.forces[1:] / (5e-4 * STIFFNESS) - (0, 0, 1)).max(axis=1)
+    # A ball may roll half a skin down at a seam: a slope of sqrt(skin / radius).
+    assert errors.max() < (1.1 * np.sqrt(SKIN * 0.1 / case.ball) if ball else 0.005)
+    assert not run.lagging
+
+
+@each_probe
+@pytest.mark.parametrize("name", ["crease-10", "pit-64", "globe", "rough-3mm", "huddle"])
+def test_a_closed_path_gains_no_energy(touch, name, ball):
+    case, rng = CASES[name](), np.random.default_rng(3)
+    above = (0, 0, 0.05)
+    corners = np.vstack([above, case.centre + case.spread * rng.uniform(-1, 1, (8, 3)), above])
+    hands = Waypoints(np.arange(10.0), corners).at(np.linspace(0, 9, 2 * TICKS))
+    forces = touch(case, hands, case.ball * ball, 8000).forces
+    work = np.sum((forces[1:] + forces[:-1]) / 2 * np.diff(hands, axis=0), axis=1)
+    assert np.abs(work).sum() > 0
+    assert np.cumsum(work).max() < 1e-4 * np.abs(work).sum()
+
+
+@each_probe
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+@pytest.mark.parametrize("name", ["patchwork", "crease-2", "pit-7", "bowl-200um"])
+def test_forces_scale_with_the_scene(touch, name, scale, ball):
+    case = CASES[name]()
+    hands = wander(case, 1000, seed=4, ticks=2000)
+    usual, scaled = (touch(case, hands, case.ball * ball, 1000, each) for each in (1.0, scale))
+    assert np.abs(scaled.forces - usual.forces).max() < 0.01 * np.abs(usual.forces).max()
+    assert np.median(np.abs(scaled.forces - usual.forces)) < 1e-3 * usual.padding * STIFFNESS
+
+
+@each_probe
+@pytest.mark.parametrize("name", ["patchwork", "pit-64", "rough-200um", "huddle"])
+def test_the_neighbourhood_changes_no_force(touch, monkeypatch, name, ball):
+    case = CASES[name]()
+    hands = wander(case, 8000, seed=6, ticks=4000)
+    usual = touch(case, hands, case.ball * ball, 8000)
+    monkeypatch.setattr("hapticd.scene.solid_packing.NEIGHBOURS", 1)
+    assert np.array_equal(touch(case, hands, case.ball * ball, 8000).forces, usual.forces)
+
+
+@pytest.mark.parametrize(
+    ("kind", "proxies"),
+    [
+        (None, [(0, 0, 1), (1, 0, 1)]),
+        ("sunk", [(0, 0, 1), (1, 0, 0.9)]),
+        ("snag", [(0, 0, 1), (0.8, 0, 1)]),
+        ("snag", [(0, 0, 1), (1, 0, 1.1)]),
+        ("through", [(0, 0, 1), (1, 0, -2)]),
+    ],
+)
+def test_the_oracle_finds_each_fault(kind, proxies):
+    sheet, hands = terrain([-9.0, 9.0], [-9.0, 9.0]), np.array([(0, 0, -2.0), (1, 0, -2.0)])
+    found = faults(sheet, np.full(2, 0.999), hands, np.array(proxies, float), 0.001)
+    assert found == ({kind: [1]} if kind else {})
+
+
+@pytest.mark.parametrize("name", ["sheet", "crease-2", "pit-64", "rough-200um"])
+def test_the_oracle_notices_missing_triangles(touch, name):
+    case = CASES[name]()
+    leaky = replace(case, triangles=case.triangles[::2])
+    run = touch(leaky, wander(case, 1000, seed=5), 0.0, 1000)
+    assert "through" in replace(run, case=case).faults()

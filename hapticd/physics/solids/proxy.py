@@ -4,12 +4,14 @@ Each contact is a plane. The proxy heads for the point nearest the hand that tho
 whatever it meets on the way becomes a contact too.
 """
 
-from hapticd.native import Span, Struct, Vec, cross, dot, kernel, subroutine
-from hapticd.physics.solids.bodies import Body, Piece, separation
+from hapticd.native import Span, Struct, Vec, cross, dot, kernel, norm, subroutine
+from hapticd.physics.solids.bodies import Body, Kind, Piece, separation
 from hapticd.physics.solids.sweep import Hit, Neighbourhood, sweep
 
-SMOOTH = 1.0 - 1e-6  # a contact whose normal turns less than this in a move still holds
+SMOOTH = 1e-6  # 1 less the cosine by which a contact may turn in the last move
 SLACK = 0.01  # skins by which a plane may be missed
+HOVER = 0.1  # skins by which the proxy may rest above a contact
+GROOVE = 0.6  # the least cosine between the sides of a dip that is half a skin deep
 YIELD = 0.48  # skins by which a plane gives way, to leave room between it and another
 
 
@@ -32,20 +34,41 @@ class World(Struct):
 @kernel
 def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
     """Move the proxy towards the hand. False if it had not settled after `most_moves`."""
-    hit = world.hit
+    hit, rolls = world.hit, 0
+    if proxy.count > 1 and _in_a_groove(world, proxy):
+        proxy.count = 0
     for _ in range(most_moves):
         found, target = _nearest_allowed(world, proxy, hand)
         if not found:  # it is wedged
-            proxy.count = min(proxy.count, 3)
+            proxy.count = 0  # the next tick finds them afresh
             return True
         way = target - proxy.position
         sweep(world.bodies, world.near, proxy.position, way, hit)
         if hit.share <= 1.0:
             _land(world, proxy, way)
+            rolls = 0
             continue
         proxy.position = target
-        if _renew(world, proxy):
+        rolls += 1  # with the hand near a centre of curvature, rolling hardly converges
+        if _renew(world, proxy, SMOOTH * min(rolls * rolls, 100)):
+            _release(world, proxy, 0)
             return True
+    return False
+
+
+@subroutine
+def _in_a_groove(world: World, proxy: Proxy) -> bool:
+    """Two edges may hold the proxy in a dip that a sliver between them fills, unnoticed because
+    the dip is under a skin deep. So such contacts have to be found again each tick."""
+    for index in range(proxy.count):
+        contact, other = world.contacts[index], world.contacts[(index + 1) % proxy.count]
+        if world.bodies[contact.body].kind == Kind.MESH:
+            face = cross(contact.b - contact.a, contact.c - contact.a)
+            on_edge = abs(dot(contact.normal, face)) <= (1.0 - SMOOTH) * norm(face)
+            before = world.contacts[(index + proxy.count - 1) % proxy.count]
+            alike = max(dot(contact.normal, other.normal), dot(contact.normal, before.normal))
+            if on_edge and alike > GROOVE:
+                return True
     return False
 
 
@@ -54,7 +77,7 @@ def _land(world: World, proxy: Proxy, way: Vec) -> None:
     """Make a contact of what was hit, and stop on its plane, a little before the hit."""
     world.contacts[proxy.count] = world.hit.piece
     contact = world.contacts[proxy.count]
-    proxy.count += 1
+    proxy.count, contact.weight = proxy.count + 1, 0.0
     _take_plane(world.bodies[contact.body], contact, proxy.position + way * world.hit.share)
     room, closing = -_lack(contact, proxy.position), -dot(contact.normal, way)
     if room > 0.0 and closing > 0.0:
@@ -62,17 +85,16 @@ def _land(world: World, proxy: Proxy, way: Vec) -> None:
 
 
 @kernel
-def _renew(world: World, proxy: Proxy) -> bool:
-    """Take each contact's plane where the proxy now is. False if one of them has turned.
-
-    A piece that the proxy has left is kept until it no longer bears, or it would be met again.
-    """
+def _renew(world: World, proxy: Proxy, turn: float) -> bool:
+    """Take each bearing contact's plane where the proxy now is. False if one has changed."""
     settled = True
     for index in range(proxy.count):
         contact = world.contacts[index]
-        former = contact.normal
-        _take_plane(world.bodies[contact.body], contact, proxy.position)
-        settled &= dot(contact.normal, former) > SMOOTH
+        if contact.weight > 0.0:
+            body, former = world.bodies[contact.body], contact.normal
+            _take_plane(body, contact, proxy.position)
+            settled &= dot(contact.normal, former) > 1.0 - turn
+            settled &= -_lack(contact, proxy.position) < HOVER * body.skin + turn * body.reach
     return settled
 
 
@@ -84,15 +106,24 @@ def _take_plane(body: Body, contact: Piece, point: Vec) -> None:
 
 
 @kernel
-def _retain(world: World, proxy: Proxy, index: int) -> None:
-    if index != proxy.count:
-        world.contacts[proxy.count] = world.contacts[index]
-    proxy.count += 1
+def _release(world: World, proxy: Proxy, spare: int) -> None:
+    """Drop contacts that do not bear, oldest first, while there are more than `spare` in all.
+
+    They are kept until the proxy settles, or it would go to and fro across a shallow crease.
+    """
+    before, kept = proxy.count, 0
+    for index in range(before):
+        if proxy.count > spare and world.contacts[index].weight <= 0.0:
+            proxy.count -= 1
+            continue
+        if index != kept:
+            world.contacts[kept] = world.contacts[index]
+        kept += 1
 
 
 @kernel
 def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
-    """Only the contacts that bear on that point are kept, each with its weight."""
+    """Each contact is given its weight, and room is left for one more."""
     if proxy.count > 1:
         _make_room(world, proxy)
         return _nearest_among_several(world, proxy, hand)
@@ -138,10 +169,9 @@ def _nearest_among_several(world: World, proxy: Proxy, hand: Vec) -> tuple[bool,
                 slack = SLACK * world.bodies[contacts[index].body].skin
                 allowed &= _lack(contacts[index], target) <= slack
             if allowed:
-                proxy.count = 0
                 for index in range(count):
-                    if subset >> index & 1:
-                        _retain(world, proxy, index)
+                    contacts[index].weight *= subset >> index & 1
+                _release(world, proxy, 3)
                 return True, target
     return False, proxy.position
 

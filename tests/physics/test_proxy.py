@@ -11,7 +11,6 @@ from hapticd.jobs.offline import Rendering, Waypoints
 from hapticd.physics.source import Event
 from hapticd.scene.scene import Scene
 from hapticd.scene.solid_packing import PADDING, SKIN
-
 from tests.physics.oracle import faults
 
 STIFFNESS = 1000.0
@@ -255,6 +254,12 @@ def test_no_fall_through_or_snag(touch, name, ball, rate):
 def test_no_fall_through_or_snag_on_public_meshes(touch, public_data, name, ball, rate):
     case = public_case(public_data / "meshes" / name)
     check(touch(case, wander(case, rate, rate + ball, 3 * TICKS), case.ball * ball, rate), rate)
+
+
+@pytest.mark.parametrize(("rate", "seed"), [(8000, 101), (1000, 106)])
+def test_a_ball_that_lands_on_one_wall_of_a_slot_is_not_wedged(touch, rate, seed):
+    case = CASES["slot-padded"]()
+    check(touch(case, wander(case, rate, seed), case.ball, rate), rate)
 
 
 @each_probe

@@ -125,7 +125,11 @@ def _release(world: World, proxy: Proxy, spare: int) -> None:
 def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
     """Each contact is given its weight, and room is left for one more."""
     if proxy.count > 1:
-        _make_room(world, proxy)
+        _make_room(world, proxy, False)
+        found, target = _nearest_among_several(world, proxy, hand)
+        if found:
+            return True, target
+        _make_room(world, proxy, True)
         return _nearest_among_several(world, proxy, hand)
     if proxy.count == 1:
         contact = proxy.first
@@ -142,13 +146,15 @@ def _lack(contact: Piece, point: Vec) -> float:
 
 
 @subroutine
-def _make_room(world: World, proxy: Proxy) -> None:
-    """In a slot, no place need be a whole skin from both walls. Where the proxy is will do."""
+def _make_room(world: World, proxy: Proxy, fully: bool) -> None:
+    """In a slot, no place need be a whole skin from both walls. So each plane gives way as far
+    as the proxy, or `fully` if that is not enough."""
     for index in range(proxy.count):
         contact = world.contacts[index]
         body = world.bodies[contact.body]
         contact.offset += contact.yielded
-        contact.yielded = max(0.0, min(_lack(contact, proxy.position), YIELD * body.skin))
+        most = YIELD * body.skin
+        contact.yielded = most if fully else max(0.0, min(_lack(contact, proxy.position), most))
         contact.offset -= contact.yielded
 
 

@@ -13,6 +13,7 @@ SLACK = 0.01  # skins by which a plane may be missed
 HOVER = 0.1  # skins by which the proxy may rest above a contact
 GROOVE = 0.6  # the least cosine between the sides of a dip that is half a skin deep
 YIELD = 0.48  # skins by which a plane gives way, to leave room between it and another
+UTMOST = 0.4999  # likewise, at a pinch; any more and it would be hit again
 
 
 class Proxy(Struct):
@@ -153,8 +154,8 @@ def _make_room(world: World, proxy: Proxy, fully: bool) -> None:
         contact = world.contacts[index]
         body = world.bodies[contact.body]
         contact.offset += contact.yielded
-        most = YIELD * body.skin
-        contact.yielded = most if fully else max(0.0, min(_lack(contact, proxy.position), most))
+        lack = max(0.0, min(_lack(contact, proxy.position), YIELD * body.skin))
+        contact.yielded = UTMOST * body.skin if fully else lack
         contact.offset -= contact.yielded
 
 

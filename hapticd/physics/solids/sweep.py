@@ -74,7 +74,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
     while at < nodes.size - 1:
         node = nodes[at]
         if misses(node, origin, course * min(hit.share, 1.0), reach):
-            at = node.skip
+            at = int(node.skip)
             continue
         at += 1
         for triangle in range(node.first, nodes[at].first):  # none, unless it is a leaf
@@ -162,7 +162,7 @@ def _gather_from(body: Body, index: int, near: Neighbourhood) -> bool:
         node = nodes[at]
         out = _out_of(wide(node.low), wide(node.high), centre) * body.scale
         if dot(out, out) > radius * radius:
-            at = node.skip
+            at = int(node.skip)
             continue
         at += 1
         for triangle in range(node.first, nodes[at].first):

@@ -4,12 +4,16 @@ Each contact is a plane. The proxy heads for the point nearest the hand that tho
 whatever it meets on the way becomes a contact too.
 """
 
-from hapticd.native import Span, Struct, Vec, cross, dot, kernel, subroutine
-from hapticd.physics.solids.bodies import Body, Piece, separation
+from hapticd.native import Span, Struct, Vec, cross, dot, kernel, norm, subroutine
+from hapticd.physics.solids.bodies import Body, Kind, Piece, separation
 from hapticd.physics.solids.sweep import Hit, Neighbourhood, sweep
 
-SMOOTH = 1.0 - 1e-4  # a contact whose normal turns less than this in a move still holds
-SLACK = 0.1  # skins by which a plane may be missed
+SMOOTH = 1e-6  # 1 less the cosine by which a contact may turn in the last move
+SLACK = 0.01  # skins by which a plane may be missed
+HOVER = 0.1  # skins by which the proxy may rest above a contact
+GROOVE = 0.6  # the least cosine between the sides of a dip that is half a skin deep
+YIELD = 0.48  # skins by which a plane gives way, to leave room between it and another
+UTMOST = 0.4999  # likewise, at a pinch; any more and it would be hit again
 
 
 class Proxy(Struct):
@@ -31,51 +35,102 @@ class World(Struct):
 @kernel
 def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
     """Move the proxy towards the hand. False if it had not settled after `most_moves`."""
-    hit = world.hit
+    hit, rolls = world.hit, 0
+    if proxy.count > 1 and _in_a_groove(world, proxy):
+        proxy.count = 0
     for _ in range(most_moves):
         found, target = _nearest_allowed(world, proxy, hand)
         if not found:  # it is wedged
-            proxy.count = min(proxy.count, 3)
+            proxy.count = 0  # the next tick finds them afresh
             return True
         way = target - proxy.position
         sweep(world.bodies, world.near, proxy.position, way, hit)
         if hit.share <= 1.0:
-            proxy.position += way * hit.share
-            world.contacts[proxy.count] = hit.piece
-            proxy.count += 1
-        else:
-            proxy.position = target
-        if _renew(world, proxy) and hit.share > 1.0:
+            _land(world, proxy, way)
+            rolls = 0
+            continue
+        proxy.position = target
+        rolls += 1  # with the hand near a centre of curvature, rolling hardly converges
+        if _renew(world, proxy, SMOOTH * min(rolls * rolls, 100)):
+            _release(world, proxy, 0)
             return True
     return False
 
 
+@subroutine
+def _in_a_groove(world: World, proxy: Proxy) -> bool:
+    """Two edges may hold the proxy in a dip that a sliver between them fills, unnoticed because
+    the dip is under a skin deep. So such contacts have to be found again each tick."""
+    for index in range(proxy.count):
+        contact, other = world.contacts[index], world.contacts[(index + 1) % proxy.count]
+        if world.bodies[contact.body].kind == Kind.MESH:
+            face = cross(contact.b - contact.a, contact.c - contact.a)
+            on_edge = abs(dot(contact.normal, face)) <= (1.0 - SMOOTH) * norm(face)
+            before = world.contacts[(index + proxy.count - 1) % proxy.count]
+            alike = max(dot(contact.normal, other.normal), dot(contact.normal, before.normal))
+            if on_edge and alike > GROOVE:
+                return True
+    return False
+
+
+@subroutine
+def _land(world: World, proxy: Proxy, way: Vec) -> None:
+    """Make a contact of what was hit, and stop on its plane, a little before the hit."""
+    world.contacts[proxy.count] = world.hit.piece
+    contact = world.contacts[proxy.count]
+    proxy.count, contact.weight = proxy.count + 1, 0.0
+    _take_plane(world.bodies[contact.body], contact, proxy.position + way * world.hit.share)
+    room, closing = -_lack(contact, proxy.position), -dot(contact.normal, way)
+    if room > 0.0 and closing > 0.0:
+        proxy.position += way * min(room / closing, world.hit.share)
+
+
 @kernel
-def _renew(world: World, proxy: Proxy) -> bool:
-    """Take each contact's plane where the proxy now is. False if it has left one of them."""
-    before, proxy.count = proxy.count, 0
-    for index in range(before):
+def _renew(world: World, proxy: Proxy, turn: float) -> bool:
+    """Take each bearing contact's plane where the proxy now is. False if one has changed."""
+    settled = True
+    for index in range(proxy.count):
         contact = world.contacts[index]
-        body = world.bodies[contact.body]
-        normal, distance = separation(body, contact, proxy.position)
-        if distance < body.reach + 1.02 * body.skin or dot(normal, contact.normal) > SMOOTH:
-            contact.normal = normal
-            contact.offset = dot(normal, proxy.position) - distance + body.reach + body.skin
-            _retain(world, proxy, index)
-    return proxy.count == before
+        if contact.weight > 0.0:
+            body, former = world.bodies[contact.body], contact.normal
+            _take_plane(body, contact, proxy.position)
+            settled &= dot(contact.normal, former) > 1.0 - turn
+            settled &= -_lack(contact, proxy.position) < HOVER * body.skin + turn * body.reach
+    return settled
 
 
 @kernel
-def _retain(world: World, proxy: Proxy, index: int) -> None:
-    if index != proxy.count:
-        world.contacts[proxy.count] = world.contacts[index]
-    proxy.count += 1
+def _take_plane(body: Body, contact: Piece, point: Vec) -> None:
+    normal, distance = separation(body, contact, point)
+    contact.normal, contact.yielded = normal, 0.0
+    contact.offset = dot(normal, point) - distance + body.reach + body.skin
+
+
+@kernel
+def _release(world: World, proxy: Proxy, spare: int) -> None:
+    """Drop contacts that do not bear, oldest first, while there are more than `spare` in all.
+
+    They are kept until the proxy settles, or it would go to and fro across a shallow crease.
+    """
+    before, kept = proxy.count, 0
+    for index in range(before):
+        if proxy.count > spare and world.contacts[index].weight <= 0.0:
+            proxy.count -= 1
+            continue
+        if index != kept:
+            world.contacts[kept] = world.contacts[index]
+        kept += 1
 
 
 @kernel
 def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
-    """Only the contacts that bear on that point are kept, each with its weight."""
+    """Each contact is given its weight, and room is left for one more."""
     if proxy.count > 1:
+        _make_room(world, proxy, False)
+        found, target = _nearest_among_several(world, proxy, hand)
+        if found:
+            return True, target
+        _make_room(world, proxy, True)
         return _nearest_among_several(world, proxy, hand)
     if proxy.count == 1:
         contact = proxy.first
@@ -89,6 +144,19 @@ def _nearest_allowed(world: World, proxy: Proxy, hand: Vec) -> tuple[bool, Vec]:
 @kernel
 def _lack(contact: Piece, point: Vec) -> float:
     return contact.offset - dot(contact.normal, point)
+
+
+@subroutine
+def _make_room(world: World, proxy: Proxy, fully: bool) -> None:
+    """In a slot, no place need be a whole skin from both walls. So each plane gives way as far
+    as the proxy, or `fully` if that is not enough."""
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        body = world.bodies[contact.body]
+        contact.offset += contact.yielded
+        lack = max(0.0, min(_lack(contact, proxy.position), YIELD * body.skin))
+        contact.yielded = UTMOST * body.skin if fully else lack
+        contact.offset -= contact.yielded
 
 
 @subroutine
@@ -108,10 +176,9 @@ def _nearest_among_several(world: World, proxy: Proxy, hand: Vec) -> tuple[bool,
                 slack = SLACK * world.bodies[contacts[index].body].skin
                 allowed &= _lack(contacts[index], target) <= slack
             if allowed:
-                proxy.count = 0
                 for index in range(count):
-                    if subset >> index & 1:
-                        _retain(world, proxy, index)
+                    contacts[index].weight *= subset >> index & 1
+                _release(world, proxy, 3)
                 return True, target
     return False, proxy.position
 

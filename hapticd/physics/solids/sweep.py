@@ -20,9 +20,9 @@ from hapticd.physics.solids.bodies import (
     wide,
 )
 
-# In skins beyond a body's reach: a way stops at LANDING if it would pass TOUCHING, and the proxy
-# then rests at 1. So it glides over the seams between triangles that lie flush.
-LANDING, TOUCHING, CLEAR = 0.25, 0.5, 0.75
+# In skins beyond a body's reach: a way that would pass TOUCHING is followed to LANDING, and the
+# proxy rests at 1. So it glides over the seams between triangles that lie flush.
+LANDING, TOUCHING, CLEAR = 0.49, 0.5, 0.75
 FEW, MANY = 12, 40  # pieces that the neighbourhood aims to hold
 
 
@@ -74,7 +74,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
     while at < nodes.size - 1:
         node = nodes[at]
         if misses(node, origin, course * min(hit.share, 1.0), reach):
-            at = node.skip
+            at = int(node.skip)
             continue
         at += 1
         for triangle in range(node.first, nodes[at].first):  # none, unless it is a leaf
@@ -162,7 +162,7 @@ def _gather_from(body: Body, index: int, near: Neighbourhood) -> bool:
         node = nodes[at]
         out = _out_of(wide(node.low), wide(node.high), centre) * body.scale
         if dot(out, out) > radius * radius:
-            at = node.skip
+            at = int(node.skip)
             continue
         at += 1
         for triangle in range(node.first, nodes[at].first):

@@ -45,6 +45,7 @@ class Session(QObject):
     library_changed = Signal()
     job_changed = Signal()  # `job`, `stage` or `fraction`
     frame = Signal(object)  # the ticks since the last frame, which `history` now has too
+    happened = Signal(object)  # each of the service's events
     logged = Signal(str)
     failed = Signal(str)
     feel = Signal(object, str)  # a tab asks for a scene, texture or soil to be felt, by this name
@@ -205,6 +206,7 @@ class Session(QObject):
             rows, self.dropped = connection.telemetry.read(), connection.telemetry.dropped
             self.history.extend(rows)
             for event in connection.events.read():
+                self.happened.emit(event)
                 if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
                     detail = event.get("message") or event.get("state") or event.get("value", "")
                     self.log(f"{event['event'].replace('_', ' ').capitalize()}: {detail}")

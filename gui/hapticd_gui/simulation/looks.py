@@ -1,5 +1,7 @@
 """How surfaces are coloured, in either view. Colours are rows of RGBA bytes."""
 
+from collections.abc import Set
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ from hapticd.scene.solids import Plane
 Pixels = NDArray[np.uint8]
 SUN = np.array([-0.5, 0.35, 0.79])
 FIRM, LOOSE, SHEET = np.array([196, 164, 112]), np.array([226, 200, 150]), np.array([150, 158, 170])
+SOLID, TOUCHED = "#c9cfd8", "#7fd0a8"
 
 
 def level(box: Sandbox) -> Relief:
@@ -42,6 +45,15 @@ def sheet(plane: Plane) -> Pixels:
         rows = int(np.clip(0.05 / texture.correlation_length, 24, 320))
     speckle = np.random.default_rng(0).standard_normal((rows, 2 * rows, 1))
     return _opaque(SHEET * (1 + contrast * speckle))
+
+
+def solids(owner: NDArray[np.intp], light: NDArray[np.float64], touched: Set[int]) -> Pixels:
+    """Clear where there is none."""
+    tints = np.array([list(bytes.fromhex(each[1:])) for each in (SOLID, TOUCHED)], np.float32)
+    tint = tints[np.isin(owner, list(touched)).astype(int)]
+    pixels = _opaque(tint * (0.5 + 0.6 * light[..., None]).astype(np.float32))
+    pixels[owner < 0] = 0
+    return pixels
 
 
 def _opaque(colours: NDArray[np.floating]) -> Pixels:

@@ -4,21 +4,23 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 
 from hapticd.client import Client
 from hapticd.errors import InputError
-from hapticd.relief import Relief
 from hapticd.scene import library
-from hapticd.scene.scene import Renderable, Scene
+from hapticd.scene.geometry import placement
+from hapticd.scene.scene import MESH_SUFFIXES, Renderable, Scene
+from hapticd.scene.solids import Faceted
 from hapticd.scene.stability import Verdict
-from hapticd.status import RecordingStatus
 from hapticd_gui import dialogs
 from hapticd_gui.connection import NAME
 from hapticd_gui.session import Session
+from hapticd_gui.simulation.display import Display
+from hapticd_gui.simulation.others import Others, fetched
 from hapticd_gui.simulation.player import Player
+from hapticd_gui.simulation.recorder import Recorder
 from hapticd_gui.simulation.scope import Scope
 from hapticd_gui.simulation.shelf import Entry, Shelf
 from hapticd_gui.simulation.tuning import Tuning
@@ -27,19 +29,16 @@ from hapticd_gui.tab import Tab
 from hapticd_gui.theme import Tone
 from hapticd_gui.widgets import Notice, button, column, row, sidebar, split
 
-if TYPE_CHECKING:
-    from hapticd.jobs.recording.replay import Frame
-
 FIRST = Entry("textures", "sandpaper-p50")
 PAUSE = 0.7  # s after an end in which a second click does not start again
-SURVEY = 0.08  # s between looks at a sandbox
-KINDS = "Scenes, textures, soils and recordings (*.toml *.hrec)"
+MESHES = " ".join(f"*{suffix}" for suffix in MESH_SUFFIXES)
+KINDS = f"Scenes, textures, soils, meshes and recordings (*.toml {MESHES} *.hrec)"
 
 
 class SimulationTab(Tab):
     def __init__(self, session: Session, *, flat: bool) -> None:
         super().__init__(session)
-        self.shelf, self.tuning, self.viewer = Shelf(), Tuning(), Viewer(flat)
+        self.shelf, self.tuning, self.viewer = Shelf(), Tuning(), Viewer(session, flat)
         self.scope, self.player, self.verdict, self.note = (
             Scope(),
             Player(session),
@@ -49,15 +48,15 @@ class SimulationTab(Tab):
         self.forms = {"simulation": self.tuning.settings, "switches": self.tuning.switches}
         self._name = ""
         self._recording: str | Path | None = None  # the one that is chosen, in place of a scene
-        self._replayed: Scene | None = None
-        self._foreign: tuple[str, Scene] | None = None  # another client, and what it renders
+        self._display = Display(session, self.viewer, self.scope, self.player)
+        self._others = Others(session)
+        self._opening: Path | None = None
         self._entry: Entry | None = None  # from which the scene came
-        self._ended = self._looked = 0.0
-        self._was_running, self._trays = False, list[int]()
-        self._level, self._surveyed = False, 0.0  # the next load levels the soil
+        self._ended, self._was_running = 0.0, False
+        self._level = False  # the next load levels the soil
         self._go = button("", self._start_or_end, primary=True)
         self._go.setToolTip("F5")
-        self._record = button("", self._record_or_end)
+        self._record = Recorder(session, self.note)
         self._keep = button("Save sce&ne…", self._save_scene)
         self.addAction("", QKeySequence("F5"), self._go.click).setAutoRepeat(False)
         footer = column(self.verdict, self.note, self._go, row(self._record, self._keep))
@@ -71,19 +70,19 @@ class SimulationTab(Tab):
                 (plots, 4),
             )
         )
+        self.setAcceptDrops(True)
         self.shelf.chosen.connect(self._choose)
         self.tuning.changed.connect(self._send)
         self.tuning.levelled.connect(self._level_soil)
         self.tuning.refused.connect(session.report)
         self.viewer.steered.connect(self._steer)
-        self.player.frame.connect(self._show_replay)
+        self._others.changed.connect(self._show_scene)
         self.player.ended.connect(self._replay_ended)
         session.library_changed.connect(lambda: self.shelf.stock(session.library))
         session.link_changed.connect(self._linked)
         session.status_changed.connect(self._refresh)
         session.job_changed.connect(self._refresh)
         session.profile_changed.connect(self._show_scene)
-        session.frame.connect(self._show_live)
         session.feel.connect(partial(self.feel, start=True))
         self._refresh()
 
@@ -107,28 +106,6 @@ class SimulationTab(Tab):
             find = partial(Client.find, name=FIRST.name, kind="texture")
             self.session.post(partial(self.session.do, find, found))  # after the library
 
-    def _follow_others(self) -> None:
-        """While another client has the force on, its scene is the one to show."""
-        status, before = self.session.status, self._foreign
-
-        def found(scene: Scene) -> None:
-            if self._foreign and scene != self._foreign[1]:
-                self._foreign = self._foreign[0], scene
-                self._show_scene()
-
-        if not (status and self._running and status.controller not in (None, NAME)):
-            self._foreign = None
-        elif before is None or time.monotonic() - self._looked > 1.0:
-            self._foreign = str(status.controller), before[1] if before else Scene()
-            self._looked = time.monotonic()
-            self.session.do(lambda client: client.scene, found, key="foreign")
-        if before and not self._foreign:
-            self._show_scene()
-
-    @property
-    def _shown(self) -> Scene:
-        return self._foreign[1] if self._foreign else self.tuning.scene()
-
     def _choose(self, entry: Entry) -> None:
         if entry.kind == "recordings":
             return self._take_recording(entry.name, entry.name)
@@ -136,7 +113,7 @@ class SimulationTab(Tab):
 
         def find(client: Client) -> Scene:
             try:
-                return client.find(entry.name, kind)
+                return fetched(partial(client.find, entry.name, kind))
             except InputError:
                 self.session.post(lambda: self.shelf.point_at(self._entry))
                 raise
@@ -146,26 +123,56 @@ class SimulationTab(Tab):
     def _ask_for_file(self) -> None:
         dialogs.open_file(self, "Open", Path.cwd(), KINDS, self.open)
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) == 1:
+            self.open(paths[0])
+        else:
+            self.session.report(InputError("Drop one file at a time."))
+
     def open(self, path: Path) -> None:
         self.shelf.point_at(None)
         if path.suffix.lower() == ".hrec":
-            self._take_recording(path.stem, path)
-        else:
-            self.session.compute(partial(Scene.load, path), partial(self._take, path.stem))
+            return self._take_recording(path.stem, path)
+        self._opening = path
+        self.note.say(f"Reading {path.name}…")
+
+        def read() -> Scene:
+            try:
+                return _read(path)
+            except InputError:
+                self.session.post(partial(opened, None))
+                raise
+
+        def opened(scene: Scene | None) -> None:
+            if self._opening is not path:  # something else has been chosen since
+                return
+            if scene is None:
+                self.note.say("")
+                self.shelf.point_at(self._entry)
+            else:
+                self._take(path.stem, scene)
+
+        return self.session.compute(read, opened)
 
     def _take(self, name: str, scene: Scene, entry: Entry | None = None) -> None:
         self._name, self._entry, self._recording = name, entry, None
+        self._opening = None
         self.shelf.point_at(entry)
         self.player.halt()
         self.note.say("")
         self.tuning.take(scene)
+        self.viewer.figures.forget()
         self.viewer.forget_terrains()
         self._send(level=True)
         self._refresh()
 
     def _take_recording(self, name: str, recording: str | Path) -> None:
         self.player.halt()
-        self._recording = recording
+        self._recording, self._opening = recording, None
         self.note.say(f"The recording {name} is chosen. Replaying it moves nothing.")
         self._refresh()
 
@@ -174,15 +181,15 @@ class SimulationTab(Tab):
     def _show_scene(self) -> None:
         if (profile := self.session.profile) and not self.player.playing:
             steerable = profile.simulated and profile.mechanics is not None
-            scene, foreign = self._shown, self._foreign
-            self._trays = [
-                n for n, each in enumerate(scene.objects) if getattr(each, "pile_up", False)
-            ]
+            other = self._others.name
+            scene = self._others.scene if other else self.tuning.scene()
+            title = f"In control: {other:.40}" if other else self._name[:50]
             self.tuning.step_from(profile)
-            self.viewer.title.setText(
-                f"In control: {foreign[0]:.40}" if foreign else self._name[:50]
-            )
-            self.viewer.show_scene(scene, profile, steerable=steerable and not foreign)
+            self._display.show_scene(title, scene, profile, steerable=steerable and not other)
+            if self._others.problem:
+                self.verdict.say("")
+                self.viewer.missing.say(self._others.problem)
+                return
             self.session.do(partial(_check, scene), self._judged, key="check")
 
     def _judged(self, verdict: Verdict) -> None:
@@ -226,7 +233,7 @@ class SimulationTab(Tab):
             self._ended = time.monotonic()
             self.session.end()
         elif self._recording:
-            self._replayed = None
+            self.viewer.title.setText(f"Replay of {Path(self._recording).stem[:40]}")
             self.note.say("Replaying. Nothing moves.")
             self.player.play(self._recording)
         else:
@@ -257,31 +264,14 @@ class SimulationTab(Tab):
         suggested = library.home() / "scenes" / f"my-{name}.toml"
         dialogs.save_file(self, "Save the scene", suggested, "Scenes (*.toml)", save)
 
-    def _record_or_end(self) -> None:
-        def ended(recording: RecordingStatus) -> None:
-            dropped = f" {recording.dropped:,} were dropped." * bool(recording.dropped)
-            text = f"Recorded {recording.ticks:,} ticks as {Path(recording.file).stem}.{dropped}"
-            self.note.say(
-                recording.error or text, "warning" if recording.error or dropped else "plain"
-            )
-            self.session.refresh_library()
-
-        status = self.session.status
-        if status and status.recording and status.recording.active:
-            self.session.do(Client.stop_recording, ended)
-        else:
-            name = time.strftime("%Y%m%d-%H%M%S")
-            self.session.do(lambda client: client.record(name))
-
     # Showing
 
     def _refresh(self) -> None:
         status, ready = self.session.status, self.session.ready
-        self._follow_others()
+        self._others.follow(self._running)
         if self._was_running and not self._running:
             self.viewer.let_go()
         self._was_running = self._running
-        recording = bool(status and status.recording and status.recording.active)
         if self.player.playing or self._running:
             self._go.setText(
                 "&End" if self._running and not self.player.playing else "&End the replay"
@@ -291,42 +281,9 @@ class SimulationTab(Tab):
         paused = time.monotonic() - self._ended < PAUSE
         startable = ready and not paused and bool(self._name and status and not status.fault)
         self._go.setEnabled(startable or self._recording is not None)
-        self._record.setText("End recor&ding" if recording else "Recor&d")
-        self._record.setEnabled(ready)
-        self.shelf.setEnabled(self.session.link == "connected" and not self._foreign)
+        self.shelf.setEnabled(self.session.link == "connected" and not self._others.name)
         for part in (self.tuning, self._keep):
-            part.setEnabled(bool(self._name) and not (self._recording or self._foreign))
-
-    def _show_live(self) -> None:
-        session = self.session
-        if not self.isVisible() or self.player.playing or (profile := session.profile) is None:
-            return
-        newtons = profile.force_unit == "newton"
-        self.scope.draw(session.history, simulated=profile.simulated, newtons=newtons)
-        self.viewer.show_probe(session.history.last(0.6))
-        if self._running and time.monotonic() - self._surveyed > SURVEY:
-            self._surveyed = time.monotonic()
-            for index in self._trays:
-                show = partial(self._show_terrain, index)
-                session.do(partial(_survey, index), show, key=("terrain", index))
-
-    def _show_terrain(self, index: int, relief: Relief | None) -> None:
-        if relief is not None and not self.player.playing:
-            self.viewer.show_terrain(index, relief)
-
-    def _show_replay(self, frame: "Frame") -> None:
-        if frame.scene != self._replayed:
-            self._replayed = frame.scene
-            self.viewer.forget_terrains()
-            self.viewer.title.setText(f"Replay of {Path(self._recording or '').stem[:40]}")
-            self.viewer.show_scene(frame.scene, frame.profile, steerable=False)
-        for index, relief in frame.terrains.items():
-            self.viewer.show_terrain(index, relief)
-        profile, history = frame.profile, self.player.history
-        self.scope.draw(
-            history, simulated=profile.simulated, newtons=profile.force_unit == "newton"
-        )
-        self.viewer.show_probe(history.last(0.6))
+            part.setEnabled(bool(self._name) and not (self._recording or self._others.name))
 
     def _replay_ended(self, verdict: str, well: bool) -> None:
         self.note.say(verdict, "good" if well else "warning")
@@ -335,12 +292,14 @@ class SimulationTab(Tab):
         self._refresh()
 
 
+def _read(path: Path) -> Scene:
+    """With its meshes, so that a bad one does not take the place of the scene in hand."""
+    scene = Scene.load(path)
+    for each in scene.objects:
+        if isinstance(each, Faceted):
+            placement(each)
+    return scene
+
+
 def _check(scene: Scene, client: Client) -> Verdict:
     return client.check(scene)
-
-
-def _survey(index: int, client: Client) -> Relief | None:
-    try:
-        return client.terrain(index)
-    except InputError:  # the service's scene is not yet, or no longer, this one
-        return None

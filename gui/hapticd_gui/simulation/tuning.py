@@ -10,95 +10,21 @@ from hapticd.errors import InputError
 from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
-from hapticd.scene.solids import Plane
-from hapticd_gui.forms import Choice, Form, Number, Switch
-from hapticd_gui.widgets import button, group, row
-
-
-def _stiffness(key: str, label: str, tip: str) -> Number:
-    return Number(key, label, None, tip, low=0.01, high=50, step=0.1, unit="N/mm", decimals=2)
-
-
-def _angle(key: str, label: str, tip: str, low: float = 0, high: float = 70) -> Number:
-    return Number(key, label, 30.0, tip, low=low, high=high, unit="°", decimals=1)
-
-
-SETTINGS = (
-    _stiffness("probe_stiffness", "Probe stiffness", "The stylus's flex along the surface."),
-    _stiffness("surface_stiffness", "Surface stiffness", "Normal force for each unit of depth."),
-    Number(
-        "base_height",
-        "Base height",
-        None,
-        "Where the first object lies; the others move with it.",
-        low=-200,
-        high=200,
-        unit="mm",
-        decimals=1,
-    ),
+from hapticd.scene.solids import Faceted, Solid, Surface
+from hapticd_gui.forms import Choice, Form
+from hapticd_gui.simulation.fields import (
+    POSITION,
+    PROBE,
+    ROTATION,
+    SETTINGS,
+    SOIL,
+    SURFACE,
+    SWITCHES,
+    TEXTURE,
+    TOOL,
+    TRAY,
 )
-SWITCHES = (
-    Switch("friction", "Friction", True, "Off is the thesis's NO MU."),
-    Switch("height", "Height", True, "Off is the thesis's NO Z."),
-)
-TEXTURE = (
-    Number("friction_mean", "Friction, mean", 0.0, low=0, high=10, step=0.05, decimals=3),
-    Number("friction_std", "Friction, deviation", 0.0, low=0, high=10, step=0.02, decimals=3),
-    Number("height_std", "Height, deviation", 0.0, low=0, high=5000, step=5, unit="µm", decimals=1),
-    Number(
-        "correlation_length",
-        "Correlation length",
-        3e-4,
-        "The size of its grain.",
-        low=0.1,
-        high=100_000,
-        step=20,
-        unit="µm",
-        decimals=1,
-    ),
-    Choice(
-        "model", "Model", "anchored", "thesis is the published one.", options=("anchored", "thesis")
-    ),
-)
-SOIL = (
-    Number("density", "Density", 1600, low=10, high=25_000, step=50, unit="kg/m³"),
-    Number("cohesion", "Cohesion", 0.0, low=0, high=10_000, step=0.1, unit="kPa", decimals=3),
-    _angle("friction_deg", "Friction angle", "Of the soil on itself."),
-    _angle("tool_friction_deg", "Tool friction", "Of the soil on the tool."),
-)
-TRAY = (
-    Number(
-        "force_scale",
-        "Force scale",
-        None,
-        "Auto fits the device.",
-        low=0.001,
-        high=10,
-        step=0.05,
-        decimals=3,
-        start=0.1,
-    ),
-    Switch("variation", "The angles vary from place to place", True),
-    Switch("pile_up", "The soil moves and heaps up", True),
-)
-TOOL = (
-    Choice("shape", "Tool", "blade", options=("blade", "cylinder")),
-    Number(
-        "width", "Width", 0.028, "A cylinder's diameter.", low=1, high=2000, unit="mm", decimals=1
-    ),
-    _angle("rake_deg", "Rake", "From the horizontal.", 1, 179),
-    Number(
-        "gravity",
-        "Gravity",
-        9.81,
-        "3.71 on Mars; 1.62 on the Moon.",
-        low=0.01,
-        high=1000,
-        step=0.5,
-        unit="m/s²",
-        decimals=2,
-    ),
-)
+from hapticd_gui.widgets import button, column, group, row
 
 
 class Tuning(QWidget):
@@ -115,7 +41,13 @@ class Tuning(QWidget):
         self._which = Form(Choice("object", "Object", "", "The one whose figures are shown."))
         self._texture, self._soil = Form(*TEXTURE), Form(*SOIL)
         self._tray, self._tool = Form(*TRAY), Form(*TOOL)
-        self._for_planes = group("Texture", self.switches, self._texture)
+        self._surface, self._probe = Form(*SURFACE), Form(*PROBE)
+        self._position, self._rotation = Form(*POSITION), Form(*ROTATION)
+        self._for_surfaces = column(
+            group("Texture", self.switches, self._texture),
+            group("Body", self._surface, self._position, self._rotation),
+        )
+        self._for_probe = group("Probe", self._probe)
         level = row(button("&Level the soil", self.levelled.emit), None)
         self._for_soil = group("Soil", self._soil, self._tool, self._tray, level)
         layout = QVBoxLayout(self)
@@ -123,8 +55,9 @@ class Tuning(QWidget):
         for part in (
             group("Contact", self.settings),
             self._which,
-            self._for_planes,
+            self._for_surfaces,
             self._for_soil,
+            self._for_probe,
         ):
             layout.addWidget(part)
         for form in (self.settings, self.switches):
@@ -134,11 +67,18 @@ class Tuning(QWidget):
         self._texture.changed.connect(lambda key: self._edit(texture={key: self._texture[key]}))
         self._soil.changed.connect(lambda key: self._edit(soil={key: self._soil[key]}))
         self._tray.changed.connect(lambda key: self._edit(**{key: self._tray[key]}))
+        self._surface.changed.connect(lambda key: self._edit(**{key: self._surface[key]}))
+        self._position.changed.connect(self._move)
+        self._rotation.changed.connect(self._turn)
+        self._probe.changed.connect(self._retip)
+        self.settings.changed.connect(lambda _: self._show())
+        self.settings.loaded.connect(self._show)
         self._tool.changed.connect(self._retool)
         self.take(self.base)
 
     def take(self, scene: Scene) -> None:
         self.base = scene
+        self._floor = scene.objects[0].position[2] if scene.objects else 0.0
         self._which.fill({"object": ""})
         self._which.widgets["object"].clear()
         self._which.offer(
@@ -156,24 +96,29 @@ class Tuning(QWidget):
             self.settings.step_from(
                 "surface_stiffness", first.stiffness or profile.surface_stiffness
             )
-            self.settings.step_from("base_height", first.position[2])
+            self.settings.step_from("base_height", self._floor)
+        self._surface.step_from("stiffness", profile.surface_stiffness)
 
     def scene(self) -> Scene:
         scene, settings = self.base, self.settings.values()
-        floor = scene.objects[0].position[2] if scene.objects else 0.0
         objects = []
         for each in scene.objects:
             x, y, z = each.position
             changes: dict[str, Any] = {
-                "position": (x, y, z + (settings.get("base_height", floor) - floor)),
+                "position": (x, y, z + self._lift),
                 "stiffness": settings.get("surface_stiffness", each.stiffness),
             }
-            if isinstance(each, Plane) and each.texture:
+            if isinstance(each, Surface) and each.texture:
                 off = {key: False for key, on in self.switches.values().items() if not on}
                 changes["texture"] = each.texture.replace(**off)
-            objects.append(each.replace(**changes))
+            objects.append(each.model_copy(update=changes))  # `replace` would look for its file
         stiffness = settings.get("probe_stiffness", scene.probe.stiffness)
         return scene.replace(objects=objects, probe=scene.probe.replace(stiffness=stiffness))
+
+    @property
+    def _lift(self) -> float:
+        """By which the base height raises everything."""
+        return float(self.settings.values().get("base_height", self._floor) - self._floor)
 
     @property
     def _index(self) -> int:
@@ -181,12 +126,17 @@ class Tuning(QWidget):
 
     def _show(self) -> None:
         shown = self.base.objects[self._index] if self._index < len(self.base.objects) else None
-        self._for_planes.setVisible(isinstance(shown, Plane))
+        probe = self.base.probe
+        self._for_surfaces.setVisible(isinstance(shown, Surface))
         self._for_soil.setVisible(isinstance(shown, Sandbox))
-        if isinstance(shown, Plane):
-            self._texture.fill(
-                {field.key: field.default for field in TEXTURE} | dict(shown.texture or {})
+        self._for_probe.setVisible(isinstance(shown, Surface) and probe.shape in ("point", "ball"))
+        if probe.shape in ("point", "ball"):
+            self._probe.fill(
+                {"shape": probe.shape, "radius": probe.radius or self._probe["radius"]}
             )
+            self._probe.reveal("radius", probe.shape == "ball")
+        if isinstance(shown, Surface):
+            self._show_surface(shown)
         elif shown is not None:
             tool = self.base.probe.tool()
             self._soil.fill({**dict(shown.soil), "tool_friction_deg": shown.soil.tool_friction})
@@ -194,6 +144,32 @@ class Tuning(QWidget):
             shape = "cylinder" if tool.round else "blade"
             self._tool.fill({**tool._asdict(), "shape": shape, "gravity": self.base.gravity})
             self._tool.reveal("rake_deg", not tool.round)
+
+    def _show_surface(self, shown: Surface) -> None:
+        defaults = {field.key: field.default for field in TEXTURE}
+        self._texture.fill(defaults | dict(shown.texture or {}))
+        self._surface.fill(dict(shown))
+        self._surface.reveal("shading", isinstance(shown, Faceted))
+        self._surface.widgets["stiffness"].setEnabled(self.settings["surface_stiffness"] is None)
+        x, y, z = shown.position
+        self._position.fill({"x": x, "y": y, "z": z + self._lift})
+        self._rotation.setVisible(isinstance(shown, Solid))
+        if isinstance(shown, Solid):
+            self._rotation.fill(dict(zip("xyz", shown.rotation_deg, strict=True)))
+
+    def _move(self, axis: str) -> None:
+        position = list(self.base.objects[self._index].position)
+        position["xyz".index(axis)] = self._position[axis] - self._lift * (axis == "z")
+        self._edit(position=position)
+
+    def _turn(self, axis: str) -> None:
+        angles = list(dict(self.base.objects[self._index])["rotation_deg"])
+        angles["xyz".index(axis)] = self._rotation[axis]
+        self._edit(rotation_deg=angles)
+
+    def _retip(self) -> None:
+        tip = self._probe.values() if self._probe["shape"] == "ball" else {"shape": "point"}
+        self._attempt(lambda: self.base.changed("probe", 0, tip))
 
     def _edit(self, **values: Any) -> None:
         self._attempt(lambda: self.base.changed("object", self._index, values))

@@ -1,6 +1,7 @@
 """The two views of the scene, in which the mouse or the keys can be the simulated hand."""
 
 import time
+from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
@@ -12,9 +13,11 @@ from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene.profile import Profile
 from hapticd.scene.scene import Scene
+from hapticd_gui.session import Session
+from hapticd_gui.simulation.figures import Figures
 from hapticd_gui.simulation.overhead import Overhead
 from hapticd_gui.simulation.pose import Pose
-from hapticd_gui.widgets import label, row
+from hapticd_gui.widgets import Notice, label, row
 
 SLOW_FRAME = 0.03  # s
 KEY_STEP = 0.003  # m
@@ -56,11 +59,13 @@ def _solid() -> QWidget | None:
 class Viewer(QWidget):
     steered = Signal(object, bool)  # x and y, or None once the mouse has left; and whether to press
 
-    def __init__(self, flat: bool) -> None:
+    def __init__(self, session: Session, flat: bool) -> None:
         super().__init__()
         self.steerable = False
         self._pages, self.choice, self._hint = QStackedWidget(), QComboBox(), label(faint=True)
-        self.title = label()
+        self.title, self.touching, self.missing = label(), label(), Notice()
+        self.figures, self._touched = Figures(session), set[int]()
+        self.figures.changed.connect(lambda: self._switch(self._pages.currentIndex()))
         self._shown: tuple[Scene, Profile] | None = None
         self._terrains: dict[int, Relief] = {}
         self._fresh: dict[int, Relief] = {}  # those of them that are not drawn yet
@@ -68,7 +73,7 @@ class Viewer(QWidget):
         self._pose: Pose | None = None
         self._goal, self._pressing = np.zeros(2), False
         solid = None if flat else _solid()
-        for name, view in (("3D", solid), ("From above", Overhead())):
+        for name, view in (("3D", solid), ("From above", Overhead(session))):
             if view is not None:
                 self.choice.addItem(name)
                 self._pages.addWidget(view)
@@ -86,12 +91,14 @@ class Viewer(QWidget):
         font = self.title.font()
         font.setBold(True)
         self.title.setFont(font)
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        for line in (self.touching, self._hint):
+            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(row(self.title, None, self.choice))
         layout.addWidget(self._pages, 1)
-        layout.addWidget(self._hint)
+        for line in (self.missing, self.touching, self._hint):
+            layout.addWidget(line)
         self.setMinimumSize(280, 220)
 
     @property
@@ -127,6 +134,15 @@ class Viewer(QWidget):
             self._pose = Pose.of(rows, full, self._pose.heading if self._pose else 0.0)
             self.view.show_probe(self._pose)
 
+    def show_touched(self, numbers: Iterable[int]) -> None:
+        objects = self._shown[0].objects if self._shown else ()
+        touched = {each for each in numbers if 0 <= each < len(objects)}  # the rest are effects
+        names = ", ".join(f"{each + 1}: {objects[each].shape}" for each in sorted(touched))
+        self.touching.setText(f"Touching {names}" if names else "")
+        if touched != self._touched:
+            self._touched = touched
+            self.view.show_touched(touched)
+
     def let_go(self) -> None:
         """After a stop it takes a new press to start again."""
         self._pressing = False
@@ -134,7 +150,10 @@ class Viewer(QWidget):
     def _switch(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
         if self._shown:
-            self.view.show_scene(*self._shown)
+            figures, missing = self.figures.of(self._shown[0])
+            self.missing.say(missing)
+            self.view.show_scene(*self._shown, figures)
+            self.view.show_touched(self._touched)
             for index, relief in self._terrains.items():
                 self.view.show_terrain(index, relief)
         turn = "" if isinstance(self.view, Overhead) else "{} turns the view."

@@ -1,0 +1,97 @@
+"""Keeping the view and the plots up with the device, or with a replay."""
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject
+
+from hapticd.client import Client
+from hapticd.errors import InputError
+from hapticd.relief import Relief
+from hapticd.rows import Flag, Rows
+from hapticd.scene.profile import Profile
+from hapticd.scene.scene import Scene
+from hapticd_gui.history import History
+from hapticd_gui.session import Session
+from hapticd_gui.simulation.player import Player
+from hapticd_gui.simulation.scope import Scope
+from hapticd_gui.simulation.viewer import Viewer
+
+if TYPE_CHECKING:
+    from hapticd.jobs.recording.replay import Frame
+
+SURVEY = 0.08  # s between looks at a sandbox
+
+
+class Display(QObject):
+    def __init__(self, session: Session, viewer: Viewer, scope: Scope, player: Player) -> None:
+        super().__init__(viewer)
+        self._session, self._viewer, self._scope, self._player = session, viewer, scope, player
+        self._replayed: Scene | None = None
+        self._trays, self._surveyed = list[int](), 0.0
+        self._touched: dict[int, float] = {}  # since when, by the object's number
+        self._free = 0.0  # when the probe last touched nothing
+        session.happened.connect(self._hear)
+        session.frame.connect(self._show_live)
+        session.link_changed.connect(self._relinked)
+        player.frame.connect(self._show_replay)
+
+    def show_scene(self, title: str, scene: Scene, profile: Profile, *, steerable: bool) -> None:
+        self._replayed = None
+        self._trays = [n for n, each in enumerate(scene.objects) if getattr(each, "pile_up", False)]
+        self._viewer.title.setText(title)
+        self._viewer.show_scene(scene, profile, steerable=steerable)
+
+    def _relinked(self) -> None:
+        self._touched, self._free = {}, 0.0
+        self._viewer.show_touched(())
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        if event["event"] == "contact":
+            self._touched[event["source"]] = event["time"]
+        elif event["event"] == "release":
+            self._touched.pop(event["source"], None)
+
+    def _show_live(self, rows: Rows) -> None:
+        session = self._session
+        # An object that goes with its scene, or with a stop, sends no release.
+        self._free = rows["time"][rows["flags"] & Flag.CONTACT == 0].max(initial=self._free)
+        if not self._viewer.isVisible() or self._player.playing or session.profile is None:
+            return
+        running = session.ready and session.status is not None and session.status.state == "running"
+        self._viewer.show_touched(
+            n for n, since in self._touched.items() if running and since >= self._free
+        )
+        self._draw(session.history, session.profile)
+        if running and time.monotonic() - self._surveyed > SURVEY:
+            self._surveyed = time.monotonic()
+            for index in self._trays:
+                show = partial(self._show_terrain, index)
+                session.do(partial(_survey, index), show, key=("terrain", index))
+
+    def _show_terrain(self, index: int, relief: Relief | None) -> None:
+        if relief is not None and not self._player.playing:
+            self._viewer.show_terrain(index, relief)
+
+    def _show_replay(self, frame: "Frame") -> None:
+        if frame.scene != self._replayed:
+            self._replayed = frame.scene
+            self._viewer.forget_terrains()
+            self._viewer.show_touched(())
+            self._viewer.show_scene(frame.scene, frame.profile, steerable=False)
+        for index, relief in frame.terrains.items():
+            self._viewer.show_terrain(index, relief)
+        self._draw(self._player.history, frame.profile)
+
+    def _draw(self, history: History, profile: Profile) -> None:
+        newtons = profile.force_unit == "newton"
+        self._scope.draw(history, simulated=profile.simulated, newtons=newtons)
+        self._viewer.show_probe(history.last(0.6))
+
+
+def _survey(index: int, client: Client) -> Relief | None:
+    try:
+        return client.terrain(index)
+    except InputError:  # the service's scene is not yet, or no longer, this one
+        return None

@@ -1,0 +1,189 @@
+"""Solids as triangles to draw, and what lies along a line of sight."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from hapticd.errors import InputError
+from hapticd.scene.geometry import asset_of, placement
+from hapticd.scene.scene import Scene
+from hapticd.scene.solids import Box, Cylinder, Faceted, Solid, Sphere
+from hapticd_gui.session import Session
+from hapticd_gui.workers import Queue
+
+Floats = NDArray[np.float64]
+MOST_TRIANGLES = 20_000  # drawn of one mesh
+AROUND = 64  # facets round a sphere or a cylinder
+CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)], float)
+_SIDES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+FACES = np.array(_SIDES)[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)  # of a box; its lid is last
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    corners: Floats  # m, from the solid's position along its own axes: triangle, corner, axis
+    box: Floats  # the eight corners of their bounds
+
+    @classmethod
+    def of(cls, corners: Floats) -> "Shape":
+        low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+        return cls(corners, low + CORNERS * (high - low))
+
+
+class Figure(NamedTuple):
+    shape: Shape
+    solid: Solid
+
+    def posed(self, points: Floats) -> Floats:
+        return np.asarray(points @ self.solid.rotation().T + self.solid.position)
+
+    def hit(self, eye: Floats, ray: Floats) -> tuple[float, Floats] | None:
+        """How many times `ray` away it is, and its normal there."""
+        rotation = self.solid.rotation()
+        eye, ray = (eye - self.solid.position) @ rotation, ray @ rotation
+        # Seen along the ray, the triangles that it passes through surround the origin.
+        across = np.linalg.svd(ray[None])[2][1:]
+        x, y = (across @ (self.shape.corners.reshape(-1, 3) - eye).T).reshape(2, -1, 3)
+        turns = x * np.roll(y, 1, axis=1) - y * np.roll(x, 1, axis=1)
+        pierced = (turns >= 0).all(axis=1) != (turns <= 0).all(axis=1)
+        a, b, c = self.shape.corners[pierced].transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a)
+        with np.errstate(all="ignore"):
+            far = ((a - eye) * normals).sum(axis=1) / (normals @ ray)
+        if not (ahead := np.flatnonzero(np.isfinite(far) & (far > 0))).size:
+            return None
+        first = ahead[far[ahead].argmin()]
+        normal = normals[first] * -np.sign(normals[first] @ ray)
+        return float(far[first]), rotation @ normal / np.linalg.norm(normal)
+
+
+class Figures(QObject):
+    """A shape is made once, and a file's off the window's thread. A new pose costs nothing."""
+
+    changed = Signal()  # a file has been read, or could not be
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._reader = session, Queue()
+        self._shapes: dict[Hashable, Shape | str] = {}  # or why there is none
+
+    def forget(self) -> None:
+        """The files may have changed."""
+        self._shapes = {}
+
+    def of(self, scene: Scene) -> tuple[dict[int, Figure], str]:
+        """Those that are ready, by their objects' numbers; and a word on the first that is not."""
+        solids = {n: each for n, each in enumerate(scene.objects) if isinstance(each, Solid)}
+        known, self._shapes = self._shapes, {}
+        figures, missing = {}, ""
+        for number, solid in solids.items():
+            if (key := _key(solid)) not in self._shapes:
+                self._shapes[key] = known.get(key) or self._begin(solid)
+            if isinstance(shape := self._shapes[key], Shape):
+                figures[number] = Figure(shape, solid)
+            else:
+                missing = missing or f"Object {number + 1} {shape}"
+        return figures, missing
+
+    def _begin(self, solid: Solid) -> Shape | str:
+        if not isinstance(solid, Faceted):
+            return Shape.of(_primitive(solid))
+        self._reader.put(partial(self._read, solid), _key(solid))
+        return "is being read…"
+
+    def _read(self, solid: Faceted) -> None:
+        shape: Shape | str = "is not drawn."
+        try:
+            shape = Shape.of(_simplified(solid))
+        except InputError as error:
+            shape = f"is not drawn. {error}"
+        except Exception as error:
+            self._session.post(partial(self._session.report, error))
+        self._session.post(partial(self._keep, _key(solid), shape))
+
+    def _keep(self, key: Hashable, shape: Shape | str) -> None:
+        if key in self._shapes:
+            self._shapes[key] = shape
+            self.changed.emit()
+
+
+def bounds(figures: Iterable[Figure]) -> Floats:
+    """Their lowest and highest corner."""
+    points = np.concatenate([each.posed(each.shape.box) for each in figures])
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def under(scene: Scene, figures: Iterable[Figure], eye: Floats, ray: Floats) -> Floats | None:
+    """Where the probe is when it touches the first thing seen along a ray.
+
+    Past everything, that is at the first object's height.
+    """
+    up = np.array([0.0, 0.0, 1.0])
+
+    def ground(point: Iterable[float], normal: Floats) -> tuple[float, Floats] | None:
+        height, descent = (eye - np.array(point)) @ normal, -ray @ normal
+        return (float(height / descent), normal) if height * descent > 0 else None
+
+    hits = [each.hit(eye, ray) for each in figures]
+    for each in scene.objects:
+        normal = np.array(getattr(each, "normal", up))
+        if not isinstance(each, Solid) and is_floor(normal):
+            hits.append(ground(each.position, normal / np.linalg.norm(normal)))
+    if not any(hits):
+        hits = [ground(scene.objects[0].position if scene.objects else (0.0, 0.0, 0.0), up)]
+    if not any(hits):
+        return None
+    far, normal = min(filter(None, hits), key=lambda hit: hit[0])
+    return eye + ray * far + normal * scene.probe.drop
+
+
+def is_floor(normal: Iterable[float]) -> bool:
+    x, y, z = normal
+    return z > max(abs(x), abs(y))
+
+
+def grid(rows: int, columns: int) -> NDArray[np.uint32]:
+    """Two triangles for each cell."""
+    first = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
+    return np.array(first + np.array([0, 1, columns, 1, columns + 1, columns]), "u4").reshape(-1, 3)
+
+
+def turned(radii: Iterable[float], heights: Iterable[float], around: int = AROUND) -> Floats:
+    """The triangles of an outline that is turned about z."""
+    turn = np.linspace(0, 2 * np.pi, around + 1)
+    r, z = (np.fromiter(each, float)[:, None] for each in (radii, heights))
+    points = np.stack(np.broadcast_arrays(r * np.cos(turn), r * np.sin(turn), z), axis=-1)
+    return points.reshape(-1, 3)[grid(len(r), len(turn))]
+
+
+def ball(radius: float, around: int = AROUND) -> Floats:
+    angles = np.linspace(0, np.pi, around // 2 + 1)
+    return turned(radius * np.sin(angles), radius * np.cos(angles), around)
+
+
+def _key(solid: Solid) -> Hashable:
+    names = ("shape", "radius", "height", "size", "file", "scale", "fit")
+    return tuple(repr(getattr(solid, name, None)) for name in names)
+
+
+def _primitive(solid: Solid) -> Floats:
+    if isinstance(solid, Sphere):
+        return ball(solid.radius)
+    if isinstance(solid, Cylinder):
+        half = solid.height / 2
+        return turned((0, solid.radius, solid.radius, 0), (-half, -half, half, half))
+    assert isinstance(solid, Box)
+    return np.asarray(((CORNERS - 0.5) * solid.size)[FACES])
+
+
+def _simplified(solid: Faceted) -> Floats:
+    from hapticd.meshes.preview import simplified
+
+    placed = placement(solid)
+    corners = simplified(asset_of(solid).soup.corners, MOST_TRIANGLES).astype(float)
+    return np.asarray(corners * placed.scale + (placed.centre - solid.position) @ placed.rotation)

@@ -4,7 +4,7 @@ import sys
 import time
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QVector3D
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -25,6 +25,11 @@ def until(condition):
 def pixels(view):
     image = view.grabFramebuffer().convertToFormat(QImage.Format_RGBA8888)
     return np.array(image.constBits()).reshape(image.height(), -1, 4)[..., :3].astype(int)
+
+
+def green(view):
+    red, green, blue = pixels(view).T
+    return ((green > red + 30) & (green > blue + 10)).mean()
 
 
 def main(port):
@@ -51,6 +56,20 @@ def main(port):
     QTest.mouseMove(view, at + QPoint(110, 0))
     until(lambda: 0 in tab.viewer._terrains and tab.viewer._terrains[0].z.max() > -0.016)
     until(lambda: (np.abs(pixels(view) - before).max(axis=2) > 15).mean() > 0.02)
+    QTest.mouseRelease(view, Qt.LeftButton, pos=at)
+    until(lambda: window.session.status.position[2] > 0)
+
+    tab.feel(Scene.load("objects"), "objects")
+    bodies, top = list(view._bodies.values()), (-0.06, 0.015, -0.01)  # of the box
+    seen = (view.projectionMatrix(port, port) * view.viewMatrix()).map(QVector3D(*top))
+    at = QPointF((seen.x() + 1) / 2 * view.width(), (1 - seen.y()) / 2 * view.height())
+    assert np.allclose(view.under(at), top[:2], atol=2e-4) and green(view) == 0
+    QTest.mouseMove(view, at.toPoint())
+    until(lambda: abs(window.session.status.position[0] - top[0]) < 0.003)
+    QTest.mousePress(view, Qt.LeftButton, pos=at.toPoint())
+    until(lambda: tab.viewer.touching.text() == "Touching 3: box" and green(view) > 0.005)
+    tab.tuning.settings.load({"base_height": -0.031})
+    assert list(view._bodies.values()) == bodies
     window.close()
 
 

@@ -172,6 +172,11 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
         )
         width, length = np.maximum(0.8 * (high - low)[:2], 0.02)
         place.translate(-width / 2, -length / 2, 0)
+        sunk = [normal @ (centre - each.posed(each.shape.box)).T for each in self._figures.values()]
+        if (depth := np.max(sunk, initial=0.0)) > 1e-3 and figures.is_floor(normal):
+            slab = items.block(np.array([0, 0, -depth]), np.array([width, length, 0]), STEEL, 5)
+            slab.setTransform(QMatrix4x4(place))  # to hide what is buried
+            self.addItem(slab)
         place.scale(width / pixels.shape[1], length / pixels.shape[0], 1)
         sheet = gl.GLImageItem(pixels.transpose(1, 0, 2), smooth=True, glOptions="opaque")
         sheet.setTransform(place)

@@ -37,6 +37,7 @@ class Counts(Model):
     inert: int  # ticks spent inside a surface that appeared around the probe
     contact: int  # ticks
     slips: int
+    lagged: int  # ticks in which the proxy had more edges to pass than it could
     max_force: float
     damped: int  # ticks in which the stability guard added damping
     max_damping: float  # N s/m

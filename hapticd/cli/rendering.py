@@ -127,6 +127,8 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
             f"The stability guard added up to {counts.max_damping:.2g} N s/m of damping, "
             f"in {counts.damped} ticks."
         )
+    if counts.lagged:
+        common.warn(f"The proxy lagged in {counts.lagged} ticks, which is felt as drag.")
     if recording := status.recording:
         lines.append(f"Recorded {recording.ticks} ticks to {recording.file}")
         if recording.dropped:

@@ -68,6 +68,7 @@ class Tally(Struct):
     inert: int
     contact: int
     slips: int
+    lagged: int  # ticks in which a proxy did not settle
     max_force: float
     damped: int  # ticks in which the stability guard acted
     max_damping: float

@@ -208,6 +208,7 @@ def _note(loop: Loop, channel: Channel, source: Source, sample: Sample) -> None:
             post(loop, channel, source.number, edge.value, 0.0)
     if output.event != Event.NONE:
         channel.tally.slips += output.event == Event.SLIP
+        channel.tally.lagged += output.event == Event.PROXY_LAGGING
         post(loop, channel, output.source, output.event, output.event_value)
 
 

@@ -7,6 +7,7 @@ from hapticd.native import Atomic, Struct, Vec, kernel, limited, norm
 REACH_SPEED = 0.15  # m/s
 PRESS_SPEED = 0.06  # m/s, while feeling for a surface
 EFFORT = 1.3  # loads; against more than this in all, it eases off
+LEAD = 2.0  # loads, the most that it pushes sideways
 HOVERING, PRESSING = 1, 2
 STEER_SPEED, STEER_TIME = 0.3, 0.04  # m/s, s
 SWEEP = (0.025, 0.008)  # m, half the stroke across and away
@@ -55,6 +56,7 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
         hand.sweep_time += dt
     phase = SWEEP_RATE * hand.sweep_time
     across = SWEEP_RATE * min(5.0 * hand.sweep_time, 1.0)
+    _give_way(hand, tip)
     hand.aim_velocity = Vec(
         across * SWEEP[0] * math.cos(phase),
         across * SWEEP[1] * 0.3 * math.cos(0.3 * phase),
@@ -63,10 +65,17 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
 
 
 @kernel
+def _give_way(hand: Hand, tip: Vec) -> None:
+    """A stroke that meets something is cut short, and not forced through."""
+    lead = Vec(hand.aim.x - tip.x, hand.aim.y - tip.y, 0.0)
+    hand.aim += limited(lead, LEAD * hand.load / hand.stiffness) - lead
+
+
+@kernel
 def _follow(hand: Hand, tip: Vec, felt: float, pressing: bool) -> None:
-    """It leads the tip by no more than twice its load, so it stops at a wall."""
+    """It leads the tip only so far, and so stops at a wall."""
     lead = limited(
-        Vec(hand.goal.x - tip.x, hand.goal.y - tip.y, 0.0), 2.0 * hand.load / hand.stiffness
+        Vec(hand.goal.x - tip.x, hand.goal.y - tip.y, 0.0), LEAD * hand.load / hand.stiffness
     )
     way = limited((tip + lead - hand.aim) / STEER_TIME, STEER_SPEED)
     up = limited(Vec(0.0, 0.0, hand.rest.z - hand.aim.z) / STEER_TIME, REACH_SPEED).z

@@ -55,7 +55,8 @@ def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
     _press(solids, probe, output)
     if not settled:
         output.event, output.event_value = Event.PROXY_LAGGING, 0.0
-    _announce(solids, state.touching and not probe.inert, output)
+    if output.event == Event.NONE:  # so the proxy has settled, and its contacts all bear
+        _announce(solids, state.touching and not probe.inert, output)
 
 
 @subroutine

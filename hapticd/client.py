@@ -138,7 +138,9 @@ class Client(Controller):
     def find(self, name: str | None, kind: str | None = None) -> Scene:
         """A scene, texture or soil in the service's library, as a scene."""
         found = self._call("scene", p.SceneChoice, name=name, kind=kind)
-        return Scene.model_validate(found.scene, extra="ignore")
+        # A mesh may be on that machine only.
+        with explained(f"{name or 'The scene'}, whose files must be in this machine's library too"):
+            return Scene.model_validate(found.scene, extra="ignore")
 
     def check(self, scene: Renderable, *, speed: float = USUAL_SPEED) -> Verdict:
         return self._call("check", Verdict, scene=_portable(scene), speed=speed)

@@ -208,8 +208,10 @@ class Session(QObject):
             for event in connection.events.read():
                 self.happened.emit(event)
                 if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
-                    detail = event.get("message") or event.get("state") or event.get("value", "")
-                    self.log(f"{event['event'].replace('_', ' ').capitalize()}: {detail}")
+                    detail = event.get("message") or event.get("state") or event.get("value") or ""
+                    self.log(
+                        f"{event['event'].replace('_', ' ').capitalize()}: {detail}".rstrip(": ")
+                    )
             self.frame.emit(rows)
 
     # Work

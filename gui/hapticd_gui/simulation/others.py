@@ -1,9 +1,7 @@
 """While another client has the force on, its scene is the one to show."""
 
 import time
-from collections.abc import Callable
 
-from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 
 from hapticd.client import Client
@@ -13,19 +11,6 @@ from hapticd_gui.connection import NAME
 from hapticd_gui.session import Session
 
 LOOK = 1.0  # s between looks at it
-
-
-def fetched(ask: Callable[[], Scene]) -> Scene:
-    """A scene from the service, which may name a file that only its machine has."""
-    try:
-        return ask()
-    except ValidationError as error:
-        if not (files := [each["input"] for each in error.errors() if "file" in each["loc"]]):
-            raise
-        raise InputError(
-            f"The scene's file {files[0]!r:.100} is on the service's machine. To show it, copy "
-            "it into the `meshes` folder of this machine's library."
-        ) from None
 
 
 class Others(QObject):
@@ -55,6 +40,6 @@ class Others(QObject):
 
 def _look(client: Client) -> tuple[Scene, str]:
     try:
-        return fetched(lambda: client.scene), ""
+        return client.scene, ""
     except InputError as error:
         return Scene(), str(error)

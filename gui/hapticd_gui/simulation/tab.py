@@ -18,7 +18,7 @@ from hapticd_gui import dialogs
 from hapticd_gui.connection import NAME
 from hapticd_gui.session import Session
 from hapticd_gui.simulation.display import Display
-from hapticd_gui.simulation.others import Others, fetched
+from hapticd_gui.simulation.others import Others
 from hapticd_gui.simulation.player import Player
 from hapticd_gui.simulation.recorder import Recorder
 from hapticd_gui.simulation.scope import Scope
@@ -113,7 +113,7 @@ class SimulationTab(Tab):
 
         def find(client: Client) -> Scene:
             try:
-                return fetched(partial(client.find, entry.name, kind))
+                return client.find(entry.name, kind)
             except InputError:
                 self.session.post(lambda: self.shelf.point_at(self._entry))
                 raise

@@ -7,8 +7,6 @@ from dataclasses import replace
 from hapticd.native import Vec
 from hapticd.physics import effects as laws
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
-from hapticd.physics.soil.sandbox import render_sandbox
-from hapticd.physics.solids.contact import render_solids
 from hapticd.physics.source import Condition, Law
 from hapticd.scene import effects
 from hapticd.scene.model import Point
@@ -19,10 +17,9 @@ from hapticd.scene.soil_packing import pack_sandbox
 from hapticd.scene.solid_packing import grain_of, pack_solids
 from hapticd.scene.solids import Plane, Solid
 
+# Those that are quick to compile. Soil and solids take 10 s each, so they wait for their first use.
 HOOKS = (
     render_plane,
-    render_sandbox,
-    render_solids,
     laws.render_steady,
     laws.render_attractor,
     laws.render_delegated,

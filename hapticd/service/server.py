@@ -138,7 +138,7 @@ def serve(config: Config, ready: Callable[[int], None], attached: bool = False) 
         listen(config.host, config.port, token) as listener,
         open(config.device, limits=config.limits.plain(), **options) as device,
     ):
-        for hook in HOOKS:  # so that no request waits for the compiler
+        for hook in HOOKS:  # so that few requests wait for the compiler
             hook.prepare()
         if config.scene is not None:
             device.load(config.scene)

@@ -209,9 +209,8 @@ class Session(QObject):
                 self.happened.emit(event)
                 if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
                     detail = event.get("message") or event.get("state") or event.get("value") or ""
-                    self.log(
-                        f"{event['event'].replace('_', ' ').capitalize()}: {detail}".rstrip(": ")
-                    )
+                    name = event["event"].replace("_", " ").capitalize()
+                    self.log(f"{name}: {detail}" if detail else name)
             self.frame.emit(rows)
 
     # Work

@@ -138,7 +138,7 @@ def test_a_mesh_that_only_the_service_has_is_explained(serve, open_panel, cleanu
     next(path for name, path in library.entries("mesh").items() if "brick" in name).unlink()
     user = open_panel(server.port)
     viewer = user.window.simulation.viewer
-    user.until(lambda: "on the service's machine" in viewer.missing.text())
+    user.until(lambda: "in this machine's library too" in viewer.missing.text())
     assert "brick" in viewer.missing.text() and not user.errors
     other.release()
     user.until(lambda: not viewer.missing.text())

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from hapticd.scene.solids import Box, Cylinder, HeightMap, Mesh, Plane, Sphere
     from hapticd.scene.texture import Texture
     from hapticd.scene.tool import Probe
+    from hapticd.scene.waves import Dots, Grating
 
 _HOMES = {
     "hapticd.client": ("Client", "connect"),
@@ -43,6 +44,7 @@ _HOMES = {
     "hapticd.scene.soil": ("Soil",),
     "hapticd.scene.texture": ("Texture",),
     "hapticd.scene.tool": ("Probe",),
+    "hapticd.scene.waves": ("Dots", "Grating"),
 }
 
 __all__ = [
@@ -51,7 +53,9 @@ __all__ = [
     "Cylinder",
     "Device",
     "DeviceError",
+    "Dots",
     "FaultError",
+    "Grating",
     "HapticError",
     "HeightMap",
     "InputError",

@@ -1,4 +1,4 @@
-"""Writing files so that nothing is lost, and reading TOML as people save it."""
+"""Writing files so that nothing is lost, and reading TOML and XML as people save it."""
 
 import codecs
 import os
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from hapticd.errors import HapticError, InputError
 
@@ -54,15 +55,31 @@ def writing(path: Path, overwrite: bool = False) -> Iterator[Path]:
             temporary.unlink()
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def _read(path: Path, limit: int, kind: str) -> str:
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_TOML_BYTES + 1)
+            raw = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if len(raw) > MAX_TOML_BYTES:
-        raise InputError(f"{path} is over 1 MiB, the limit for a TOML file. Is it the right file?")
-    text = re.sub(r"\r+\n?", "\n", _decode(raw)).replace("\N{NO-BREAK SPACE}", " ")
+    if len(raw) > limit:
+        raise InputError(
+            f"{path} is over {limit >> 20} MiB, the limit for {kind} file. Is it the right file?"
+        )
+    return re.sub(r"\r+\n?", "\n", _decode(raw)).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def read_xml(path: Path, limit: int) -> ElementTree.Element:
+    text = _read(path, limit, "this kind of")
+    if "<!ENTITY" in text:
+        raise InputError(f"{path} declares XML entities, which are not read. Write them out.")
+    try:
+        return ElementTree.fromstring(text.lstrip())
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"{path} is not valid XML: {error}.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = _read(path, MAX_TOML_BYTES, "a TOML")
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -38,6 +38,7 @@ class Counts(Model):
     contact: int  # ticks
     slips: int
     lagged: int  # ticks in which the proxy had more edges to pass than it could
+    faded: int  # ticks in which over a tenth of a texture's waves were too fast for the rate
     max_force: float
     damped: int  # ticks in which the stability guard added damping
     max_damping: float  # N s/m

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from hapticd._version import __version__
-from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil
+from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil, texture
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
@@ -56,6 +56,7 @@ for _command in (
         rendering.run,
         rendering.render,
         sample.sample,
+        texture.texture,
         soil.soil,
         bench.bench,
     ),

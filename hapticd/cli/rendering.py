@@ -129,6 +129,10 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
         )
     if counts.lagged:
         common.warn(f"The proxy lagged in {counts.lagged} ticks, which is felt as drag.")
+    if counts.faded:
+        common.warn(
+            f"In {counts.faded} ticks part of a texture was too fine for the speed and rate."
+        )
     if recording := status.recording:
         lines.append(f"Recorded {recording.ticks} ticks to {recording.file}")
         if recording.dropped:

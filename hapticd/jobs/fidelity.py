@@ -41,7 +41,7 @@ def biases(scene: Scene, profile: Profile, rate: float) -> list[dict[Figure, flo
             found.append({})
             continue
         surface = plane.stiffness or profile.surface_stiffness
-        rendered = as_rendered(plane.texture, surface, probe, profile.load, rate)
+        rendered = as_rendered(plane.texture.gaussian(), surface, probe, profile.load, rate)
         gaps = departures(rendered, plane.texture.intended())
         found.append({name: gaps[name] for name in TOLERANCE if name in gaps})
     return found

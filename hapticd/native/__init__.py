@@ -4,7 +4,7 @@ from hapticd.native.atomics import Atomic, fence
 from hapticd.native.foreign import address_of, prototype
 from hapticd.native.hooks import Hook, call, hook
 from hapticd.native.jit import entry, kernel, subroutine
-from hapticd.native.structs import Span, Struct
+from hapticd.native.structs import Array, Span, Struct
 from hapticd.native.vectors import (
     Vec,
     cross,
@@ -18,6 +18,7 @@ from hapticd.native.vectors import (
 )
 
 __all__ = [
+    "Array",
     "Atomic",
     "Hook",
     "Span",

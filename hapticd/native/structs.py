@@ -32,7 +32,7 @@ _PLAIN: dict[Any, tuple[np.dtype[Any], Any]] = {
 
 
 class Struct:
-    """Subclasses annotate their fields as float, int, bool, Vec, a Struct or a Span.
+    """Subclasses annotate their fields as float, int, bool, Vec, a Struct, a Span or an Array.
 
     Bulk data may use NumPy's float32 and int32.
     """
@@ -137,7 +137,7 @@ class StructType(types.Type):  # type: ignore[misc]
 
     def __init__(self, annotation: Any) -> None:
         self.cls = get_origin(annotation) or annotation
-        self.item = next(iter(get_args(annotation)), None)
+        self.item = next(iter(get_args(annotation)), float if issubclass(self.cls, Array) else None)
         name = f"{self.cls.__module__}.{self.cls.__qualname__}"
         super().__init__(name=f"{name}[{numba_type(self.item)}]" if self.item else name)
 
@@ -184,6 +184,28 @@ class Span(Struct, Generic[T]):
         raise TypeError("only compiled code indexes a span")
 
 
+class Array(Struct):
+    """Floats that lie in the structure itself: `class Window(Array, length=64)`."""
+
+    def __init_subclass__(cls, length: int) -> None:
+        cls.kinds, cls.dtype = {}, np.dtype([("items", "f8", length)])
+
+    def _items(self) -> Any:
+        return (ctypes.c_double * (self.dtype.itemsize // 8)).from_address(self.address)
+
+    def plain(self) -> dict[str, Any]:
+        return {"items": self._items()[:]}
+
+    def restore(self, values: Mapping[str, Any]) -> None:
+        self._items()[:] = values["items"]
+
+    def __getitem__(self, index: int) -> float:
+        raise TypeError("only compiled code indexes an array")
+
+    def __setitem__(self, index: int, value: float) -> None:
+        raise TypeError("only compiled code indexes an array")
+
+
 # What follows teaches Numba the classes.
 
 
@@ -216,8 +238,9 @@ def _store(context: Any, builder: Any, annotation: Any, pointer: Any, value: Any
     context.pack_value(builder, kind, value, typed)
 
 
-def _item_pointer(context: Any, builder: Any, kind: StructType, span: Any, index: Any) -> Any:
-    data = builder.inttoptr(load_field(context, builder, kind, span, "data"), cgutils.voidptr_t)
+def item_pointer(context: Any, builder: Any, kind: StructType, span: Any, index: Any) -> Any:
+    start = "address" if issubclass(kind.cls, Array) else "data"
+    data = builder.inttoptr(load_field(context, builder, kind, span, start), cgutils.voidptr_t)
     return builder.gep(data, [builder.mul(index, index.type(_dtype(kind.item).itemsize))])
 
 
@@ -247,12 +270,12 @@ def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name:
 
 def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
-    return _load(context, builder, kind.item, _item_pointer(context, builder, kind, *arguments))
+    return _load(context, builder, kind.item, item_pointer(context, builder, kind, *arguments))
 
 
 def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind, (span, index, value) = signature.args[0], arguments
-    _store(context, builder, kind.item, _item_pointer(context, builder, kind, span, index), value)
+    _store(context, builder, kind.item, item_pointer(context, builder, kind, span, index), value)
     return context.get_dummy_value()
 
 

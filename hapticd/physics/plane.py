@@ -1,8 +1,8 @@
 """Contact with a textured plane."""
 
-from hapticd.native import Struct, Vec, dot, hook, kernel
+from hapticd.native import Struct, Vec, dot, hook, kernel, zero
 from hapticd.physics.source import Event, Output, Probe
-from hapticd.physics.texture import Grain, Stylus, drag, height, touch_down
+from hapticd.physics.texture import Grain, Stylus, along, drag, height, ripple, rub, touch_down
 
 
 class PlaneModel(Struct):
@@ -39,7 +39,11 @@ def render_plane(contact: PlaneContact, probe: Probe, output: Output) -> None:
     above = dot(offset, plane.normal)
     point = offset - plane.normal * above
     smooth_depth = plane.probe_radius - above
-    depth = smooth_depth + height(grain, stylus, point)
+    depth, slope, faded = smooth_depth + height(grain, stylus, point), zero(), False
+    if grain.waves.x.size and depth > -grain.waves.reach:
+        velocity = along(probe.velocity, plane.normal)
+        rise, slope, faded = ripple(grain, stylus, point, velocity, probe.dt)
+        depth += rise
     output.inside = depth > 0.0 or smooth_depth > 0.0
     output.passive = plane.normal * (plane.stiffness * max(smooth_depth, 0.0))
     output.active = output.passive * -1.0
@@ -51,7 +55,8 @@ def render_plane(contact: PlaneContact, probe: Probe, output: Output) -> None:
         touch_down(grain, stylus, point)
 
     load = damped(plane.stiffness * depth, plane.damping, dot(probe.velocity, plane.normal))
-    force = plane.normal * load
+    force, output.faded = (plane.normal - slope) * load, faded
+    rub(grain, load * (not probe.inert), plane.normal, probe.velocity)
     if grain.friction_mean > 0.0 or grain.friction_std > 0.0:
         force += drag(grain, stylus, point, point, load, plane.probe_stiffness)
         if stylus.slip > 0.0:

@@ -2,18 +2,30 @@
 
 from enum import IntEnum
 
-from hapticd.native import Struct, Vec, kernel, limited, norm
+from hapticd.native import Span, Struct, Vec, dot, kernel, limited, norm
 from hapticd.physics.field import Nodes, draw, gaussian_field, stream
+from hapticd.physics.waves import Waves, undulation
 
 # Static friction at a snag lies this many deviations above kinetic friction.
 SNAG = 2.0
 # Friction varies no finer than this (m): a 1 kHz loop moves 0.06 mm a tick in an ordinary stroke.
 FINEST_FRICTION = 1e-4
+# With less than this share of its waves' variance carried, a texture counts as faded.
+FADED = 0.9
 
 
 class Stream(IntEnum):
     HEIGHT = 0
     FRICTION = 1
+    VIBRATION = 2
+
+
+class Rub(Struct):
+    """How a surface is being rubbed in this tick, for a vibration to answer. In the world."""
+
+    force: float  # N; zero once it has been read
+    normal: Vec
+    velocity: Vec  # along the surface
 
 
 class Grain(Struct):
@@ -25,6 +37,8 @@ class Grain(Struct):
     correlation_length: float  # m
     seed: int
     thesis: bool  # the published algorithm, which draws over time instead of position
+    waves: Waves
+    rubs: Span[Rub]  # one for each vibration
 
 
 class Stylus(Struct):
@@ -37,6 +51,7 @@ class Stylus(Struct):
     slip: float  # N, the drop in force if the tip broke free in this tick
     friction: float  # thesis model: the coefficient at the stick point
     draws: int  # thesis model: random numbers used so far
+    period: float  # s, the usual time between ticks
     height_nodes: Nodes
     friction_nodes: Nodes
 
@@ -51,6 +66,30 @@ def height(grain: Grain, stylus: Stylus, point: Vec) -> float:
     return grain.height_std * gaussian_field(
         key, point, grain.correlation_length, stylus.height_nodes
     )
+
+
+@kernel
+def ripple(
+    grain: Grain, stylus: Stylus, site: Vec, velocity: Vec, dt: float
+) -> tuple[float, Vec, bool]:
+    """The waves' height and slope, and whether the probe is too fast for the loop to carry them."""
+    period = stylus.period if stylus.period > 0.0 else dt
+    stylus.period = period + 0.01 * (min(dt, 2.0 * period) - period)
+    rise, slope, kept = undulation(grain.waves, site, velocity * stylus.period)
+    return rise, slope, kept < FADED * grain.waves.variance
+
+
+@kernel
+def along(vector: Vec, normal: Vec) -> Vec:
+    """The part of a vector that lies in the surface."""
+    return vector - normal * dot(vector, normal)
+
+
+@kernel
+def rub(grain: Grain, force: float, normal: Vec, velocity: Vec) -> None:
+    for index in range(grain.rubs.size):
+        each = grain.rubs[index]
+        each.force, each.normal, each.velocity = force, normal, along(velocity, normal)
 
 
 @kernel

@@ -47,7 +47,7 @@ class Normality(Model):
 
 
 class Measurement(Model):
-    method: Literal["stroke", "stroke table", "profile"]
+    method: Literal["stroke", "stroke table", "profile", "height map", "vibration model", "blend"]
     source: str  # the specimen or the file
     simulated: bool
     device: str | None = None

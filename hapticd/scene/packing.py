@@ -8,14 +8,16 @@ from hapticd.native import Vec
 from hapticd.physics import effects as laws
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
 from hapticd.physics.source import Condition, Law
+from hapticd.physics.texture import Grain
 from hapticd.scene import effects
 from hapticd.scene.model import Point
 from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.scene.soil_packing import pack_sandbox
-from hapticd.scene.solid_packing import grain_of, pack_solids
-from hapticd.scene.solids import Plane, Solid
+from hapticd.scene.solid_packing import pack_solids
+from hapticd.scene.solids import Plane, Solid, Surface
+from hapticd.scene.texture_packing import grain_of, tremors
 
 # Those that are quick to compile. Soil and solids take 10 s each, so they wait for their first use.
 HOOKS = (
@@ -41,9 +43,11 @@ def pack(
         return next((key, count) for count in range(len(packed) + 1) if (key, count) not in packed)
 
     former = former or {}
+    surfaces = {n: each for n, each in enumerate(scene.objects) if isinstance(each, Surface)}
+    grains = {number: grain_of(each) for number, each in surfaces.items()}
     # Planes alone need no proxy. With a solid they share one, so that the corners between hold.
     if shared := any(isinstance(each, Solid) for each in scene.objects):
-        packed["solids"] = pack_solids(scene, profile, former.get("solids"))
+        packed["solids"] = pack_solids(scene, grains, profile, former.get("solids"))
     for number, each in enumerate(scene.objects):
         if isinstance(each, Sandbox):
             grid = each.pile_up and (each.grid(scene.probe.tool()), filling)
@@ -52,9 +56,11 @@ def pack(
                 pack_sandbox(each, scene, profile, former.get(key)), number=number
             )
         elif isinstance(each, Plane) and not shared:
-            contact = PlaneContact(model=_plane(each, scene, profile))
+            contact = PlaneContact(model=_plane(each, grains[number], scene, profile))
             key = unique(each.shape, each.position, each.normal, scene.probe.drop)
             packed[key] = Law(render_plane, contact, contact.state, number=number)
+    for number, each in surfaces.items():
+        packed |= tremors(each, grains[number], number)
     for number, effect in enumerate(scene.effects, len(scene.objects)):
         packed[unique(effect.kind)] = replace(_effect(effect, profile), number=number)
     return packed
@@ -64,7 +70,7 @@ def _unit(direction: Point) -> Vec:
     return Vec(*direction) / math.hypot(*direction)
 
 
-def _plane(plane: Plane, scene: Scene, profile: Profile) -> PlaneModel:
+def _plane(plane: Plane, grain: Grain, scene: Scene, profile: Profile) -> PlaneModel:
     return PlaneModel(
         origin=plane.position,
         normal=_unit(plane.normal),
@@ -72,7 +78,7 @@ def _plane(plane: Plane, scene: Scene, profile: Profile) -> PlaneModel:
         stiffness=plane.stiffness or profile.surface_stiffness,
         probe_stiffness=scene.probe.stiffness or profile.probe_stiffness,
         damping=plane.damping,
-        grain=grain_of(plane),
+        grain=grain,
     )
 
 

@@ -3,15 +3,54 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture
+from hapticd.scene.waves import Floats, sines_of
 
 USUAL_SPEED = 0.06  # m/s
 HALF = 0.477  # where erfc is a half
+NOTICED = 0.1  # of the variance
 
 
 def beyond(texture: Texture, profile: Profile, rate: float, speed: float) -> Iterator[str]:
     """Each way in which it is not, as the end of a sentence about the texture."""
+    yield from _gaussian(texture, profile, rate, speed)
+    yield from _waves(texture, profile, rate, speed)
+    for model in texture.vibrations:
+        cycles = (np.arange(256) + 0.5) / 512
+        power = model.at(speed, profile.load).density(cycles) * model.mass
+        yield from _too_fast("vibration", cycles * model.rate, power, profile, rate, speed)
+
+
+def _waves(texture: Texture, profile: Profile, rate: float, speed: float) -> Iterator[str]:
+    for part in texture.ordered():
+        frequency, amplitude, _ = sines_of(part, texture.seed, 0.0)
+        steepest, power = np.hypot(*frequency.T[:2]), amplitude**2
+        yield from _too_fast("relief", steepest * speed, power, profile, rate, speed)
+        if power[2 * profile.resolution * steepest > 1].sum() > NOTICED * power.sum():
+            yield (
+                f"has waves shorter than two of the encoder's {profile.resolution * 1e6:.0f} µm "
+                "steps, which are felt as noise."
+            )
+
+
+def _too_fast(
+    what: str, hertz: Floats, power: Floats, profile: Profile, rate: float, speed: float
+) -> Iterator[str]:
+    start, band = f"at {speed * 1e3:g} mm/s has", profile.bandwidth or math.inf
+    lost, distorted = (power[hertz > edge].sum() / (power.sum() or 1) for edge in (rate / 2, band))
+    if lost > NOTICED:
+        yield f"{start} {lost:.0%} of its {what} above half the rate, where it is left out."
+    if distorted - lost > 0.5:
+        yield (
+            f"{start} {distorted:.0%} of its {what} above the flat band of {profile.name}, "
+            f"{band:.0f} Hz, where it is distorted."
+        )
+
+
+def _gaussian(texture: Texture, profile: Profile, rate: float, speed: float) -> Iterator[str]:
     figures, step = texture.intended(), profile.resolution
     length, height = texture.correlation_length, figures.height_std or 0.0
     if texture.model == "thesis" or not (height or figures.friction_std):

@@ -92,7 +92,7 @@ class Scene(Model):
         fields = read_versioned(path)
         if fields.keys() & {"density", "friction_deg"}:
             return cls.of(Soil.load(path))
-        if fields.keys() & Texture.model_fields.keys():
+        if fields.keys() & {"vibration", *Texture.model_fields}:
             return cls.of(Texture.load(path))
         with explained(path):
             return cls.model_validate(fields, context={"folder": path.parent})

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,6 @@ from hapticd.scene.geometry import asset_of, placement
 from hapticd.scene.profile import Profile
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Faceted, Plane, Solid, Surface
-from hapticd.scene.texture import Texture
 
 SKIN = 2.5e-6  # of a body's size
 # Skins by which the proxy is larger than the probe, so that it cannot slip into a mesh's cracks.
@@ -34,13 +33,9 @@ class SolidsLaw(Law):
     placed: tuple[tuple[Hashable, tuple[float, ...]], ...] = ()
 
 
-def grain_of(surface: Surface) -> Grain:
-    texture = surface.texture or Texture()
-    thesis = texture.model == "thesis"
-    return Grain(**texture.intended().model_dump(), seed=texture.seed, thesis=thesis)
-
-
-def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
+def pack_solids(
+    scene: Scene, grains: Mapping[int, Grain], profile: Profile, former: Law | None
+) -> Law:
     surfaces = {n: each for n, each in enumerate(scene.objects) if isinstance(each, Surface)}
     _check_size(list(surfaces.values()))
     bodies, identities = zip(*map(_body, surfaces.values()), strict=True)
@@ -51,7 +46,7 @@ def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
         body.number, body.skin = number, finest if math.isinf(body.skin) else body.skin
         body.reach = scene.probe.drop + PADDING * body.skin
         body.stiffness = surface.stiffness or profile.surface_stiffness
-        body.damping, body.grain = surface.damping, grain_of(surface)
+        body.damping, body.grain = surface.damping, grains[number]
         pose = tuple(part for axis in body.pose.plain().values() for part in axis)
         was, old = before.get(index, (None, pose))
         body.new, body.moved = was != identity, old != pose

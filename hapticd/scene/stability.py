@@ -17,6 +17,7 @@ from hapticd.scene.profile import Profile
 from hapticd.scene.reach import USUAL_SPEED, beyond
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Faceted, Solid, Surface
+from hapticd.scene.waves import steepness
 
 
 class Verdict(Model):
@@ -107,6 +108,11 @@ def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
             texture = each.texture
             rough = texture and texture.friction and (texture.friction_mean or texture.friction_std)
             sideways = probe if rough else 0.0
+            for part in texture.ordered() if texture else ():
+                slope, curvature = steepness(part) if part.slope else (0.0, 0.0)
+                # The load centres the probe in a hollow, as a spring would.
+                sideways += along_normal * slope**2 + profile.load * curvature
+                along_normal *= 1 + slope**2
         else:
             from hapticd.scene.soil_packing import fit  # compiled, which a client does without
 

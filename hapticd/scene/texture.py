@@ -25,6 +25,8 @@ from hapticd.scene.model import (
     without_format,
     write_versioned,
 )
+from hapticd.scene.vibration import VibrationModel
+from hapticd.scene.waves import Ordered, Pattern, Spectrum
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_RAW_BYTES = 4 << 30
@@ -42,7 +44,10 @@ class _Raw:
 
 
 class Texture(Model):
-    """Gaussian friction and height. These are the values rendered; see `measurement` for data."""
+    """Gaussian friction and height, to which ordered relief and vibration may be added.
+
+    These are the values rendered; see `measurement` for data.
+    """
 
     model: Literal["anchored", "thesis"] = "anchored"
     friction_mean: Annotated[Number, Field(ge=0, le=10)] = 0.0
@@ -52,6 +57,10 @@ class Texture(Model):
     seed: Seed = 0
     friction: StrictBool = True  # false is the thesis's NO MU
     height: StrictBool = True  # false is its NO Z
+    pattern: Pattern | None = None
+    spectrum: Spectrum | None = None
+    direction_deg: Annotated[Number, Field(ge=-360, le=360)] = 0.0  # of those two, about z
+    vibrations: tuple[VibrationModel, ...] = Field(default=(), alias="vibration", max_length=4)
     measurement: Measurement | None = Field(default=None, repr=False)
     _raw: _Raw = PrivateAttr(default_factory=_Raw)
 
@@ -84,6 +93,23 @@ class Texture(Model):
             height_std=self.height_std * self.height,
             correlation_length=self.correlation_length,
         )
+
+    def ordered(self) -> list[Ordered]:
+        """The parts that are made of waves, unless the height is switched off."""
+        return [part for part in (self.pattern, self.spectrum) if part and self.height]
+
+    def gaussian(self) -> Self:
+        """Without its waves and vibrations."""
+        return self.replace(pattern=None, spectrum=None, vibrations=())
+
+    def blend(self, other: "Texture", fraction: float) -> "Texture":
+        """The texture that lies `fraction` of the way from this one to `other`."""
+        from hapticd.scene.blending import blend  # which is written in terms of this class
+
+        return blend(self, other, fraction)
+
+    def plain(self) -> dict[str, Any]:
+        return {key: value for key, value in super().plain().items() if value != []}
 
     def raw(self) -> dict[str, NDArray[Any]]:
         """The strokes or the profile behind this texture, by column. Empty if there are none."""

@@ -69,6 +69,7 @@ class Tally(Struct):
     contact: int
     slips: int
     lagged: int  # ticks in which a proxy did not settle
+    faded: int  # ticks in which a texture's waves were too fast to carry
     max_force: float
     damped: int  # ticks in which the stability guard acted
     max_damping: float

@@ -187,7 +187,7 @@ def _steady(loop: Loop, channel: Channel, active: Vec, sample: Sample) -> Vec:
 @kernel
 def _clear(output: Output) -> None:
     output.passive = output.active = zero()
-    output.inside = output.driving = False
+    output.inside = output.driving = output.faded = False
     output.mark = output.event = 0
 
 
@@ -197,6 +197,7 @@ def _note(loop: Loop, channel: Channel, source: Source, sample: Sample) -> None:
     output = channel.output
     channel.smooth += output.passive
     sample.flags |= Flag.INERT.value * source.inert | Flag.CONTACT.value * output.inside
+    channel.tally.faded += output.faded
     if output.driving:
         sample.drive += output.active
     if output.mark:

@@ -8,7 +8,7 @@ from hapticd.physics.solids.bodies import Body, Piece, to_local, turned, unturne
 from hapticd.physics.solids.placing import rearrange
 from hapticd.physics.solids.proxy import Proxy, World, follow
 from hapticd.physics.source import Event, Output, Probe
-from hapticd.physics.texture import Stylus, drag, height, touch_down
+from hapticd.physics.texture import Stylus, along, drag, height, ripple, rub, touch_down
 
 MOVES = 500_000.0  # of the proxy in a second, at most; what is left waits for the next tick
 LEVEL_TIME = 0.05  # s
@@ -109,15 +109,21 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
         state.touching, state.body, state.flex = True, main, zero()
 
     # The proxy meets the mean surface, so the relief fades in over its own height.
-    relief += height(grain, stylus, site)
+    relief, slope = relief + height(grain, stylus, site), zero()
+    if grain.waves.x.size:
+        velocity = unturned(body.pose, along(probe.velocity, normal))
+        rise, slope, output.faded = ripple(grain, stylus, site, velocity, probe.dt)
+        fade = min(depth / (1.5 * math.sqrt(grain.waves.variance) + body.skin), 1.0)
+        relief, slope = relief + rise * fade, along(turned(body.pose, slope), normal) * fade
     load = stiffness * (depth + max(-depth, min(relief, depth)))
     load = damped(load, body.damping, dot(probe.velocity, normal))
-    force = normal * load
+    force = (normal - slope) * load
+    rub(grain, load * (not probe.inert), normal, probe.velocity)
     if rough:
-        along = turned(body.pose, drag(grain, stylus, point, site, load, solids.probe_stiffness))
-        along -= normal * dot(along, normal)
-        state.flex = along * (1.0 / solids.probe_stiffness)
-        force += along
+        friction = drag(grain, stylus, point, site, load, solids.probe_stiffness)
+        friction = along(turned(body.pose, friction), normal)
+        state.flex = friction * (1.0 / solids.probe_stiffness)
+        force += friction
         if stylus.slip > 0.0:
             output.event, output.event_value = Event.SLIP, stylus.slip
     output.active, output.source = force - output.passive, body.number

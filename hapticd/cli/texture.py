@@ -1,0 +1,204 @@
+"""`texture`: the library, patterns and blends."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hapticd.cli import common
+
+if TYPE_CHECKING:
+    from hapticd.scene.texture import Texture
+
+Command = Callable[..., None]
+MOST_COMPARED = 8
+
+
+def _with(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed((*options, common.overwrite, common.as_json)):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+stroking = _with(
+    click.option("--plot", type=common.FILE, help="Draw relief, forces and spectra in this file."),
+    click.option("--speed", type=float, help="m/s, of the stroke.  [default: 0.06]"),
+    click.option("--load", type=float, help="N.  [default: 1]"),
+    click.option("--rate", type=float, help="Hz.  [default: 8000]"),
+    click.option("--heading-deg", type=float, help="Of the stroke, from x.  [default: 0]"),
+)
+out = click.option(
+    "--out", required=True, metavar="NAME|FILE.toml", help="A name in your library, or a file."
+)
+patterning = _with(
+    click.option("--direction-deg", type=float, default=0.0, help="Turn it about z."),
+    click.option("--friction", type=float, default=0.0, help="Its coefficient.  [default: 0]"),
+    click.option("--slope/--no-slope", default=True, help="Push sideways, down the slope."),
+    out,
+)
+
+
+@click.group()
+def texture() -> None:
+    """List, show, compare and blend textures, and make gratings and dots."""
+
+
+@texture.command("list")
+@common.as_json
+def list_(as_json: bool) -> None:
+    """The shipped textures, and yours."""
+    from hapticd.jobs.sampling.summary import aligned
+    from hapticd.jobs.textures.catalogue import catalogue
+
+    entries, rows = catalogue(), [["", "Friction", "Relief (µm)", "Made of", "From"]]
+    for each in entries:
+        if "problem" in each:
+            common.warn(each["problem"])
+            continue
+        figures = f"{each['friction_mean']:.3f}", f"{each['height_rms'] * 1e6:.4g}"
+        source = (each["source"] or "") + " (simulated)" * each["simulated"]
+        rows.append([each["name"], *figures, "; ".join(each["parts"]), source])
+    common.emit({"textures": entries}, aligned(rows), as_json)
+
+
+@texture.command()
+@click.argument("name")
+@stroking
+def show(name: str, as_json: bool, **options: Any) -> None:
+    """A texture's origin, and the forces along an ideal stroke."""
+    from hapticd.jobs.sampling.summary import summarise
+    from hapticd.scene.texture import Texture
+
+    loaded = Texture.load(name)
+    (result,), text = _portrayed({name: loaded}, **options)
+    for warning in loaded.measurement.warnings if loaded.measurement else ():
+        common.warn(warning)
+    common.emit({**result, "texture": loaded.plain()}, f"{summarise(loaded)}\n\n{text}", as_json)
+
+
+@texture.command()
+@click.argument("names", nargs=-1, required=True)
+@stroking
+def compare(names: Sequence[str], as_json: bool, **options: Any) -> None:
+    """The same ideal stroke over two to eight textures."""
+    from hapticd.scene.texture import Texture
+
+    if not 2 <= len(set(names)) <= MOST_COMPARED:
+        raise click.UsageError(f"Name 2 to {MOST_COMPARED} different textures.")
+    results, text = _portrayed({name: Texture.load(name) for name in names}, **options)
+    common.emit({"textures": results}, text, as_json)
+
+
+@texture.command()
+@click.argument("first")
+@click.argument("second")
+@click.option("--at", type=float, help="The fraction of the way to the second.  [default: 0.5]")
+@click.option("--steps", type=click.IntRange(2, 1000), help="A scale: OUT-1, OUT-2 and so on.")
+@_with(out)
+def blend(
+    first: str, second: str, at: float | None, steps: int | None, out: str, **how: Any
+) -> None:
+    """Make a texture, or a scale of them, between two others."""
+    from hapticd.scene.texture import Texture
+
+    if steps and at is not None:
+        raise click.UsageError("Give --at or --steps, not both.")
+    a, b, path = Texture.load(first), Texture.load(second), _target(out)
+    fractions = {path: 0.5 if at is None else at}
+    if steps:
+        names = (f"{path.stem}-{n + 1:0{len(str(steps))}}" for n in range(steps))
+        fractions = {path.with_stem(name): n / (steps - 1) for n, name in enumerate(names)}
+    _save({path: a.blend(b, fraction) for path, fraction in fractions.items()}, **how)
+
+
+@texture.command()
+@click.option("--wavelength", type=float, required=True, help="m.")
+@click.option("--amplitude", type=float, required=True, help="m, half of crest to trough.")
+@click.option("--shape", type=click.Choice(["sine", "triangle", "square"]), default="sine")
+@click.option("--ridge", type=float, help="A square ridge's share of a wavelength.  [default: 0.5]")
+@click.option("--edge", type=float, help="The share that rounds a corner.  [default: 0.1]")
+@patterning
+def grating(**options: Any) -> None:
+    """Make parallel ridges."""
+    _pattern("grating", **options)
+
+
+@texture.command()
+@click.option("--spacing", type=float, required=True, help="m between neighbours' centres.")
+@click.option("--diameter", type=float, required=True, help="m, at half height.")
+@click.option("--height", type=float, required=True, help="m.")
+@click.option("--lattice", type=click.Choice(["square", "hexagonal"]), default="square")
+@patterning
+def dots(**options: Any) -> None:
+    """Make rows of raised dots."""
+    _pattern("dots", **options)
+
+
+def _pattern(
+    kind: str,
+    out: str,
+    friction: float,
+    direction_deg: float,
+    overwrite: bool,
+    as_json: bool,
+    **keys: Any,
+) -> None:
+    from hapticd.scene.texture import Texture
+
+    pattern: Any = {
+        "kind": kind,
+        **{key: value for key, value in keys.items() if value is not None},
+    }
+    made = Texture(friction_mean=friction, direction_deg=direction_deg, pattern=pattern)
+    _save({_target(out): made}, overwrite, as_json)
+
+
+def _target(out: str) -> Path:
+    from hapticd.scene import library
+
+    return library.place("texture", out) if library.is_name(out) else Path(out)
+
+
+def _save(textures: "dict[Path, Texture]", overwrite: bool, as_json: bool) -> None:
+    from hapticd.jobs.textures.catalogue import entry
+    from hapticd.scene.texture import check_texture_target
+
+    for path in textures:
+        check_texture_target(path, overwrite)
+    for path, each in textures.items():
+        each.save(path, overwrite=overwrite)
+    made = [{**entry(path.stem, each), "file": str(path)} for path, each in textures.items()]
+    lines = (f"Wrote {each['file']}: {'; '.join(each['parts'])}" for each in made)
+    common.emit({"textures": made}, "\n".join(lines), as_json)
+
+
+def _portrayed(
+    textures: "dict[str, Texture]", plot: Path | None, overwrite: bool, **options: Any
+) -> tuple[list[dict[str, Any]], str]:
+    from hapticd.jobs.sampling.summary import aligned
+    from hapticd.jobs.textures.catalogue import entry
+    from hapticd.jobs.textures.portrait import Stroke, portray, table
+    from hapticd.reports import check_picture, save_picture
+
+    stroke = Stroke(**{key: value for key, value in options.items() if value is not None})
+    if plot:
+        check_picture(plot, overwrite)
+    portraits = [portray(name, each, stroke) for name, each in textures.items()]
+    if plot:
+        from hapticd.reports.textures import comparison
+
+        save_picture(comparison(portraits, stroke), plot, overwrite)
+    results = [
+        {
+            **entry(each.name, each.texture),
+            "rendered": each.figures(),
+            "bands": {"hz": each.hertz.tolist(), "normal": each.normal_bands.tolist()},
+        }
+        for each in portraits
+    ]
+    heading = f"Rms along an ideal stroke at {stroke.speed * 1e3:g} mm/s and {stroke.load:g} N"
+    return results, f"{heading}\n{aligned(table(portraits))}" + f"\nWrote {plot}" * bool(plot)

@@ -1,0 +1,1 @@
+"""Ordered textures from measurements, and looking at the library."""

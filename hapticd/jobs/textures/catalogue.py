@@ -1,0 +1,59 @@
+"""The library's textures, in words."""
+
+import math
+from typing import Any
+
+from hapticd.errors import InputError
+from hapticd.scene import library
+from hapticd.scene.texture import Texture
+from hapticd.scene.waves import Dots, Grating, sines_of
+
+
+def deviation(texture: Texture) -> float:
+    """Of the whole relief, in metres."""
+    waves = sum(sines_of(part, texture.seed, 0.0).variance for part in texture.ordered())
+    return math.hypot(texture.height_std * texture.height, math.sqrt(waves))
+
+
+def parts(texture: Texture) -> list[str]:
+    """What it is made of, beside its mean friction."""
+    found = [f"{'Gaussian' if texture.model == 'anchored' else 'thesis'} model"]
+    found *= bool(texture.height_std or texture.friction_std)
+    match texture.pattern:
+        case Grating() as grating:
+            found.append(
+                f"{grating.shape} grating, {grating.wavelength * 1e3:.4g} mm long and "
+                f"±{grating.amplitude * 1e6:.4g} µm"
+            )
+        case Dots() as dots:
+            found.append(
+                f"{dots.lattice} dots, {dots.spacing * 1e3:.4g} mm apart and "
+                f"{dots.height * 1e6:.4g} µm high"
+            )
+    if texture.spectrum:
+        found.append(f"spectrum of {len(texture.spectrum.amplitude)} waves")
+    found += (f"vibration at {model.rate:g} Hz" for model in texture.vibrations)
+    return found or ["smooth"]
+
+
+def entry(name: str, texture: Texture) -> dict[str, Any]:
+    record = texture.measurement
+    return {
+        "name": name,
+        "parts": parts(texture),
+        "friction_mean": texture.friction_mean * texture.friction,
+        "height_rms": deviation(texture),
+        "source": record and record.source,
+        "simulated": bool(record and record.simulated),
+    }
+
+
+def catalogue() -> list[dict[str, Any]]:
+    """One that cannot be read has a `problem`, and does not hide the others."""
+    found = []
+    for name, path in sorted(library.entries("texture").items()):
+        try:
+            found.append({**entry(name, Texture.load(path)), "file": str(path)})
+        except InputError as error:
+            found.append({"name": name, "file": str(path), "problem": str(error)})
+    return found

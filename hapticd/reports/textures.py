@@ -17,7 +17,7 @@ def comparison(portraits: Sequence[Portrait], stroke: Stroke) -> Figure:
         f"An ideal stroke at {stroke.speed * 1e3:g} mm/s and {stroke.load:g} N, "
         f"rendered at {stroke.rate:g} Hz"
     )
-    above, below = figure.subfigures(2, 1, height_ratios=[1, 2.2])
+    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=[1, 2.2])[:, 0]
     for axes, each in zip(
         above.subplots(1, len(portraits), squeeze=False)[0], portraits, strict=True
     ):

@@ -39,7 +39,7 @@ class Node(Model):
         """The one-sided power density, over frequencies in cycles a sample."""
         delay = np.exp(-2j * np.pi * cycles)
         ratio = _response(self.ma_lsf, delay) / _response(self.ar_lsf, delay)
-        return 2 * self.variance * np.abs(self.gain * ratio) ** 2
+        return np.asarray(2 * self.variance * np.abs(self.gain * ratio) ** 2)
 
 
 def _response(lsf: tuple[float, ...], delay: NDArray[np.complex128]) -> NDArray[np.complex128]:

@@ -119,7 +119,7 @@ def table(portraits: Sequence[Portrait]) -> list[list[str]]:
     rows = [["", "Friction", "Relief (µm)", "Normal (mN)", "Drag (mN)", "Centroid (Hz)", "Made of"]]
     for each in portraits:
         friction, height, normal, drag, centroid = each.figures().values()
-        numbers = (f"{friction + 1e-12:.3f}", f"{height * 1e6:.4g}", f"{normal * 1e3:.1f}")
+        numbers = (f"{friction:z.3f}", f"{height * 1e6:.4g}", f"{normal * 1e3:.1f}")
         more = (f"{drag * 1e3:.1f}", f"{centroid:.0f}", "; ".join(parts(each.texture)))
         rows.append([label(each), *numbers, *more])
     return rows

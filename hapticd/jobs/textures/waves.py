@@ -64,7 +64,7 @@ def _check(z: Floats) -> None:
 
 
 def _take_peaks(power: Floats) -> Floats:
-    """Remove the sharp peaks from a centred transform. Rows of their places, in lines, and power."""
+    """Take the sharp peaks out of a centred transform: rows of place, in lines, and power."""
     middle, found = np.array(power.shape) // 2, list[Floats]()
     tops = (power == ndimage.maximum_filter(power, 5)) & (power > 1e-6 * power.sum())
     for top in np.argwhere(tops)[np.argsort(-power[tops])][: 20 * PEAKS]:

@@ -10,7 +10,7 @@ gui: .venv/installed-dev
 	$(BIN)/hapticd gui
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,16 +14,30 @@ REAL_TIME = (
     "gui/",
     "test_loop.py",
     "test_recording.py",
+    "test_device.py",
+    "test_hardware_",
     "real_time",
 )
 
 
+def real_time(item):
+    return any(part in item.nodeid for part in REAL_TIME)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A shared machine can stall a real-time loop, and that is rightly a fault. So the tests that
-    run one get two more tries, which the summary lists."""
-    for item in items:
-        if any(part in item.nodeid for part in REAL_TIME):
-            item.add_marker(pytest.mark.flaky(reruns=2, reruns_delay=1))
+    run one get two more tries, which the summary lists. Two such loops would share a core, so one
+    worker takes them all, and takes them first."""
+    for item in filter(real_time, items):
+        item.add_marker(pytest.mark.flaky(reruns=2, reruns_delay=1))
+        item.add_marker(pytest.mark.xdist_group("loop"))
+
+
+def pytest_runtest_setup(item):
+    """The other tests give way to those."""
+    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "nice") and not real_time(item):
+        os.nice(19)
 
 
 @pytest.fixture(scope="session")

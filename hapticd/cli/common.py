@@ -48,6 +48,11 @@ units = click.option(
     callback=_pairs,
     help="A column's unit, where the table gives none or a wrong one.",
 )
+part = click.option(
+    "--part",
+    metavar="NAME",
+    help="One of several tables in the file: a step's number, a sheet, or a MAT variable.",
+)
 limits = click.option(
     "--limit",
     "limits",

@@ -1,137 +1,97 @@
 """The rows below the header as columns of numbers, a batch at a time."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hapticd.errors import InputError
-from hapticd.tables.cells import (
-    WHITESPACE,
-    comment,
-    decimal_mark,
-    filled_width,
-    is_number,
-    parse_number,
-    split,
-)
+from hapticd.tables.block import Floats
+from hapticd.tables.bulk import parse_plain, parse_regular
+from hapticd.tables.cells import comment, decimal_mark, filled_width, is_number, parse_number, split
 from hapticd.tables.layout import Layout
+from hapticd.tables.stamps import Stamps, is_stamp
 from hapticd.tables.text import Line
 
 MAX_CELLS = 200_000_000
-BATCH_LINES = 2000
-BATCH_LENGTH = 500_000  # characters
-
-_ONE_TABLE = "Delete the line or, if another table starts here, save each in a file of its own."
 
 
-def batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
-    batch, length = [], 0
-    for line in lines:
-        batch.append(line)
-        length += len(line[1])
-        if len(batch) == BATCH_LINES or length > BATCH_LENGTH:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
+class Interruption(InputError):
+    """A line that is no row of this table. Another table may start in the `rest` of the batch."""
+
+    rest: list[Line]
 
 
 class Body:
     """Columns of numbers. A bad cell is kept as a fault, for only a fetched column must be good."""
 
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, where: str, layout: Layout, mark: str | None = None) -> None:
         self.faults: dict[int, tuple[int, str]] = {}  # column: its first bad line, and the cause
+        self.stamps: dict[int, Stamps] = {}
         self.rows = 0
-        self._path = path
+        self._where = where
         self._layout = layout
         self._width = len(layout.headings)
-        self._mark: str | None = None  # the decimal mark, once a number has shown it
-        self._blocks: list[NDArray[np.float64]] = []  # each (columns, rows)
-        self._lines: list[NDArray[np.int64]] = []
+        self._mark = mark  # the decimal mark, once a number has shown it
+        self._room = MAX_CELLS
+        self._blocks: list[Floats] = []  # each (columns, rows)
+        self._starts: list[int] = []  # the first row of each
+        self._lines: list[Sequence[int]] = []
 
     @property
     def mark(self) -> str | None:
         """The decimal mark. Semicolons come from places where a point may mark thousands."""
         return self._mark or (None if self._layout.separator == ";" else ".")
 
-    def column(self, index: int) -> NDArray[np.float64]:
+    def successor(self, layout: Layout) -> "Body":
+        """For the next table in the file."""
+        body = Body(self._where, layout, self._mark)
+        body._room = self._room
+        return body
+
+    def column(self, index: int) -> Floats:
         return np.concatenate([block[index] for block in self._blocks])
 
-    def lines(self) -> NDArray[np.int64]:
-        return np.concatenate(self._lines)
+    def line(self, row: int) -> int:
+        row = range(self.rows)[row]
+        block = bisect_right(self._starts, row) - 1
+        return self._lines[block][row - self._starts[block]]
 
     def extend(self, batch: list[Line]) -> None:
-        batch = [line for line in batch if line[1][0].isdigit() or not self._is_comment(line)]
-        if not batch:
+        if not batch or self._extend_in_bulk(batch):
             return
-        block = self._parse_in_bulk(batch) if self.rows else None
-        if block is None:
-            batch, block = self._parse_by_cell(batch)
-        self._blocks.append(block)
-        self._lines.append(np.array([number for number, _ in batch], dtype=np.int64))
-        self.rows += len(batch)
-        if self.rows * self._width > MAX_CELLS:
-            raise InputError(
-                f"{self._path}: more than the limit of {MAX_CELLS:,} cells. Split the file."
-            )
+        rows: dict[Line, list[str]] = {}
+        for at, line in enumerate(batch):
+            try:
+                if not self._is_comment(line) and any(cells := self._cells(line)):
+                    rows[line] = cells
+            except Interruption as stop:
+                # A setting of the next step, such as "Load,2", may have passed for a row.
+                while rows and self._is_setting(rows[next(reversed(rows))]):
+                    at = batch.index(rows.popitem()[0])
+                self._extend_by_cell(rows)
+                stop.rest = batch[at:]
+                raise
+        self._extend_by_cell(rows)
 
-    def _is_comment(self, line: Line) -> bool:
-        remark = comment(line[1])
-        if remark is None:
+    def _extend_in_bulk(self, batch: list[Line]) -> bool:
+        if not self.rows or self.stamps:  # The first rows show the mark, and what each column is.
             return False
-        if line[1].strip() == self._layout.header[1].strip():
-            raise InputError(f"{self._path}, line {line[0]}: the header comes again. {_ONE_TABLE}")
-        if not self._layout.labelled:
-            return True
-        cells = split(line[1], self._layout.separator)  # A label may be "#3".
-        return len(cells) < self._width or not any(map(is_number, cells))
+        texts, form = [text for _, text in batch], (self._layout.separator, self.mark, self._width)
+        block = parse_plain(texts, *form)
+        if block is None and all(text[0].isdigit() or comment(text) is None for text in texts):
+            block = parse_regular(texts, *form, self.faults)
+        if block is not None:
+            self._append(batch, block)
+        return block is not None
 
-    def _parse_in_bulk(self, batch: list[Line]) -> NDArray[np.float64] | None:
-        """The fast path, which declines any batch that is not regular."""
-        separator = self._layout.separator
-        width = len(split(batch[0][1], separator))
-        if width < self._width:
-            return None
-        good = [i for i in range(self._width) if i not in self.faults]
-        kinds = ["O"] * width
-        for i in good:
-            kinds[i] = "f8"
-        try:
-            records = np.loadtxt(
-                self._with_decimal_points("\n".join(text for _, text in batch)).split("\n"),
-                dtype=[(str(i), kind) for i, kind in enumerate(kinds)],
-                delimiter=None if separator == WHITESPACE else separator,
-                comments=None,
-                quotechar='"',
-                ndmin=1,
-            )
-        except ValueError:
-            return None
-        surplus = ("".join(records[str(i)]).strip() for i in range(self._width, width))
-        if len(records) != len(batch) or any(surplus):
-            return None
-        block = np.zeros((self._width, len(batch)))
-        for i in good:
-            block[i] = records[str(i)]
-        return block if np.isfinite(block).all() else None
-
-    def _with_decimal_points(self, text: str) -> str:
-        text = text.replace("−", "-")
-        if self.mark == ".":
-            return text
-        text = text.replace(".", "?")  # A point is in doubt here, so it must not parse.
-        if self.mark is None:
-            return text
-        if self._layout.separator != ",":
-            return text.replace(",", ".")
-        parts = text.split('"')
-        parts[1::2] = [quoted.replace(",", ".") for quoted in parts[1::2]]
-        return '"'.join(parts)
-
-    def _parse_by_cell(self, batch: list[Line]) -> tuple[list[Line], NDArray[np.float64]]:
-        rows = {line: cells for line in batch if any(cells := self._cells(line))}
+    def _extend_by_cell(self, rows: dict[Line, list[str]]) -> None:
+        if not rows or self._extend_in_bulk(list(rows)):
+            return
+        if not self.rows:
+            first = next(iter(rows.values()))
+            self.stamps = {i: Stamps() for i, cell in enumerate(first) if is_stamp(cell)}
         self._mark = self._mark or decimal_mark(cell for row in rows.values() for cell in row)
         mark = self.mark
         block = np.zeros((self._width, len(rows)))
@@ -139,22 +99,51 @@ class Body:
             for column, cell in enumerate(cells):
                 if column not in self.faults:
                     try:
-                        block[column, row] = parse_number(cell, mark)
+                        clock = self.stamps.get(column)
+                        value = clock.seconds(cell) if clock else parse_number(cell, mark)
+                        block[column, row] = value
                     except ValueError as error:
                         self.faults[column] = number, str(error)
-        return list(rows), block
+        self._append(list(rows), block)
+
+    def _append(self, batch: list[Line], block: Floats) -> None:
+        self._room -= block.size
+        if self._room < 0:
+            raise InputError(
+                f"{self._where}: more than the limit of {MAX_CELLS:,} cells. Split the file."
+            )
+        span = range(batch[0][0], batch[-1][0] + 1)
+        self._lines.append(span if len(span) == len(batch) else array("q", (n for n, _ in batch)))
+        self._blocks.append(block)
+        self._starts.append(self.rows)
+        self.rows += len(batch)
+
+    def _is_setting(self, cells: list[str]) -> bool:
+        named = cells[0][:1].isalpha() and not is_number(cells[0])
+        return named and not self._layout.labelled and sum(map(is_number, cells)) == 1
+
+    def _is_comment(self, line: Line) -> bool:
+        if line[1][0].isdigit() or comment(line[1]) is None:
+            return False
+        if line[1].strip() == self._layout.header[1].strip():
+            raise Interruption(f"{self._where}, line {line[0]}: the header comes again. Delete it.")
+        if not self._layout.labelled:
+            return True
+        cells = split(line[1], self._layout.separator)  # A label may be "#3".
+        return len(cells) < self._width or not any(map(is_number, cells))
 
     def _cells(self, line: Line) -> list[str]:
         number, text = line
         cells = split(text, self._layout.separator)
         filled = filled_width(cells)
         if filled and not any(map(is_number, cells)):
-            raise InputError(
-                f"{self._path}, line {number}: {text[:60]!r} is not a row of numbers. {_ONE_TABLE}"
+            raise Interruption(
+                f"{self._where}, line {number}: {text[:60]!r} is not a row of numbers. Delete the "
+                "line or, if another table starts here, give that a line of column names."
             )
         if filled and not filled <= self._width <= len(cells):
-            raise InputError(
-                f"{self._path}, line {number}: {filled} cell(s) in {text[:60]!r}, but the header "
+            raise Interruption(
+                f"{self._where}, line {number}: {filled} cell(s) in {text[:60]!r}, but the header "
                 f"on line {self._layout.header[0]} has {self._width}. Correct or delete the row."
             )
         return cells[: self._width]

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
-from pathlib import Path
+from itertools import groupby, takewhile
 from statistics import mode
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from hapticd.tables.headings import Heading, is_units_row, parse_heading
 from hapticd.tables.text import Line
 
 MAX_COLUMNS = 2000
+LONG_RUN = 50  # rows with numbers; more than a preamble has
 
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # the earlier wins a tie
 _ROW_NAME = re.compile(r'"[^".,]+"')
@@ -92,24 +92,26 @@ class _Reading:
         return fits and self.filled > 1, digits, fits
 
 
-def find_layout(path: Path, head: list[Line], *, need_header: bool = True) -> Layout:
+def find_layout(
+    where: str, head: list[Line], *, need_header: bool = True, separator: str | None = None
+) -> Layout:
     """The layout of the file that begins with these lines."""
     if not head:
-        raise InputError(f"{path}: the file is empty. Export the table again.")
+        raise InputError(f"{where}: the file is empty. Export the table again.")
     declared = _DECLARATION.fullmatch(head[0][1])
-    separators = declared.groups() if declared else _SEPARATORS
+    separators = separator or (declared.groups() if declared else _SEPARATORS)
     head = head[1:] if declared else head
     readings = [reading for s in separators if (reading := _divide(head, s))]
     if not readings:
         raise InputError(
-            f"{path}: no rows of numbers in the first {head[-1][0] if head else 1} line(s). "
+            f"{where}: no rows of numbers in the first {head[-1][0] if head else 1} line(s). "
             "A table needs a line of column names, then numbers separated by commas."
         )
     reading = max(readings, key=_Reading.merit)
     first = reading.data[0].line[0]
     if reading.filled > MAX_COLUMNS:
         raise InputError(
-            f"{path}, line {first}: more than the limit of {MAX_COLUMNS:,} columns. "
+            f"{where}, line {first}: more than the limit of {MAX_COLUMNS:,} columns. "
             "Save the table with one sample a line."
         )
     names, units = reading.header()
@@ -124,11 +126,11 @@ def find_layout(path: Path, head: list[Line], *, need_header: bool = True) -> La
         )
     advice = "Add a line of column names, such as 't,x,y,z', above the data"
     if names is None:
-        raise InputError(f"{path}, line {first}: the numbers have no header. {advice}.")
+        raise InputError(f"{where}, line {first}: the numbers have no header. {advice}.")
     cells = reading.fit(names)
     if cells is None:
         raise InputError(
-            f"{path}, line {first}: {reading.filled} cells, but the header on line "
+            f"{where}, line {first}: {reading.filled} cells, but the header on line "
             f"{names.line[0]} ({names.line[1][:60]!r}) has {filled_width(names.cells)}. {advice}, "
             "with a name for every column. Decimal commas need quotes or another separator."
         )
@@ -151,15 +153,12 @@ def find_layout(path: Path, head: list[Line], *, need_header: bool = True) -> La
 def _divide(head: list[Line], separator: str) -> _Reading | None:
     rows = [row for line in head if any((row := _row(line, separator)).cells)]
     # A preamble has numbers too, so the last run of rows with numbers shows what data look like.
-    run: list[_Row] = []
-    for row in reversed([row for row in rows if not row.commented]):
-        if row.numeric:
-            run.append(row)
-        elif run:
-            break
-    if not run:
+    plain = groupby((row for row in rows if not row.commented), lambda row: bool(row.numeric))
+    runs = [list(run) for has_numbers, run in plain if has_numbers]
+    if not runs:
         return None
-    numeric = mode(row.numeric for row in reversed(run))
+    run = next((run for run in runs if len(run) > LONG_RUN and len(runs[-1]) <= LONG_RUN), runs[-1])
+    numeric = mode(row.numeric for row in run)
 
     def is_data(row: _Row) -> bool:
         # The second test finds an earlier, narrower table, which must not pass for a preamble.

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
+from hapticd.errors import InputError
+from hapticd.tables.block import Block
 from hapticd.tables.cells import comment, parse_number
 from hapticd.tables.headings import parse_heading
 from hapticd.tables.text import Line
@@ -16,8 +19,34 @@ _NUMBER_AND_UNIT = re.compile(r"(.*\d\.?)?[\s,;|]*([^,;\t|]*).*")
 _WORD = re.compile(r"(?<![\w/])[^\W\d_]+(?![\w/])")
 
 
-def find_settings(preamble: Iterable[Line], key: str) -> Iterator[tuple[int, str, str | None]]:
-    """Each line that sets `key`: its number, the value as written, and any unit in the key."""
+@dataclass(frozen=True)
+class Settings:
+    """Lines such as "Length,1500.0 um": a block's own, or else those common to its file."""
+
+    where: str
+    block: Block
+
+    def find(self, key: str) -> list[tuple[int, str, str | None]]:
+        """Each line that sets `key`: its number, the value as written, and any unit in the key."""
+        return list(_find(self.block.preamble, key)) or list(_find(self.block.common, key))
+
+    def value(self, key: str, quantity: Quantity) -> float | None:
+        lines: dict[float, int] = {}
+        for line, text, unit in self.find(key):
+            try:
+                lines[_parse(text, unit, quantity, self.block.cells.mark)] = line
+            except ValueError as error:
+                place = f", {self.block.noun} {line}" * bool(line)
+                raise InputError(f"{self.where}{place}, setting {key!r}: {error}") from None
+        if len(lines) > 1:
+            raise InputError(
+                f"{self.where}, {self.block.noun}s {' and '.join(map(str, lines.values()))}: "
+                f"{key!r} has different values. Keep one."
+            )
+        return next(iter(lines), None)
+
+
+def _find(preamble: Iterable[Line], key: str) -> Iterator[tuple[int, str, str | None]]:
     for number, text in preamble:
         text = (comment(text) or text).replace('"', "").strip(" \t,;|")
         for pattern in _KEY_AND_VALUE:
@@ -27,7 +56,7 @@ def find_settings(preamble: Iterable[Line], key: str) -> Iterator[tuple[int, str
                 break
 
 
-def parse_setting(text: str, unit: str | None, quantity: Quantity, mark: str | None) -> float:
+def _parse(text: str, unit: str | None, quantity: Quantity, mark: str | None) -> float:
     """A value such as "1500.0 um" in SI, or a ValueError that gives the cause."""
     match = _NUMBER_AND_UNIT.fullmatch(text)
     number, suffix = match.groups() if match and match[1] else (text, "")

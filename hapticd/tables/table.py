@@ -1,183 +1,132 @@
-"""A table read from a file, whose columns are fetched by name and in SI."""
+"""A table read from a file: its columns, its times and its settings."""
 
 import re
-from collections.abc import Mapping
-from contextlib import closing
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hapticd.errors import InputError
-from hapticd.tables.body import Body, batches
-from hapticd.tables.layout import Layout, find_layout
-from hapticd.tables.preamble import find_settings, find_unit_remark, parse_setting
-from hapticd.tables.text import read_lines
-from hapticd.tables.units import EXAMPLES, SI, Quantity, find_unit, require_unit
+from hapticd.tables import times
+from hapticd.tables.block import Floats
+from hapticd.tables.columns import Columns
+from hapticd.tables.units import Quantity, find_unit
 
 # These may be no unit of force or length at all: V_in is an input, not inches.
 _ACCELERATIONS = ("g", "G", "mg")
 _IN = re.compile(r"[\s_.-]in$", re.IGNORECASE)
 
 
-class Table:
-    """Made by `read_table`. Aliases match without regard to case, spaces or underscores.
+class Table(Columns):
+    """Made by `read_table`."""
 
-    A number such as 2 or #2 is an alias of the column in that place.
-    """
+    def line(self, row: int) -> int:
+        """The 1-based line, spreadsheet row or MAT sample that holds a 0-based row of data."""
+        return self._block.cells.line(row)
 
-    def __init__(self, path: Path, layout: Layout, body: Body, units: Mapping[str, str]) -> None:
-        self.path = path
-        self.names = tuple(heading.name for heading in layout.headings if heading.name)
-        self.notes: list[str] = []  # how each fetched column was read
-        self._layout = layout
-        self._body = body
-        self._lines = body.lines()
-        self._overrides: dict[int, str] = {}
-        for name, unit in units.items():
-            index = self._search(name)
-            if index is None:
-                raise InputError(f"{path}: --unit {name}={unit} names no column. {self._listing()}")
-            if find_unit(unit) is None:
-                raise InputError(
-                    f"{path}: --unit {name}={unit} gives an unknown unit. "
-                    f"Use {'; '.join(EXAMPLES.values())}."
-                )
-            self._overrides[index] = unit
+    def place(self, row: int) -> str:
+        """That in words, such as "line 12"."""
+        return f"{self._block.noun} {self.line(row)}"
 
-    def __len__(self) -> int:
-        return self._body.rows
+    def setting(self, key: str, quantity: Quantity) -> float | None:
+        """The value in SI of a line such as "Length,1500.0 um" above the data, or None."""
+        return self._settings.value(key, quantity)
 
-    def find(self, *aliases: str) -> str | None:
-        """The name of the one column that matches an alias, or None."""
-        index = self._search(*aliases)
-        return None if index is None else self._layout.headings[index].name
-
-    def unit(self, name: str) -> str | None:
-        """A column's stated or overridden unit, as written, or None."""
-        return self._unit(self._require(name))
-
-    def column(self, *aliases: str, quantity: Quantity) -> NDArray[np.float64]:
-        """A column in SI, as a new array of finite numbers."""
-        return self._in_si(self._require(*aliases), quantity)
-
-    def signal(
-        self, name: str, assumed: Quantity | None = None
-    ) -> tuple[NDArray[np.float64], Quantity | None]:
+    def signal(self, name: str, assumed: Quantity | None = None) -> tuple[Floats, Quantity | None]:
         """A column in any unit, and its quantity. Only a unit that is beyond doubt is converted.
 
         A column that states no unit is of the `assumed` quantity.
         """
         index = self._require(name)
-        stated, text = self._unit(index), self._layout.headings[index].text
+        stated, text = self._unit(index), self._block.headings[index].text
         unit = find_unit(stated) if stated else None
+        if index in self._block.cells.stamps:
+            return self._in_si(index, "time"), "time"
         if stated is None and assumed:
             return self._in_si(index, assumed), assumed
         if unit and (unit.quantity == assumed or index in self._overrides):
             return self._in_si(index, unit.quantity), unit.quantity
-        if unit and unit.quantity != "time" and not (stated in _ACCELERATIONS or _IN.search(text)):
+        doubtful = stated in _ACCELERATIONS or _IN.search(text)
+        if unit and unit.quantity not in ("time", "frequency") and not doubtful:
             return self._in_si(index, unit.quantity), unit.quantity
-        self.notes.append(f"{name}: {self._place(index)}, as it is written")
+        self._note(f"{name}: {self._place(index)}, as it is written")
         return self._numbers(index), None
 
-    def _place(self, index: int) -> str:
-        text = self._layout.headings[index].text
-        return f"column {index + 1}" + f" {text!r}" * bool(text)
+    def has_time(self, *aliases: str) -> bool:
+        """Whether `time` needs no rate."""
+        if self._time_column(aliases) is not None:
+            return True
+        return times.own_time_base(self._block, self._settings) is not None
 
-    def _numbers(self, index: int) -> NDArray[np.float64]:
-        if index in self._body.faults:
-            line, cause = self._body.faults[index]
-            raise InputError(f"{self.path}, line {line}, {self._place(index)}: {cause}")
-        return self._body.column(index)
+    def time(self, *aliases: str, rate: float | None = None) -> Floats:
+        """Seconds for each row: from a column, else the file's own time base, else `rate` in Hz.
 
-    def _in_si(self, index: int, quantity: Quantity) -> NDArray[np.float64]:
-        name = self._layout.headings[index].name or index + 1
-        values, place = self._numbers(index), self._place(index)
-        remedy = f"Give the column's unit with --unit {name}=UNIT."
-        if unit := self._unit(index):
-            try:
-                with np.errstate(over="raise"):
-                    values = require_unit(unit, quantity).to_si(values)
-            except (ValueError, FloatingPointError) as error:
-                raise InputError(
-                    f"{self.path}, line {self._layout.header[0]}, {place}: {error} {remedy}"
-                ) from None
-            how = f"in {unit}" + (" (from --unit)" if index in self._overrides else "")
-        elif remark := find_unit_remark(self._layout.preamble, quantity):
-            raise InputError(
-                f"{self.path}, line {remark[0]}: {remark[1][:60]!r} mentions a unit of {quantity}, "
-                f"but {place} states none. {remedy}"
-            )
+        A column is sought by the aliases, then by the usual names. Clock times and Unix times
+        count from the first row.
+        """
+        index, cells = self._time_column(aliases), self._block.cells
+        # A wall clock beside a stated rate is often text, or too coarse to tell rows apart.
+        weak = index is None or (
+            cells.faults[index][0] == self.line(0)
+            if index in cells.faults
+            else index in cells.stamps and not np.diff(cells.column(index)).all()
+        )
+        base = times.own_time_base(self._block, self._settings) if weak else None
+        if base:
+            seconds, origin = base.seconds.copy(), base.origin
+        elif weak and rate is not None:
+            times.check_rate(rate, "--rate")
+            seconds, origin, rate = np.arange(len(self)) / rate, "the rate given", None
+        elif index is not None:
+            seconds, origin = self._seconds(index)
         else:
-            how = f"no unit given, taken as {SI[quantity]}"
-        note = f"{name}: {place}, {how}"
-        if note not in self.notes:
-            self.notes.append(note)
-        return values
-
-    def line(self, row: int) -> int:
-        """The 1-based line of the file that holds a 0-based row of data."""
-        return int(self._lines[row])
-
-    def setting(self, key: str, quantity: Quantity) -> float | None:
-        """The value in SI of a line such as "Length,1500.0 um" above the data, or None."""
-        lines: dict[float, int] = {}
-        for line, text, unit in find_settings(self._layout.preamble, key):
-            try:
-                lines[parse_setting(text, unit, quantity, self._body.mark)] = line
-            except ValueError as error:
-                raise InputError(f"{self.path}, line {line}, setting {key!r}: {error}") from None
-        if len(lines) > 1:
             raise InputError(
-                f"{self.path}, lines {' and '.join(map(str, lines.values()))}: "
-                f"{key!r} has different values. Keep one."
+                f"{self.where} has no time column and states no sample rate. {self._listing()} "
+                "Add a column 't', or give --rate HZ."
             )
-        return next(iter(lines), None)
+        unused = "; the rate given was not needed" * (rate is not None)
+        self._note(f"time: from {origin}, {times.spacing(seconds)}{unused}")
+        return seconds
 
-    def _unit(self, index: int) -> str | None:
-        return self._overrides.get(index, self._layout.headings[index].unit)
+    def describe(self) -> list[dict[str, Any]]:
+        """Each column's name, unit, range as written, and first fault."""
+        cells, described = self._block.cells, []
+        for index, heading in enumerate(self._block.headings):
+            unit = "s" if index in cells.stamps else self._unit(index)
+            known, fault = find_unit(unit or ""), cells.faults.get(index)
+            values = None if fault else cells.column(index)
+            described.append(
+                {
+                    "heading": heading.text,
+                    "name": heading.name,
+                    "unit": unit,
+                    "quantity": known and known.quantity,
+                    "min": None if values is None else float(values.min()),
+                    "max": None if values is None else float(values.max()),
+                    "fault": fault and f"{self._block.noun} {fault[0]}: {fault[1]}",
+                }
+            )
+        return described
 
-    def _search(self, *aliases: str) -> int | None:
-        headings = self._layout.headings
-        found = [i for i, heading in enumerate(headings) if any(map(heading.matches, aliases))]
-        if not found and (number := re.fullmatch(r"#?([1-9]\d{0,3})", aliases[0])):
-            found = [int(number[1]) - 1] * (int(number[1]) <= len(headings))
-        if len(found) > 1:
-            columns = " and ".join(f"{i + 1} {headings[i].text!r}" for i in found)
+    def _time_column(self, aliases: tuple[str, ...]) -> int | None:
+        stamps = self._block.cells.stamps
+        for names in (aliases, times.USUAL_NAMES):
+            found = self._matching(*names)
+            # T may be a temperature, so a column that is plainly a time comes first.
+            units = {index: find_unit(self._unit(index) or "") for index in found}
+            sure = [i for i, unit in units.items() if unit and unit.quantity == "time"]
+            sure = sure or [index for index in found if index in stamps]
+            if found:
+                return sure[0] if len(sure) == 1 else self._search(*names)
+        return next(iter(stamps)) if len(stamps) == 1 else None
+
+    def _seconds(self, index: int) -> tuple[Floats, str]:
+        seconds, place = self._in_si(index, "time"), self._place(index)
+        if seconds[0] > times.BEYOND_UNIX:
+            name = self._block.headings[index].name or index + 1
             raise InputError(
-                f"{self.path}, line {self._layout.header[0]}: columns {columns} could each be "
-                f"{aliases[0]!r}. Rename or delete all but one."
+                f"{self._at(self.line(0))}, {place}: {seconds[0]:.4g} s is too late even for Unix "
+                f"time. Give its unit, such as ms, us or ns, with --unit {name}=UNIT."
             )
-        return found[0] if found else None
-
-    def _require(self, *aliases: str) -> int:
-        index = self._search(*aliases)
-        if index is None:
-            raise InputError(
-                f"{self.path}: no column {' or '.join(map(repr, aliases))}. {self._listing()} "
-                "Rename or add a column, or add a header if that line is not one."
-            )
-        return index
-
-    def _listing(self) -> str:
-        texts = [repr(heading.text) for heading in self._layout.headings if heading.name]
-        if not texts:
-            return f"It has no header, and its columns are 1 to {len(self._layout.headings)}."
-        more = ", ..." if len(texts) > 20 else ""
-        return f"The header on line {self._layout.header[0]} has {', '.join(texts[:20])}{more}."
-
-
-def read_table(
-    path: str | Path, *, units: Mapping[str, str] | None = None, need_header: bool = True
-) -> Table:
-    """Read a delimited text table. `units` maps columns to units that override the file's."""
-    path = Path(path)
-    with closing(read_lines(path)) as lines:
-        rest = batches(lines)
-        head = next(rest, [])
-        layout = find_layout(path, head, need_header=need_header)
-        body = Body(path, layout)
-        body.extend([line for line in head if line[0] > layout.start])
-        for batch in rest:
-            body.extend(batch)
-    return Table(path, layout, body, units or {})
+        if seconds[0] > times.EPOCH:
+            return seconds - seconds[0], f"{place}, as Unix time since the first row"
+        return seconds, place

@@ -3,9 +3,10 @@
 import codecs
 import io
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from hapticd.errors import InputError
@@ -13,6 +14,8 @@ from hapticd.errors import InputError
 MAX_BYTES = 2**31
 MAX_LINE_LENGTH = 100_000
 MAX_LINES_IN_CELL = 100
+BATCH_LINES = 2000
+BATCH_LENGTH = 500_000  # characters
 
 Line = tuple[int, str]  # the 1-based number in the file, and the text without its line end
 
@@ -43,18 +46,40 @@ _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
 
 def read_lines(path: Path) -> Generator[Line, None, None]:
     """The lines that are not blank. A quoted cell's line breaks become spaces."""
+    with closing(read_batches(path)) as batches:
+        yield from chain.from_iterable(batches)
+
+
+def read_batches(path: Path) -> Generator[list[Line], None, None]:
+    """Those lines in lists, none of them empty."""
     try:
         with _open(path) as stream:
             lines = _physical_lines(path, stream)
-            for number, text in lines:
-                if '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
-                    text = _close_quote(path, number, text, lines)
-                if text and not text.isspace():
-                    yield number, text
+            yield from batched(_whole_lines(path, lines))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
     except UnicodeError:
         raise InputError(f"{path}: the text is damaged. Save it again as UTF-8 CSV.") from None
+
+
+def batched(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    batch, length = [], 0
+    for line in lines:
+        batch.append(line)
+        length += len(line[1])
+        if len(batch) == BATCH_LINES or length > BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
+
+
+def _whole_lines(path: Path, lines: Iterator[Line]) -> Iterator[Line]:
+    for number, text in lines:
+        if '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
+            text = _close_quote(path, number, text, lines)
+        if text and not text.isspace():
+            yield number, text
 
 
 def _open(path: Path) -> io.TextIOWrapper:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Quantity = Literal["time", "length", "force", "speed", "number"]
+Quantity = Literal["time", "length", "force", "speed", "frequency", "number"]
 Values = TypeVar("Values", float, NDArray[np.float64])
 
 SI: dict[Quantity, str] = {
@@ -15,6 +15,7 @@ SI: dict[Quantity, str] = {
     "length": "m",
     "force": "N",
     "speed": "m/s",
+    "frequency": "Hz",
     "number": "a plain number",
 }
 EXAMPLES: dict[Quantity, str] = {
@@ -22,6 +23,7 @@ EXAMPLES: dict[Quantity, str] = {
     "length": "m, cm, mm, um, nm, angstrom or inch",
     "force": "N, mN, uN, kN, gf, kgf or lbf",
     "speed": "a length over a time, such as mm/s",
+    "frequency": "Hz or kHz",
     "number": "1 or %",
 }
 
@@ -69,6 +71,7 @@ _SPELLINGS: dict[Quantity, dict[str, str]] = {
         "4.4482216152605": "lbf lb lbs pound pounds pound-force",
         "0.27801385095378125": "ozf oz",
     },
+    "frequency": {"1": "hz hertz sps", "1e3": "khz kilohertz"},
     "number": {"1": "1", "1e-2": "% percent"},
 }
 _UNITS = {

@@ -49,9 +49,9 @@ REFUSED = [
     ("t,x,y\n0,1\n1,2,3\n2,3,4\n", "line 2: 2 cell"),
     ("t,x\n0,1\n1,2,3\n2,3\n", "line 3: 3 cell"),
     ("t,x\n0,1\npaused\n1,2\n2,3\n", "line 3: 'paused'"),
-    ("t,x\n0,1\n\nt,x\n1,2\n2,3\n", "line 4: .*another table"),
-    ("t,x\n0,1\n\nt,x,y\n1,2,3\n2,3,4\n", "line 4: .*another table"),
-    ("# t x\n0 1\n# t x\n1 2\n", "line 3: the header comes again"),
+    ("t,x\n0,1\n\nt,x\n1,2\n2,3\n", "2 tables.*--part"),
+    ("t,x\n0,1\n\nt,x,y\n1,2,3\n2,3,4\n", "2 tables.*--part"),
+    ("# t x\n0 1\n# t x\n1 2\n", "2 tables"),
     ('t,x,note\n0,1,"a\n1,2,b"\n', "line 2: a quote"),
     ("t,x\n0,\n1,2\n2,3\n", "line 2, column 2 'x': the cell is empty"),
     ("x,t\n#N/A,0\n1,2\n2,3\n", "line 2, column 1 'x': '#N/A'"),
@@ -114,7 +114,6 @@ def test_lines(read, end):
         ("1;2", "2 cell"),
         ("1;2;a;4", "4 cell"),
         ("1;2;a; 4", "4 cell"),
-        ("t;x;note;", "another table"),
     ],
 )
 def test_fault_deep_in_a_long_file(read, row, message):
@@ -127,9 +126,9 @@ def test_fault_deep_in_a_long_file(read, row, message):
 def test_regular_rows_are_parsed_in_bulk(read, monkeypatch, row):
     cells = []
     monkeypatch.setattr(body, "parse_number", recording(body.parse_number, cells))
-    table = read(row[1].join("txn") + f"\n{row}" * 3 * body.BATCH_LINES)
+    table = read(row[1].join("txn") + f"\n{row}" * 3 * text.BATCH_LINES)
     assert set(table.column("x", quantity="length")) == {0.5}
-    assert len(cells) <= 2 * body.BATCH_LINES
+    assert len(cells) <= 2 * text.BATCH_LINES
 
 
 def recording(function, calls):

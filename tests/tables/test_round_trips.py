@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hapticd.errors import InputError
-from hapticd.tables import body, write_table
+from hapticd.tables import text, write_table
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 rows = st.lists(st.tuples(finite, finite), min_size=1, max_size=12)
@@ -53,15 +53,15 @@ def test_any_dialect_gives_the_same_numbers(read, rows, separator, mark, quote, 
     form = '"{}"' if quote or mark == separator else "{}"
     cells = [["t", "x"]] + [[f"{value:.17e}".replace(".", mark) for value in row] for row in rows]
     lines = [separator.join(map(form.format, row)) for row in cells]
-    with patch.object(body, "BATCH_LINES", 4):
+    with patch.object(text, "BATCH_LINES", 4):
         table = read(end.join(top + lines).encode(code))
     assert table.column("x", quantity="length").tolist() == [x for _, x in rows]
 
 
 @given(st.text('tx012.,;"#-e \t\r\n(m)', max_size=40), st.sampled_from(["", "t,x\n0,1\n1,2\n"]))
-def test_any_text_is_read_or_refused(read, text, top):
-    with suppress(InputError), patch.object(body, "BATCH_LINES", 3):
-        table = read(top + text)
+def test_any_text_is_read_or_refused(read, content, top):
+    with suppress(InputError), patch.object(text, "BATCH_LINES", 3):
+        table = read(top + content)
         values = table.column("x", quantity="length")
         assert len(values) == len(table) > 0
         assert np.isfinite(values).all()

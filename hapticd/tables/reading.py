@@ -1,0 +1,77 @@
+"""From a file of any format to its tables."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from hapticd.errors import InputError
+from hapticd.tables.block import Block
+from hapticd.tables.delimited import read_steps
+from hapticd.tables.table import Table
+from hapticd.tables.text import read_batches
+
+LISTED = 12  # parts, in a message
+
+
+def read_table(
+    path: str | Path,
+    *,
+    units: Mapping[str, str] | None = None,
+    need_header: bool = True,
+    part: str | None = None,
+) -> Table:
+    """The table in a file, or that `part` of a file with several.
+
+    `units` maps columns to units that override the file's.
+    """
+    blocks = _chosen(Path(path), need_header, part)
+    if len(blocks) > 1:
+        raise InputError(
+            f"{path} holds {len(blocks)} tables. Choose one with --part: {_listing(blocks)}."
+        )
+    return _tables(Path(path), blocks, units or {}, part)[0]
+
+
+def read_tables(
+    path: str | Path,
+    *,
+    units: Mapping[str, str] | None = None,
+    need_header: bool = True,
+    part: str | None = None,
+) -> list[Table]:
+    """Every table in a file, or only that `part`."""
+    return _tables(Path(path), _chosen(Path(path), need_header, part), units or {}, part)
+
+
+def _tables(
+    path: Path, blocks: list[Block], units: Mapping[str, str], part: str | None
+) -> list[Table]:
+    alone = len(blocks) == 1 and part is None
+    tables = [Table(path, block, None if alone else block.label) for block in blocks]
+    for name, unit in units.items():
+        for table in [table for table in tables if table.find(name) is not None] or tables:
+            table.override(name, unit)
+    return tables
+
+
+def _chosen(path: Path, need_header: bool, part: str | None) -> list[Block]:
+    blocks = _blocks(path, need_header, part)
+    if part is None:
+        return blocks
+    for found in (
+        [block for block in blocks if block.label == part],
+        [b for b in blocks if part.casefold() in map(str.casefold, (b.label, *b.aliases))],
+    ):
+        if found:
+            return found
+    raise InputError(f"{path} has no part {part!r}. Give --part one of: {_listing(blocks)}.")
+
+
+def _listing(blocks: list[Block]) -> str:
+    listed = "; ".join(f"{block.label!r} ({block.summary()})" for block in blocks[:LISTED])
+    return listed + "; and more, which `hapticd table` lists" * (len(blocks) > LISTED)
+
+
+def _blocks(path: Path, need_header: bool, part: str | None) -> list[Block]:
+    with closing(read_batches(path)) as batches:
+        return read_steps(str(path), batches, need_header)

@@ -10,8 +10,9 @@ import numpy as np
 
 from hapticd.errors import InputError
 from hapticd.tables import Quantity
+from hapticd.tables.reading import first_bytes
 from hapticd_calibration.records import Axis, Floats, Kind, Record
-from hapticd_calibration.sources import Signal, Source, first_bytes, open_source
+from hapticd_calibration.sources import Signal, Source, open_source
 from hapticd_calibration.storage import unpack_records
 from hapticd_calibration.timing import timed
 
@@ -47,9 +48,10 @@ def read_channels(
     rate: float | None = None,
     time: str | None = None,
     units: Mapping[str, str] | None = None,
+    part: str | None = None,
 ) -> Channels:
     """Each name is a signal, perhaps times numbers and scalars, as in `gtau*vir`."""
-    with open_source(path, units or {}) as source, np.errstate(all="ignore"):
+    with open_source(path, units or {}, part) as source, np.errstate(all="ignore"):
         ours = all(name in source for name in _LOOP)
         found = [
             _product(source, name, quantity, _LOOP_QUANTITIES if ours else {})
@@ -120,19 +122,24 @@ def read_records(
     rate: float | None = None,
     time: str | None = None,
     units: Mapping[str, str] | None = None,
+    part: str | None = None,
     axis: Axis | None = None,
     period: int | None = None,
 ) -> tuple[list[Record], tuple[str, ...]]:
     """The records in a file, and any warnings. Only a run of ours needs no columns."""
-    if first_bytes(path).startswith(b"PK") and path.suffix.lower() not in (".xlsx", ".ods"):
+    if first_bytes(path).startswith(b"PK") and path.suffix.lower() not in (
+        ".xlsx",
+        ".xlsm",
+        ".ods",
+    ):
         options = {"input": input, "output": output, "rate": rate, "time": time, "unit": units}
-        unused = [f"--{name}" for name, value in options.items() if value]
+        unused = [f"--{name}" for name, value in (options | {"part": part}).items() if value]
         records = [replace(each, period=period or each.period) for each in _run(path, axis)]
         warning = f"A run describes itself, so {', '.join(unused)} had no effect."
         return records, (warning,) if unused else ()
     if input is None or output is None:
         raise InputError(f"{path}: name its two signals, with --input and --output.")
-    read = read_channels(path, (input, output), rate=rate, time=time, units=units)
+    read = read_channels(path, (input, output), rate=rate, time=time, units=units, part=part)
     record = Record(
         input=read.signals[0],
         output=read.signals[1],

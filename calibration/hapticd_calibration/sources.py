@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hapticd.errors import InputError
-from hapticd.tables import Quantity, read_table
+from hapticd.tables import Quantity, matlab, read_table
+from hapticd.tables.arrays import extent, signals
+from hapticd.tables.headings import beyond_doubt, parse_heading
+from hapticd.tables.reading import first_bytes, holds_arrays
 from hapticd.tables.units import EXAMPLES, SI, find_unit
-from hapticd_calibration import matlab
 from hapticd_calibration.records import Floats
 
 MAX_SAMPLES = 20_000_000
-_ARRAY_MARKS = (b"MATLAB", b"\x89HDF")
 
 
 class Signal(NamedTuple):
@@ -42,10 +43,14 @@ class Source(ABC):
     def scalar(self, name: str) -> float | None:
         return None
 
+    def times(self) -> Floats | None:
+        """In seconds, if the file has a way of its own to give them."""
+        return None
 
-class _Text(Source):
-    def __init__(self, path: Path, units: Mapping[str, str]) -> None:
-        self._table = read_table(path, units=units, need_header=False)
+
+class _Table(Source):
+    def __init__(self, path: Path, units: Mapping[str, str], part: str | None) -> None:
+        self._table = read_table(path, units=units, need_header=False, part=part)
         self.path, self.notes = path, self._table.notes
         _check_length(path, len(self._table))
 
@@ -56,7 +61,10 @@ class _Text(Source):
         return Signal(*self._table.signal(name, assumed))
 
     def place(self, row: int) -> str:
-        return f"line {self._table.line(row)}"
+        return self._table.place(row)
+
+    def times(self) -> Floats | None:
+        return self._table.time() if self._table.has_time() else None
 
 
 class _Arrays(Source):
@@ -94,28 +102,29 @@ class _Arrays(Source):
         if stated := self._units.get(found) or self._units.get((key, None)):
             self.notes.append(f"{name}: in {stated[0]} (from --unit)")
             return Signal(stated[1].to_si(values), stated[1].quantity)
-        if assumed and len(values) > 1:
-            self.notes.append(f"{name}: no unit given, taken as {SI[assumed]}")
+        heading = parse_heading(key.rpartition(".")[2])
+        if unit := beyond_doubt(heading.text, heading.unit, assumed):
+            self.notes.append(f"{name}: in {heading.unit}")
+            return Signal(unit.to_si(values), unit.quantity)
+        if len(values) > 1:
+            how = f"no unit given, taken as {SI[assumed]}" if assumed else "as it is written"
+            self.notes.append(f"{name}: {how}")
         return Signal(values, assumed)
 
     def _column(self, key: str, number: int | None) -> Floats:
         array = self._arrays[key]
-        *sides, length = sorted(side for side in array.shape if side > 1) or [1]
+        count, length = extent(array) or (0, 0)
         _check_length(f"{self.path}, {key}", length)
-        if len(sides) > 1 or array.nbytes > matlab.MAX_BYTES:
+        if not count or array.nbytes > matlab.MAX_BYTES:
             raise InputError(
                 f"{self.path}: {key} is {' × '.join(map(str, array.shape))}. "
                 "Save it as a vector, or a matrix of up to 1 GiB."
             )
-        count = sides[0] if sides else 1
         if count > 1 if number is None else not 1 <= number <= count:
             raise InputError(
                 f"{self.path}: {key} holds {count} signal(s). Name one, {key}:1 to {key}:{count}."
             )
-        matrix = np.atleast_2d(np.squeeze(array[()]))
-        matrix = matrix.T if len(matrix) == length else matrix
-        with np.errstate(invalid="ignore"):
-            return np.array(matrix[(number or 1) - 1], float)
+        return np.array(signals(array)[(number or 1) - 1])
 
     def _find(self, name: str) -> tuple[str, int | None] | None:
         numbered = re.fullmatch(r"(.+):(\d{1,9})", name)
@@ -158,23 +167,28 @@ def _recording(path: Path, units: Mapping[str, str]) -> Source:
 
 
 @contextmanager
-def open_source(path: Path, units: Mapping[str, str]) -> Iterator[Source]:
+def open_source(path: Path, units: Mapping[str, str], part: str | None = None) -> Iterator[Source]:
     """By its content, or else its suffix."""
-    start, suffix = first_bytes(path), path.suffix.lower()
-    if start.startswith(b"hapticd recording") or suffix == ".hrec":
+    if first_bytes(path).startswith(b"hapticd recording") or path.suffix.lower() == ".hrec":
+        if part is not None:
+            raise InputError(f"{path} is a recording, which has no parts. Leave --part out.")
         yield _recording(path, units)
-    elif start.startswith(_ARRAY_MARKS) or suffix in (".mat", ".h5", ".hdf5"):
+    elif holds_arrays(path):
         with matlab.open_arrays(path) as arrays:
-            yield _Arrays(path, arrays, units)
+            yield _Arrays(path, arrays if part is None else _within(path, arrays, part), units)
     else:
-        yield _Text(path, units)
+        yield _Table(path, units, part)
 
 
-def first_bytes(path: Path) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file. Give the path of one.")
-        with path.open("rb") as file:
-            return file.read(32)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
+def _within(path: Path, arrays: matlab.Arrays, part: str) -> matlab.Arrays:
+    """A struct's fields by their own names, beside the file's scalars; or a variable's peers."""
+    scalars = {key: array for key, array in arrays.items() if array.size == 1}
+    if fields := [key for key in arrays if key.casefold().startswith(f"{part.casefold()}.")]:
+        return scalars | {key[len(part) + 1 :]: arrays[key] for key in fields}
+    if part not in arrays:
+        raise InputError(
+            f"{path} has no part {part!r}. Give --part a struct or variable from: "
+            f"{', '.join(list(arrays)[:30])}."
+        )
+    struct = part[: part.rfind(".") + 1]
+    return scalars | {key.removeprefix(struct): arrays[key] for key in arrays}

@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 
 from hapticd.errors import InputError
 from hapticd_calibration.records import Floats
-from hapticd_calibration.sources import Source
+from hapticd_calibration.sources import Signal, Source
 
 RATES = (1e-9, 1e12)  # Hz
 AGREEMENT = 1e-3  # between two statements of the rate
@@ -31,8 +31,8 @@ def timed(source: Source, signals: Sequence[Floats], rate: float | None, time: s
     stated |= {} if time else _scalars(source)
     warnings = []
     try:
-        if name := time or next((name for name in _TIMES if name in source), None):
-            times = _times(source, name, len(signals[0]))
+        if found := _times(source, time, len(signals[0])):
+            name, times = found
             step, even = _step(times)
             if even:
                 stated[name] = 1 / step
@@ -72,13 +72,21 @@ def _scalars(source: Source) -> dict[str, float]:
     }
 
 
-def _times(source: Source, name: str, length: int) -> Floats:
-    times, quantity = source.signal(name, "time")
-    if quantity != "time" or len(times) != length or not 0 < times[-1] - times[0] < 1e15:
+def _times(source: Source, name: str | None, length: int) -> tuple[str, Floats] | None:
+    """Their name, and the seconds since the first."""
+    usual = next((name for name in _TIMES if name in source), None)
+    if not name and (own := source.times()) is not None:
+        name, signal = usual or "the time base", Signal(own, "time")
+    elif name := name or usual:
+        signal = source.signal(name, "time")
+    else:
+        return None
+    times = signal.values
+    if signal.quantity != "time" or len(times) != length or not 0 < times[-1] - times[0] < 1e15:
         raise InputError(
             f"{source.path}: {name} is not a rising time for each sample. Name one with --time."
         )
-    return np.asarray(times - times[0])
+    return name, times - times[0]
 
 
 def _step(times: Floats) -> tuple[float, bool]:

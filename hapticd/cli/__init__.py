@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from hapticd._version import __version__
-from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil
+from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil, table
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
@@ -60,6 +60,6 @@ for _command in (
         bench.bench,
     ),
     *(service.serve, service.status, service.stop, service.reset, service.doctor),
-    *(recordings.export, recordings.replay, devices.devices),
+    *(recordings.export, recordings.replay, devices.devices, table.table),
 ):
     main.add_command(_command)

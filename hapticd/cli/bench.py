@@ -1,6 +1,7 @@
 """`bench tick` and `bench loop`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,15 +25,19 @@ def bench() -> None:
 )
 @rate
 @common.units
+@common.part
+@common.path_rate
 @common.as_json
-def tick(scene: str, path: Path | None, rate: float, units: dict[str, str], as_json: bool) -> None:
+def tick(scene: str, path: Path | None, rate: float, as_json: bool, **how: Any) -> None:
     """The cost of one whole tick, with a scripted device."""
     from hapticd.jobs.bench import stroke_across, tick_cost
     from hapticd.jobs.offline import Waypoints
     from hapticd.scene.scene import Scene
 
     loaded = Scene.load(scene)
-    cost = tick_cost(loaded, Waypoints.read(path, units) if path else stroke_across(loaded), rate)
+    waypoints = Waypoints.read(path, **how) if path else stroke_across(loaded)
+    common.say_how_read(waypoints.notes)
+    cost = tick_cost(loaded, waypoints, rate)
     text = (
         "{ticks} ticks, {contact_share:.0%} in contact: median {p50_ns:.0f} ns, p99 {p99_ns:.0f} "
         "ns, p99.9 {p999_ns:.0f} ns, of which reading the clock is {clock_ns:.0f} ns"

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,6 +53,11 @@ part = click.option(
     metavar="NAME",
     help="One of several tables in the file: a step's number, a sheet, or a MAT variable.",
 )
+path_rate = click.option(
+    "--path-rate",
+    type=click.FloatRange(1e-6, 1e9),
+    help="Rows a second, for a path with no times.",
+)
 limits = click.option(
     "--limit",
     "limits",
@@ -101,6 +106,11 @@ def exchanges(status: "Status") -> str:
 
 def warn(message: str) -> None:
     click.echo(f"Warning: {message}", err=True)
+
+
+def say_how_read(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"Read {note}", err=True)
 
 
 @contextmanager

@@ -158,6 +158,8 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
 @click.option("--rate", default=8000.0, show_default=True, help="Hz, from 1000 to 8000.")
 @click.option("--terrain", type=common.FILE, help="Save the dug sandbox, as CSV or as a PNG.")
 @common.units
+@common.part
+@common.path_rate
 @seed
 @common.overwrite
 @common.as_json
@@ -168,6 +170,8 @@ def render(
     rate: float,
     terrain: Path | None,
     units: dict[str, str],
+    part: str | None,
+    path_rate: float | None,
     seed: int | None,
     overwrite: bool,
     as_json: bool,
@@ -179,8 +183,10 @@ def render(
     loaded = _scene(scene, seed)
     if terrain:
         survey.check_relief_target(loaded, terrain, overwrite)
+    waypoints = Waypoints.read(path, units, part, path_rate)
+    common.say_how_read(waypoints.notes)
     with common.progress_bars() as progress:
-        rendering = Rendering(loaded, Waypoints.read(path, units), rate)
+        rendering = Rendering(loaded, waypoints, rate)
         rendering.write(out, overwrite, progress)
     if terrain:
         survey.save_relief(survey.survey(rendering.servo), terrain, overwrite)

@@ -100,6 +100,7 @@ def sample(
 @click.option("--gravity", type=float, help="m/s2.  [default: 9.80665]")
 @click.option("--heap/--no-heap", default=True, help="Whether a heap had built ahead of the blade.")
 @common.units
+@common.part
 @_shared
 def fit(
     files: tuple[Path, ...],

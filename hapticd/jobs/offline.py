@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,7 @@ class Waypoints:
 
     time: Floats
     position: Floats
+    notes: tuple[str, ...] = ()  # how a table was read
 
     @classmethod
     def of(cls, path: "Waypoints | str | Path | ArrayLike") -> "Waypoints":
@@ -50,11 +51,23 @@ class Waypoints:
         return cls._checked(rows, lambda row: f"The path, row {row + 1}")
 
     @classmethod
-    def read(cls, path: Path, units: dict[str, str] | None = None) -> Self:
-        table = read_table(path, units=units)
-        columns = [table.column("t", "time", quantity="time")]
-        columns += [table.column(axis, quantity="length") for axis in "xyz"]
-        return cls._checked(np.column_stack(columns), lambda row: f"{path}, line {table.line(row)}")
+    def read(
+        cls,
+        path: Path,
+        units: dict[str, str] | None = None,
+        part: str | None = None,
+        path_rate: float | None = None,
+    ) -> Self:
+        """`path_rate` is that of the rows, in Hz, for a table with no times."""
+        table = read_table(path, units=units, part=part)
+        position = [table.column(axis, quantity="length") for axis in "xyz"]
+        if path_rate is None and not table.has_time("t", "time"):
+            raise InputError(
+                f"{table.where} has no column 't' or 'time'. Add one, or give --path-rate HZ."
+            )
+        rows = np.column_stack([table.time("t", "time", rate=path_rate), *position])
+        read = cls._checked(rows, lambda row: f"{table.where}, {table.place(row)}")
+        return replace(read, notes=tuple(table.notes))
 
     @classmethod
     def _checked(cls, rows: Floats, place: Callable[[int], str]) -> Self:

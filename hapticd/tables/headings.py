@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from hapticd.tables.units import find_unit
+from hapticd.tables.units import Quantity, Unit, find_unit
 
 _BRACKETS = re.compile(r"[(\[{<]([^)\]}>]*)[)\]}>]")
 _SUFFIX = re.compile(r"(.*?[^\s_/,.:-])(?:[\s_]+in[\s_]+|[\s_/,.:-]+)([^\s_/,.:-]+)\.?", re.I)
@@ -13,6 +13,9 @@ _NO_UNIT = {"", "-", "--", "–", "—"}
 _OTHER_UNIT = re.compile(
     r"[mk]?(v|a|hz|pa)|n[-·*. ]?m+|deg|rad|rpm|counts?|°.?|\w{1,3}/\w{1,3}(\^?\d)?", re.I
 )
+# These may be no unit of force or length at all: V_in is an input, not inches.
+_ACCELERATIONS = ("g", "G", "mg")
+_IN = re.compile(r"[\s_.-]in$", re.IGNORECASE)
 
 
 class Heading(NamedTuple):
@@ -41,6 +44,15 @@ def parse_heading(text: str, below: str = "") -> Heading:
     # Statements that disagree make a unit that nobody knows, so the column is refused if fetched.
     distinct = {find_unit(unit) or unit: unit for unit in spelled if unit not in _NO_UNIT}
     return Heading(text, normalise(name), " or ".join(distinct.values()) or None)
+
+
+def beyond_doubt(text: str, stated: str | None, assumed: Quantity | None) -> Unit | None:
+    """The unit stated for a signal with this heading, if it surely is the signal's own."""
+    unit = find_unit(stated or "")
+    if unit is None or unit.quantity == assumed:
+        return unit
+    doubtful = stated in _ACCELERATIONS or _IN.search(text)
+    return None if doubtful or unit.quantity in ("time", "frequency") else unit
 
 
 def is_units_row(cells: list[str]) -> bool:

@@ -1,16 +1,21 @@
 """From a file of any format to its tables."""
 
+import os
 from collections.abc import Mapping
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from hapticd.errors import InputError
 from hapticd.tables.block import Block
 from hapticd.tables.delimited import read_steps
+from hapticd.tables.lvm import read_lvm
 from hapticd.tables.table import Table
 from hapticd.tables.text import read_batches
 
 LISTED = 12  # parts, in a message
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
@@ -72,6 +77,36 @@ def _listing(blocks: list[Block]) -> str:
     return listed + "; and more, which `hapticd table` lists" * (len(blocks) > LISTED)
 
 
+def first_bytes(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not an ordinary file. Give the path of a readable file.")
+        with path.open("rb") as file:
+            return file.read(32)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
+
+
+def holds_arrays(path: Path) -> bool:
+    """Whether it is a MAT or HDF5 file, by its content or else its suffix."""
+    marked = first_bytes(path).startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT", b"\x89HDF"))
+    return marked or path.suffix.lower() in (".mat", ".h5", ".hdf5")
+
+
 def _blocks(path: Path, need_header: bool, part: str | None) -> list[Block]:
-    with closing(read_batches(path)) as batches:
+    # A pipe can be read only once, so it is taken as text.
+    ordinary = os.path.isfile(path)  # noqa: PTH113, since Path.is_file raises for a bad name
+    if ordinary and holds_arrays(path):
+        from hapticd.tables.arrays import read_arrays
+
+        return read_arrays(path)
+    if ordinary and first_bytes(path).startswith(_WORKBOOKS):
+        from hapticd.tables.workbook import read_workbook
+
+        return read_workbook(path, need_header, part)
+    with closing(read_batches(path)) as rest:
+        head = next(rest, [])
+        batches = chain([head], rest)
+        if head and head[0][1].startswith("LabVIEW Measurement"):
+            return read_lvm(path, chain.from_iterable(batches))
         return read_steps(str(path), batches, need_header)

@@ -1,6 +1,5 @@
 """A table read from a file: its columns, its times and its settings."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,8 @@ from hapticd.errors import InputError
 from hapticd.tables import times
 from hapticd.tables.block import Floats
 from hapticd.tables.columns import Columns
+from hapticd.tables.headings import beyond_doubt
 from hapticd.tables.units import Quantity, find_unit
-
-# These may be no unit of force or length at all: V_in is an input, not inches.
-_ACCELERATIONS = ("g", "G", "mg")
-_IN = re.compile(r"[\s_.-]in$", re.IGNORECASE)
 
 
 class Table(Columns):
@@ -38,15 +34,12 @@ class Table(Columns):
         """
         index = self._require(name)
         stated, text = self._unit(index), self._block.headings[index].text
-        unit = find_unit(stated) if stated else None
         if index in self._block.cells.stamps:
             return self._in_si(index, "time"), "time"
         if stated is None and assumed:
             return self._in_si(index, assumed), assumed
-        if unit and (unit.quantity == assumed or index in self._overrides):
-            return self._in_si(index, unit.quantity), unit.quantity
-        doubtful = stated in _ACCELERATIONS or _IN.search(text)
-        if unit and unit.quantity not in ("time", "frequency") and not doubtful:
+        given = index in self._overrides
+        if unit := find_unit(stated or "") if given else beyond_doubt(text, stated, assumed):
             return self._in_si(index, unit.quantity), unit.quantity
         self._note(f"{name}: {self._place(index)}, as it is written")
         return self._numbers(index), None

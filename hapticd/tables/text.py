@@ -5,8 +5,7 @@ import io
 import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from hapticd.errors import InputError
@@ -24,7 +23,6 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an xls workbook",
     b"MATLAB 5.0 MAT": "a MATLAB MAT file",
     b"MATLAB 7.3 MAT": "a MATLAB MAT file",
-    b"LabVIEW Measurement": "a LabVIEW .lvm file",
     b"TDSm": "a LabVIEW TDMS file",
     b"\x89HDF": "an HDF5 file",
     b"\x93NUMPY": "a NumPy .npy file",
@@ -54,8 +52,7 @@ def read_batches(path: Path) -> Generator[list[Line], None, None]:
     """Those lines in lists, none of them empty."""
     try:
         with _open(path) as stream:
-            lines = _physical_lines(path, stream)
-            yield from batched(_whole_lines(path, lines))
+            yield from _batches(path, stream)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
     except UnicodeError:
@@ -74,10 +71,36 @@ def batched(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield batch
 
 
-def _whole_lines(path: Path, lines: Iterator[Line]) -> Iterator[Line]:
+def _batches(path: Path, stream: io.TextIOWrapper) -> Iterator[list[Line]]:
+    count = 0
+
+    def read(length: int) -> tuple[list[str], bool]:
+        """That many characters and the rest of their line, and whether they need no care."""
+        nonlocal count
+        chunk = stream.read(length) + stream.readline(MAX_LINE_LENGTH + 3)
+        texts = chunk.removesuffix("\n").split("\n") if chunk else []
+        count += len(texts)
+        return texts, chunk.isascii() and not any(each in chunk for each in '"\r\x1a')
+
+    def following() -> Iterator[Line]:
+        while texts := read(0)[0]:
+            yield _cleaned(path, count, texts[0])
+
+    while (found := read(BATCH_LENGTH))[0]:
+        texts, plain = found
+        lines: Iterator[Line] = enumerate(texts, count - len(texts) + 1)
+        if plain and max(map(len, texts)) <= MAX_LINE_LENGTH:
+            whole = list(compress(lines, map(str.strip, texts)))
+        else:
+            lines = (_cleaned(path, *line) for line in lines)
+            whole = list(_whole_lines(path, lines, following()))
+        yield from (whole[at : at + BATCH_LINES] for at in range(0, len(whole), BATCH_LINES))
+
+
+def _whole_lines(path: Path, lines: Iterator[Line], following: Iterator[Line]) -> Iterator[Line]:
     for number, text in lines:
         if '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
-            text = _close_quote(path, number, text, lines)
+            text = _close_quote(path, number, text, chain(lines, following))
         if text and not text.isspace():
             yield number, text
 
@@ -114,19 +137,18 @@ def _encoding(start: bytes) -> str:
     return "utf-8"
 
 
-def _physical_lines(path: Path, stream: io.TextIOWrapper) -> Iterator[Line]:
-    for number, text in enumerate(iter(partial(stream.readline, MAX_LINE_LENGTH + 3), ""), 1):
-        text = text.rstrip("\r\n\x1a")
-        if len(text) > MAX_LINE_LENGTH:
-            raise InputError(
-                f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
-                "Save the table with one sample a line."
-            )
-        if not text.isascii():
-            if _UNDECODED.search(text):
-                text = text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
-            text = text.lstrip("\ufeff")
-        yield number, text
+def _cleaned(path: Path, number: int, text: str) -> Line:
+    text = text.rstrip("\r\x1a")
+    if len(text) > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+            "Save the table with one sample a line."
+        )
+    if not text.isascii():
+        if _UNDECODED.search(text):
+            text = text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+        text = text.lstrip("\ufeff")
+    return number, text
 
 
 def _close_quote(path: Path, number: int, text: str, rest: Iterator[Line]) -> str:

@@ -12,7 +12,8 @@ from hapticd.errors import InputError
 from hapticd.jobs.recording.export import export
 from hapticd.jobs.recording.format import Recording, chunk
 from hapticd.servo.safety import Flag
-from hapticd_calibration import matlab, sources
+from hapticd.tables import matlab
+from hapticd_calibration import sources
 from hapticd_calibration.reading import read_channels, read_records
 
 RECORDING = Path(__file__).parents[1] / "frozen" / "recording-1.hrec"

@@ -68,6 +68,7 @@ def signal(
 @_rate
 @_time
 @common.units
+@common.part
 @click.option("--axis", type=click.Choice(["x", "y", "z"]), help="Only this axis of a run.")
 @click.option(
     "--period", type=click.IntRange(2), help="In samples, if it is whole periods in steady state."
@@ -151,6 +152,7 @@ def plain(analysis: "Analysis", series: bool = False) -> dict[str, Any]:
 @_rate
 @_time
 @common.units
+@common.part
 @click.option("--cutoff", type=float, help="Fit the motion below this, in Hz.  [default: 10]")
 @common.as_json
 def fit_friction(

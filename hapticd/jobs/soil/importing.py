@@ -14,7 +14,7 @@ from hapticd.jobs.soil.runs import Floats, binned, plateau, rounded
 from hapticd.scene.soil import Soil
 from hapticd.scene.soil_measurement import MAX_RUNS, Known, SoilRun
 from hapticd.scene.tool import BLADE_WIDTH
-from hapticd.tables import Quantity, Table, read_table
+from hapticd.tables import Quantity, Table, read_tables
 
 FEWEST_ROWS = 10  # in a run that is a series
 DEEPEST = 1.0  # m; a deeper cut, with no unit given, is in some other unit
@@ -28,22 +28,24 @@ def fit_soil(
     surface: float | None = None,
     width: float | None = None,
     units: Mapping[str, str] | None = None,
+    part: str | None = None,
     **known: Any,
 ) -> Soil:
     """A soil from tables that have a row for each run, or a series of rows for each.
 
     `surface` is the soil's z, for a table with no depth. `width` is the blade's, for one with no
-    width. `units` overrides the files', by column. The other keywords are those of `Known`.
+    width. `units` overrides the files', by column. Every table in a file is used, unless `part`
+    picks one. The other keywords are those of `Known`.
     """
     given, runs, simulated = Known(**known), [], False
     notes: list[str] = []
     warnings: list[str] = []
-    for path in paths:
-        table = read_table(path, units=units)
+    for table in (each for path in paths for each in read_tables(path, units=units, part=part)):
         runs += _Reader(table, surface, width, warnings).runs()
         if table.find("simulated"):
             simulated |= bool(table.column("simulated", quantity="number").any())
-        notes += [f"{table.path.name}: {note}" for note in table.notes]
+        part_of = f", part {table.part}" * bool(table.part)
+        notes += [f"{table.path.name}{part_of}: {note}" for note in table.notes]
     source = ", ".join(Path(path).name for path in paths)
     return fit_runs(
         runs,
@@ -62,14 +64,15 @@ class _Reader:
     ) -> None:
         self.table, self.warnings = table, warnings
         if not len(table):
-            raise InputError(f"{table.path} has no rows. Give a row for each run.")
+            raise InputError(f"{table.where} has no rows. Give a row for each run.")
         self.moving = bool(table.find("x") and table.find("fx") and not table.find(*DRAFT))
         self.columns = columns = {"depth": self._depth(surface)}
         self._optional("run", "number", "trial", "test")
-        self._optional("t", "time", "time")
+        if table.has_time("t", "time"):
+            columns["t"] = table.time("t", "time")
         self._optional("width", "length", "blade width")
         if "width" in columns and width is not None:
-            raise InputError(f"{table.path} has a column of widths. Leave --width out.")
+            raise InputError(f"{table.where} has a column of widths. Leave --width out.")
         if "width" not in columns:
             stated = table.setting("width", "length") if width is None else width
             columns["width"] = np.full(len(table), BLADE_WIDTH if stated is None else stated)
@@ -97,17 +100,17 @@ class _Reader:
         if table.find("z") and not table.find("depth"):
             if surface is None:
                 raise InputError(
-                    f"{table.path} has z and no depth. Give the soil's z with --surface, in metres."
+                    f"{table.where} has z and no depth. Give the soil's z with --surface, in metres."
                 )
             name, depth = "z", surface - table.column("z", quantity="length")
         elif surface is not None:
-            raise InputError(f"{table.path}: --surface applies only to a table with z, not depth.")
+            raise InputError(f"{table.where}: --surface applies only to a table with z, not depth.")
         else:
             name, depth = "depth", table.column("depth", quantity="length")
             depth = -depth if depth.max() <= 0 else depth
         if depth.max() > DEEPEST and not table.unit(name):
             raise InputError(
-                f"{table.path}, line {table.line(int(depth.argmax()))}: the cut is "
+                f"{table.where}, {table.place(int(depth.argmax()))}: the cut is "
                 f"{depth.max():g} m deep as read. Give the unit with --unit {name}=UNIT."
             )
         return depth
@@ -118,7 +121,7 @@ class _Reader:
             series = [each for rows in groups for each in self._slides(rows)]
             if not series:
                 raise InputError(
-                    f"{table.path}: the blade never moves steadily below the surface. Check "
+                    f"{table.where}: the blade never moves steadily below the surface. Check "
                     "--surface, and the units of the positions."
                 )
         elif max(map(len, groups)) >= FEWEST_ROWS and self.columns.keys() & {
@@ -133,7 +136,7 @@ class _Reader:
             ]
         if len(series) > MAX_RUNS:
             raise InputError(
-                f"{table.path} holds over {MAX_RUNS} runs, the most that a fit takes. If its rows "
+                f"{table.where} holds over {MAX_RUNS} runs, the most that a fit takes. If its rows "
                 "are samples along cuts, add a `run` column that numbers the cuts."
             )
         # On the blade or on the soil: either sign.
@@ -174,11 +177,11 @@ class _Reader:
             if len(slide.rows) >= FEWEST_ROWS and np.ptp(slide.distance) > 3 * own["depth"].mean():
                 draft = -np.sum(force[slide.rows] * slide.direction, axis=1)
                 if "fy" not in own and np.abs(slide.direction[:, 1]).mean() > 0.2:
-                    raise InputError(f"{self.table.path}: the blade moves in y. Add a column fy.")
+                    raise InputError(f"{self.table.where}: the blade moves in y. Add a column fy.")
                 yield rows[slide.rows], {**own, "draft": draft, "distance": slide.distance}
 
     def _run(self, rows: NDArray[np.intp], columns: Columns, sign: float) -> SoilRun:
-        place = f"{self.table.path}, line {self.table.line(int(rows[0]))}"
+        place = f"{self.table.where}, {self.table.place(int(rows[0]))}"
         columns["draft"] = sign * columns["draft"]
         if self.moving and "lift" in columns:
             columns["lift"] = sign * columns["lift"]

@@ -1,0 +1,126 @@
+"""Spreadsheets (xlsx, xls and ods). A sheet is read as lines of cells, like any other table."""
+
+import datetime
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+from hapticd.errors import InputError
+from hapticd.tables.block import Block
+from hapticd.tables.cells import is_number
+from hapticd.tables.delimited import read_steps
+from hapticd.tables.text import MAX_LINE_LENGTH, Line, batched
+
+MAX_UNPACKED = 1 << 29  # bytes
+MAX_AREA = 20_000_000  # cells, empty or not, that a sheet spans
+
+_CHUNK = 1 << 22
+_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
+_ROW = re.compile(rb"""\sr=["'][A-Za-z]*(\d{1,12})""")
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError)
+
+
+def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block]:
+    """The sheets that hold numbers or, if `part` names one, only that."""
+    with _guarded(path), path.open("rb") as file:
+        if zipfile.is_zipfile(file):
+            _check_size(path)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)  # by its content, whatever the suffix
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    numbers = {name: str(number) for number, name in enumerate(book.sheet_names, 1)}
+    sought = (part or "").casefold()
+    chosen = [name for name in names if name.casefold() in (sought, sought.rpartition("/")[0])]
+    chosen = chosen or [name for name in names if numbers[name] == sought]
+    blocks = []
+    for name in chosen or names:
+        with _guarded(path):
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        if not chosen and not any(is_number(_text(cell)) for row in rows for cell in row):
+            continue
+        try:
+            where = f"{path}, sheet {name!r}"
+            steps = read_steps(where, batched(_lines(where, rows)), need_header, typed=True)
+        except InputError as error:
+            choice = f" Or choose a sheet with --part: {', '.join(map(repr, names[:20]))}."
+            raise InputError(f"{error}{choice * (len(names) > 1 and not chosen)}") from None
+        for step in steps:
+            label = name + f"/{step.label}" * (len(steps) > 1)
+            blocks.append(replace(step, label=label, aliases=(name, numbers[name]), noun="row"))
+    if not blocks:
+        raise InputError(f"{path}: no sheet holds numbers. Save the workbook with its values.")
+    return blocks
+
+
+@contextmanager
+def _guarded(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in the library has no class that can be imported, and is no Exception.
+        if not isinstance(error, (*_DAMAGE, RuntimeError)) and "Panic" not in type(error).__name__:
+            raise
+        raise InputError(
+            f"{path} is damaged, locked, or not an xlsx, xls or ods workbook ({error}). "
+            "Save it again with no password, or export it as CSV."
+        ) from None
+
+
+def _check_size(path: Path) -> None:
+    """The library unpacks without limit, and allocates every cell out to the farthest."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > MAX_UNPACKED:
+            raise InputError(
+                f"{path}: it unpacks to more than the limit of {MAX_UNPACKED >> 20} MiB. "
+                "Export the sheet as CSV."
+            )
+        for member in members:
+            if member.filename.endswith("workbook.bin"):
+                raise ValueError("it is xlsb")
+            height, width, text = 0, 0, b""
+            with archive.open(member) as stream:  # which fails if the stated size is false
+                while chunk := stream.read(_CHUNK):
+                    text = text[-32:] + chunk
+                    height = max([height, *map(int, set(_ROW.findall(text)))])
+                    width = max([width, *map(_column_number, set(_COLUMN.findall(text)))])
+            if height * width > MAX_AREA:
+                raise InputError(
+                    f"{path}: a sheet spans {height:,} rows and {width:,} columns, over the limit "
+                    f"of {MAX_AREA:,} cells. Delete stray cells, or export it as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+
+
+def _lines(where: str, rows: list[list[Any]]) -> Iterator[Line]:
+    margin = min((i for row in rows for i, cell in enumerate(row) if cell != ""), default=0)
+    for number, row in enumerate(rows, 1):
+        text = "\t".join(map(_text, row[margin:]))
+        if len(text) > MAX_LINE_LENGTH:
+            raise InputError(
+                f"{where}, row {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+                "Save the table with one sample a row."
+            )
+        if text.strip():
+            yield number, text
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float | int):
+        return repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    if type(cell) is datetime.date:  # as the library gives a time of exactly midnight
+        return f"{cell} 00:00:00"
+    return " ".join(str(cell).replace('"', "").split())

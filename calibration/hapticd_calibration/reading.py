@@ -17,6 +17,7 @@ from hapticd_calibration.storage import unpack_records
 from hapticd_calibration.timing import timed
 
 LARGEST = 1e50  # beyond this, a fourth moment overflows
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _KINDS: dict[tuple[Quantity | None, ...], Kind] = {
     ("force", "force"): "force",
     ("force", "length"): "position",
@@ -127,11 +128,7 @@ def read_records(
     period: int | None = None,
 ) -> tuple[list[Record], tuple[str, ...]]:
     """The records in a file, and any warnings. Only a run of ours needs no columns."""
-    if first_bytes(path).startswith(b"PK") and path.suffix.lower() not in (
-        ".xlsx",
-        ".xlsm",
-        ".ods",
-    ):
+    if first_bytes(path).startswith(b"PK") and path.suffix.lower() not in _WORKBOOKS:
         options = {"input": input, "output": output, "rate": rate, "time": time, "unit": units}
         unused = [f"--{name}" for name, value in (options | {"part": part}).items() if value]
         records = [replace(each, period=period or each.period) for each in _run(path, axis)]

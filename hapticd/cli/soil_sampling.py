@@ -115,7 +115,9 @@ def fit(
 
     _check(out, plot, None, overwrite)
     given = {name: value for name, value in options.items() if value is not None}
-    _finish(fit_soil(*files, **given), out, plot, overwrite, as_json)
+    soil = fit_soil(*files, **given)
+    common.say_how_read(soil.measurement.notes if soil.measurement else ())
+    _finish(soil, out, plot, overwrite, as_json)
 
 
 def _perform(opened: "Controller", conditions: "SoilConditions", fast: bool) -> "Soil":

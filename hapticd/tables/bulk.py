@@ -21,7 +21,9 @@ def parse_plain(texts: list[str], separator: str, mark: str | None, width: int) 
     skeleton = content.translate(None, b"0123456789+-eE" + point + b" " * (between != b" "))
     if skeleton != b"\n".join([between * (width - 1)] * len(texts)):
         return None
-    array = content.translate(bytes.maketrans(b"\n" + between + point, b",,."))
+    if between + point != b",.":
+        content = content.translate(bytes.maketrans(between + point, b",."))
+    array = content.replace(b"\n", b",")
     try:
         values = np.fromiter(from_json(b"[%b]" % array), float, width * len(texts))
     except (ValueError, OverflowError):

@@ -10,6 +10,7 @@ from hapticd.tables.block import MAX_PARTS, Block
 from hapticd.tables.body import Body, Interruption
 from hapticd.tables.cells import is_number, split
 from hapticd.tables.layout import Layout, find_layout
+from hapticd.tables.stamps import is_stamp
 from hapticd.tables.text import Line
 
 SAMPLE_ROWS = 50  # from which a later step's layout is judged
@@ -46,7 +47,7 @@ def _next_layout(where: str, lines: list[Line], last: Layout, stop: Interruption
     """Of the step that starts here. If none does, the interruption was a fault."""
 
     def leads_with_number(line: Line) -> bool:
-        return any(map(is_number, split(line[1], last.separator)[:1]))
+        return any(is_number(cell) or is_stamp(cell) for cell in split(line[1], last.separator)[:1])
 
     above = list(takewhile(lambda line: not leads_with_number(line), lines))
     rows = takewhile(leads_with_number, lines[len(above) : len(above) + SAMPLE_ROWS])

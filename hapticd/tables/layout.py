@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hapticd.errors import InputError
 from hapticd.tables.cells import WHITESPACE, comment, filled_width, is_number, split
 from hapticd.tables.headings import Heading, is_units_row, parse_heading
+from hapticd.tables.stamps import is_stamp
 from hapticd.tables.text import Line
 
 MAX_COLUMNS = 2000
@@ -33,7 +34,7 @@ class Layout:
 class _Row(NamedTuple):
     line: Line
     cells: list[str]
-    numeric: frozenset[int]  # the positions of its numbers
+    numeric: frozenset[int]  # the positions of its numbers and clock times
     commented: bool
 
 
@@ -182,5 +183,5 @@ def _divide(head: list[Line], separator: str) -> _Reading | None:
 def _row(line: Line, separator: str) -> _Row:
     remark = comment(line[1])
     cells = split(line[1] if remark is None else remark, separator)
-    numeric = frozenset(i for i, cell in enumerate(cells) if is_number(cell))
+    numeric = frozenset(i for i, cell in enumerate(cells) if is_number(cell) or is_stamp(cell))
     return _Row(line, cells, numeric, commented=remark is not None)

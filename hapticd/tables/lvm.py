@@ -68,9 +68,8 @@ class _Run:
             first, x0, shift = np.array(self.starts).T
             lengths = np.diff([*first, self.rows]).astype(int)
             if channels.has_x and 0 not in self.body.faults:
-                base = TimeBase(
-                    self.body.column(0) * channels.scale + shift.repeat(lengths), X_VALUE
-                )
+                seconds = self.body.column(0) * channels.scale + shift.repeat(lengths)
+                base = TimeBase(seconds, X_VALUE)
             elif not channels.has_x:
                 counts = np.arange(self.rows) - first.repeat(lengths)
                 seconds = (x0 + shift).repeat(lengths) + counts * channels.step
@@ -107,8 +106,8 @@ def read_lvm(path: Path, lines: Iterator[Line]) -> list[Block]:
     if not runs or any(not text.startswith("***") for _, text in above):
         place = f", line {above[0][0]}" if above else ""
         raise InputError(
-            f"{path}{place}: no line of channel names that starts with {X_VALUE}, with data below it, "
-            "follows this. The file is cut short or edited: save it again."
+            f"{path}{place}: this .lvm header is not followed by a line of names that starts with "
+            f"{X_VALUE}, and data. The file is cut short or edited: save it again."
         )
     return [run.block(str(number)) for number, run in enumerate(runs, 1)]
 

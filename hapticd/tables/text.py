@@ -18,6 +18,7 @@ BATCH_LENGTH = 500_000  # characters
 
 Line = tuple[int, str]  # the 1-based number in the file, and the text without its line end
 
+_CHUNK = 90_000  # characters; few enough to stay in the cache
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an xlsx or ods workbook, or another zip archive",
     b"\xd0\xcf\x11\xe0": "an xls workbook",
@@ -86,7 +87,7 @@ def _batches(path: Path, stream: io.TextIOWrapper) -> Iterator[list[Line]]:
         while texts := read(0)[0]:
             yield _cleaned(path, count, texts[0])
 
-    while (found := read(BATCH_LENGTH))[0]:
+    while (found := read(_CHUNK if count else BATCH_LENGTH))[0]:
         texts, plain = found
         lines: Iterator[Line] = enumerate(texts, count - len(texts) + 1)
         if plain and max(map(len, texts)) <= MAX_LINE_LENGTH:

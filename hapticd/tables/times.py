@@ -13,19 +13,17 @@ BEYOND_UNIX = 1e11  # s; the year 5138
 EVEN = 0.05  # of the usual step
 
 _RATES = ("sample rate", "sampling rate", "sample frequency", "sampling frequency", "scan rate")
-_SHORT_RATES = ("rdt sample rate", "data rate", "fs", "rate")
+_SHORT_RATES = ("rdt sample rate", "data rate", "fs")
 _STEPS = ("sample interval", "sampling interval", "sample period", "time step", "dt")
 
 
 def stated_rate(settings: Settings) -> tuple[float, str] | None:
     """In Hz, and the setting that gives it."""
-    for key in (*_RATES, *_SHORT_RATES):
-        try:
-            if rate := settings.value(key, "frequency"):
-                return rate, key
-        except InputError:
-            if key != "rate":  # which may be one of feed or of strain
-                raise
+    # A bare "Rate" may be one of feed or of strain. In a MAT file, which has no lines, it is not.
+    bare = all(not line or "hz" in f"{v}{unit}".lower() for line, v, unit in settings.find("rate"))
+    for key in (*_RATES, *_SHORT_RATES, *["rate"] * bare):
+        if rate := settings.value(key, "frequency"):
+            return rate, key
     return next(((1 / step, key) for key in _STEPS if (step := settings.value(key, "time"))), None)
 
 

@@ -18,6 +18,7 @@ from hapticd.tables import Quantity, Table, read_tables
 
 FEWEST_ROWS = 10  # in a run that is a series
 DEEPEST = 1.0  # m; a deeper cut, with no unit given, is in some other unit
+SLOWEST = 30.0  # s between rows; times further apart say when each run was made
 UNEVEN = 0.2  # of the depth, over a plateau
 DRAFT = ("draft", "draught", "force", "draft force", "draught force", "horizontal force")
 Columns = dict[str, Floats]
@@ -69,7 +70,7 @@ class _Reader:
         self.columns = columns = {"depth": self._depth(surface)}
         self._optional("run", "number", "trial", "test")
         if table.has_time("t", "time"):
-            columns["t"] = table.time("t", "time")
+            self._time()
         self._optional("width", "length", "blade width")
         if "width" in columns and width is not None:
             raise InputError(f"{table.where} has a column of widths. Leave --width out.")
@@ -95,12 +96,19 @@ class _Reader:
         if self.table.find(name, *aliases):
             self.columns[name] = self.table.column(name, *aliases, quantity=quantity)
 
+    def _time(self) -> None:
+        time = self.table.time("t", "time")
+        if self.moving or len(time) < 2 or np.median(np.abs(np.diff(time))) < SLOWEST:
+            self.columns["t"] = time
+        else:
+            self.table.notes.append("the times are too far apart for a series, and were not used")
+
     def _depth(self, surface: float | None) -> Floats:
         table = self.table
         if table.find("z") and not table.find("depth"):
             if surface is None:
                 raise InputError(
-                    f"{table.where} has z and no depth. Give the soil's z with --surface, in metres."
+                    f"{table.where} has z and no depth. Give the soil's z with --surface, in m."
                 )
             name, depth = "z", surface - table.column("z", quantity="length")
         elif surface is not None:

@@ -55,6 +55,9 @@ def _next_layout(where: str, lines: list[Line], last: Layout, stop: Interruption
         layout = find_layout(where, [*above, *rows], separator=last.separator)
     except InputError:
         raise stop from None
+    names = {heading.name for heading in layout.headings}
+    if len(names) == 1 and names != {heading.name for heading in last.headings}:
+        raise stop  # a remark, or a lost sample such as "NA,NA"
     if layout.header[1] == last.header[1] and layout.start == layout.header[0]:
         return replace(layout, headings=last.headings)  # with the units row of the step before
     return layout

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ class _Run:
         self.starts.append((self.rows, x0, shift))
         return True
 
-    def block(self, label: str) -> Block:
+    def block(self, label: str, common: tuple[Line, ...]) -> Block:
         self.body.extend(self.pending)
         channels, layout, base = self.channels, self.layout, None
         if channels.step is not None:
@@ -74,8 +75,12 @@ class _Run:
                 counts = np.arange(self.rows) - first.repeat(lengths)
                 seconds = (x0 + shift).repeat(lengths) + counts * channels.step
                 base = TimeBase(seconds, "X0 and Delta_X, which LabVIEW may have rounded")
+        # LabVIEW writes a step of 1 for an array that came with no timing.
+        if base and channels.step == 1 and (np.diff(base.seconds) == 1).all():
+            base = None
+        own = layout.preamble
         return Block(
-            layout.headings, self.body, layout.header[0], layout.preamble, (), label, time_base=base
+            layout.headings, self.body, layout.header[0], own, common, label, time_base=base
         )
 
 
@@ -109,7 +114,8 @@ def read_lvm(path: Path, lines: Iterator[Line]) -> list[Block]:
             f"{path}{place}: this .lvm header is not followed by a line of names that starts with "
             f"{X_VALUE}, and data. The file is cut short or edited: save it again."
         )
-    return [run.block(str(number)) for number, run in enumerate(runs, 1)]
+    common = tuple(takewhile(lambda line: line[1][:3] != "***", runs[0].layout.preamble))
+    return [run.block(str(number), common) for number, run in enumerate(runs, 1)]
 
 
 def _segment(

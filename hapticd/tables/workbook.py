@@ -1,7 +1,6 @@
 """Spreadsheets (xlsx, xls and ods). A sheet is read as lines of cells, like any other table."""
 
 import datetime
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,13 +16,8 @@ from hapticd.tables.block import Block
 from hapticd.tables.cells import is_number
 from hapticd.tables.delimited import read_steps
 from hapticd.tables.text import MAX_LINE_LENGTH, Line, batched
+from hapticd.tables.workbook_limits import check_size
 
-MAX_UNPACKED = 1 << 29  # bytes
-MAX_AREA = 20_000_000  # cells, empty or not, that a sheet spans
-
-_CHUNK = 1 << 22
-_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
-_ROW = re.compile(rb"""\sr=["'][A-Za-z]*(\d{1,12})""")
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError)
 
 
@@ -31,7 +25,7 @@ def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block
     """The sheets that hold numbers or, if `part` names one, only that."""
     with _guarded(path), path.open("rb") as file:
         if zipfile.is_zipfile(file):
-            _check_size(path)
+            check_size(path)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)  # by its content, whatever the suffix
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -71,35 +65,6 @@ def _guarded(path: Path) -> Iterator[None]:
             f"{path} is damaged, locked, or not an xlsx, xls or ods workbook ({error}). "
             "Save it again with no password, or export it as CSV."
         ) from None
-
-
-def _check_size(path: Path) -> None:
-    """The library unpacks without limit, and allocates every cell out to the farthest."""
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > MAX_UNPACKED:
-            raise InputError(
-                f"{path}: it unpacks to more than the limit of {MAX_UNPACKED >> 20} MiB. "
-                "Export the sheet as CSV."
-            )
-        for member in members:
-            if member.filename.endswith("workbook.bin"):
-                raise ValueError("it is xlsb")
-            height, width, text = 0, 0, b""
-            with archive.open(member) as stream:  # which fails if the stated size is false
-                while chunk := stream.read(_CHUNK):
-                    text = text[-32:] + chunk
-                    height = max([height, *map(int, set(_ROW.findall(text)))])
-                    width = max([width, *map(_column_number, set(_COLUMN.findall(text)))])
-            if height * width > MAX_AREA:
-                raise InputError(
-                    f"{path}: a sheet spans {height:,} rows and {width:,} columns, over the limit "
-                    f"of {MAX_AREA:,} cells. Delete stray cells, or export it as CSV."
-                )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
 
 
 def _lines(where: str, rows: list[list[Any]]) -> Iterator[Line]:

@@ -13,7 +13,7 @@ from scipy.io import savemat
 
 from hapticd.errors import InputError
 from hapticd.jobs.offline import Waypoints
-from hapticd.tables import read_table, read_tables, workbook
+from hapticd.tables import read_table, read_tables, workbook_limits
 from hapticd_calibration.reading import read_channels
 
 X = [0.1 + 0.2, -1.234, 1e-20]
@@ -54,20 +54,33 @@ def test_an_open_document(tmp_path):
     cell = '<table:table-cell office:value-type="{}" office:{}value="{}"/>'
     rows = [cell.format("string", "string-", "x_mm"), cell.format("float", "", 1.5)]
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="A">{body}</table:table>')
-    assert read_table(path).column("x", quantity="length") == [1.5e-3]
+    many = '<table:table-row table:number-rows-repeated="99999999">{}</table:table-row>'
+
+    def read(rows):
+        with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
+        return read_table(path)
+
+    assert read(body + many.format("<table:table-cell/>")).column("x", quantity="length") == 1.5e-3
+    with pytest.raises(InputError, match="spans 100,000,001 cells"):
+        read(body + many.format(rows[1]))
 
 
 def test_workbook_limits(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(path := tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+    with pytest.raises(InputError, match="spans 17,179,869,184 cells"):
         read_table(path)
-    monkeypatch.setattr(workbook, "MAX_UNPACKED", 1000)
+    monkeypatch.setattr(workbook_limits, "MAX_TEXT", 10_000)
+    with zipfile.ZipFile(wordy := tmp_path / "b.xlsx", "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", f"<si><t>{'a' * 1000}</t></si>")
+        archive.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 20)
+    with pytest.raises(InputError, match="its text"):
+        read_table(wordy)
+    monkeypatch.setattr(workbook_limits, "MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to more"):
         read_table(path)
 
@@ -131,6 +144,11 @@ def test_lvm_segments_join_only_if_they_carry_on(tmp_path, second, times):
     tables = read_tables(path)
     assert [table.time().tolist() for table in tables] == times
     assert tables[0].column("f", quantity="force")[:2].tolist() == [1.25e-3, 3e-3]
+
+
+def test_lvm_with_no_timing_needs_a_rate(read):
+    table = read(lvm(("10:00:00", 0, "1,000")).replace("0,500", "1,000"))
+    assert not table.has_time() and table.time(rate=4).tolist() == [0, 0.25]
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".mat", ".lvm"])

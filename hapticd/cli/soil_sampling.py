@@ -116,7 +116,8 @@ def fit(
     _check(out, plot, None, overwrite)
     given = {name: value for name, value in options.items() if value is not None}
     soil = fit_soil(*files, **given)
-    common.say_how_read(soil.measurement.notes if soil.measurement else ())
+    notes = soil.measurement.notes if soil.measurement else ()
+    common.say_how_read(n for n in notes if n.startswith(tuple(file.name for file in files)))
     _finish(soil, out, plot, overwrite, as_json)
 
 

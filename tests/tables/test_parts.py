@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from hapticd.cli import main
 from hapticd.errors import InputError
+from hapticd.jobs.soil.importing import fit_soil
 from hapticd.tables import bulk, delimited, read_tables
 
 
@@ -130,3 +131,11 @@ def test_the_command_shows_parts_units_and_faults(tmp_path):
     assert [first["columns"][1][key] for key in ("unit", "min", "max")] == ["mm", 1, 5]
     assert second["columns"][1]["fault"].startswith("line 6: 'oops'")
     assert "part 2: 3 row(s)" in CliRunner().invoke(main, ["table", str(path)]).stdout
+
+
+def test_a_soil_is_fitted_to_every_step_and_a_logbooks_times_make_no_series(tmp_path):
+    rows = [f"10:{2 * n:02}:00,{20 + n},{(20 + n) ** 2 * 4}\n" for n in range(24)]
+    header = "when,depth (mm),draft (mN)\n"
+    (path := tmp_path / "a.csv").write_text("".join([header, *rows[:12], header, *rows[12:]]))
+    for part, count in ((None, 24), ("2", 12)):
+        assert len(fit_soil(path, part=part, density=1500).measurement.runs) == count

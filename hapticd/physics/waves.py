@@ -6,7 +6,7 @@ the loop cannot carry it.
 
 import math
 
-from hapticd.native import Span, Struct, Vec, subroutine
+from hapticd.native import Span, Struct, Vec, norm, subroutine
 from hapticd.native.lanes import WIDTH, at_least, at_most, cosine, lanes, magnitude, spread, total
 
 # A wave fades between these frequencies, in cycles a tick.
@@ -21,6 +21,7 @@ class Waves(Struct):
     z: Span[float]
     phase: Span[float]  # turns
     amplitude: Span[float]  # m
+    fastest: Span[float]  # cycles/m, the most among the wave's group of lanes
     sloped: int  # this many, at the start, also push sideways
     reach: float  # m; the relief is never higher
     variance: float  # m²
@@ -30,11 +31,13 @@ class Waves(Struct):
 def undulation(waves: Waves, site: Vec, travel: Vec) -> tuple[float, Vec, float]:
     """Height and slope, for a probe that moves by `travel` each tick; and the variance left in."""
     height = kept = slope_x = slope_y = slope_z = spread(0.0)
+    speed = norm(travel)
     for first in range(0, waves.x.size, WIDTH):
         x, y, z = lanes(waves.x, first), lanes(waves.y, first), lanes(waves.z, first)
-        pace = magnitude(x * travel.x + y * travel.y + z * travel.z)
-        gain = at_least(at_most((pace - NYQUIST) * (1.0 / (CARRIED - NYQUIST)), 1.0), 0.0)
-        amplitude = lanes(waves.amplitude, first) * gain
+        amplitude = lanes(waves.amplitude, first)
+        if waves.fastest[first] * speed > CARRIED:
+            spare = magnitude(x * travel.x + y * travel.y + z * travel.z) - NYQUIST
+            amplitude *= at_least(at_most(spare * (1.0 / (CARRIED - NYQUIST)), 1.0), 0.0)
         turns = x * site.x + y * site.y + z * site.z + lanes(waves.phase, first)
         height += amplitude * cosine(turns)
         kept += amplitude * amplitude

@@ -3,9 +3,9 @@
 import codecs
 import io
 import re
-from collections.abc import Generator, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from hapticd.errors import InputError
@@ -13,15 +13,17 @@ from hapticd.errors import InputError
 MAX_BYTES = 2**31
 MAX_LINE_LENGTH = 100_000
 MAX_LINES_IN_CELL = 100
+BATCH_LINES = 2000
+BATCH_LENGTH = 500_000  # characters
 
 Line = tuple[int, str]  # the 1-based number in the file, and the text without its line end
 
+_CHUNK = 90_000  # characters; few enough to stay in the cache
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an xlsx or ods workbook, or another zip archive",
     b"\xd0\xcf\x11\xe0": "an xls workbook",
     b"MATLAB 5.0 MAT": "a MATLAB MAT file",
     b"MATLAB 7.3 MAT": "a MATLAB MAT file",
-    b"LabVIEW Measurement": "a LabVIEW .lvm file",
     b"TDSm": "a LabVIEW TDMS file",
     b"\x89HDF": "an HDF5 file",
     b"\x93NUMPY": "a NumPy .npy file",
@@ -43,18 +45,65 @@ _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
 
 def read_lines(path: Path) -> Generator[Line, None, None]:
     """The lines that are not blank. A quoted cell's line breaks become spaces."""
+    with closing(read_batches(path)) as batches:
+        yield from chain.from_iterable(batches)
+
+
+def read_batches(path: Path) -> Generator[list[Line], None, None]:
+    """Those lines in lists, none of them empty."""
     try:
         with _open(path) as stream:
-            lines = _physical_lines(path, stream)
-            for number, text in lines:
-                if '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
-                    text = _close_quote(path, number, text, lines)
-                if text and not text.isspace():
-                    yield number, text
+            yield from _batches(path, stream)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
     except UnicodeError:
         raise InputError(f"{path}: the text is damaged. Save it again as UTF-8 CSV.") from None
+
+
+def batched(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    batch, length = [], 0
+    for line in lines:
+        batch.append(line)
+        length += len(line[1])
+        if len(batch) == BATCH_LINES or length > BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
+
+
+def _batches(path: Path, stream: io.TextIOWrapper) -> Iterator[list[Line]]:
+    count = 0
+
+    def read(length: int) -> tuple[list[str], bool]:
+        """That many characters and the rest of their line, and whether they need no care."""
+        nonlocal count
+        chunk = stream.read(length) + stream.readline(MAX_LINE_LENGTH + 3)
+        texts = chunk.removesuffix("\n").split("\n") if chunk else []
+        count += len(texts)
+        return texts, chunk.isascii() and not any(each in chunk for each in '"\r\x1a')
+
+    def following() -> Iterator[Line]:
+        while texts := read(0)[0]:
+            yield _cleaned(path, count, texts[0])
+
+    while (found := read(_CHUNK if count else BATCH_LENGTH))[0]:
+        texts, plain = found
+        lines: Iterator[Line] = enumerate(texts, count - len(texts) + 1)
+        if plain and max(map(len, texts)) <= MAX_LINE_LENGTH:
+            whole = list(compress(lines, map(str.strip, texts)))
+        else:
+            lines = (_cleaned(path, *line) for line in lines)
+            whole = list(_whole_lines(path, lines, following()))
+        yield from (whole[at : at + BATCH_LINES] for at in range(0, len(whole), BATCH_LINES))
+
+
+def _whole_lines(path: Path, lines: Iterator[Line], following: Iterator[Line]) -> Iterator[Line]:
+    for number, text in lines:
+        if '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
+            text = _close_quote(path, number, text, chain(lines, following))
+        if text and not text.isspace():
+            yield number, text
 
 
 def _open(path: Path) -> io.TextIOWrapper:
@@ -89,19 +138,18 @@ def _encoding(start: bytes) -> str:
     return "utf-8"
 
 
-def _physical_lines(path: Path, stream: io.TextIOWrapper) -> Iterator[Line]:
-    for number, text in enumerate(iter(partial(stream.readline, MAX_LINE_LENGTH + 3), ""), 1):
-        text = text.rstrip("\r\n\x1a")
-        if len(text) > MAX_LINE_LENGTH:
-            raise InputError(
-                f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
-                "Save the table with one sample a line."
-            )
-        if not text.isascii():
-            if _UNDECODED.search(text):
-                text = text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
-            text = text.lstrip("\ufeff")
-        yield number, text
+def _cleaned(path: Path, number: int, text: str) -> Line:
+    text = text.rstrip("\r\x1a")
+    if len(text) > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+            "Save the table with one sample a line."
+        )
+    if not text.isascii():
+        if _UNDECODED.search(text):
+            text = text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+        text = text.lstrip("\ufeff")
+    return number, text
 
 
 def _close_quote(path: Path, number: int, text: str, rest: Iterator[Line]) -> str:

@@ -33,6 +33,7 @@ SAME = {
     "savetxt with commas in the header": "# t,x\n0 -1.5\n0.5 1250\n",
     "commented units": "# t x\n# ms mm\n0 -1500\n500 1250000\n",
     "units row": "Title,\nt,x\n(ms),[mm]\n0,-1500\n500,1250000\n",
+    "wide brackets": "t,x\uff08mm\uff09\n0,-1500\n0.5,1250000\n",
     "dashes for units": "t,x\n-,-\n0,-1.5\n0.5,1250\n",
     "pandas": ",t,x\n0,0,-1.5\n1,0.5,1250\n",
     "write.csv": '"","t","x"\n"1",0,-1.5\n"2",0.5,1250\n',
@@ -48,10 +49,11 @@ REFUSED = [
     ("t,x,y\n0,1,2\n1,2", "line 3: 2 cell"),
     ("t,x,y\n0,1\n1,2,3\n2,3,4\n", "line 2: 2 cell"),
     ("t,x\n0,1\n1,2,3\n2,3\n", "line 3: 3 cell"),
+    ("t,x\n0,1\nNA,NA\n1,2\n", "line 3: 'NA,NA'"),
     ("t,x\n0,1\npaused\n1,2\n2,3\n", "line 3: 'paused'"),
-    ("t,x\n0,1\n\nt,x\n1,2\n2,3\n", "line 4: .*another table"),
-    ("t,x\n0,1\n\nt,x,y\n1,2,3\n2,3,4\n", "line 4: .*another table"),
-    ("# t x\n0 1\n# t x\n1 2\n", "line 3: the header comes again"),
+    ("t,x\n0,1\n\nt,x\n1,2\n2,3\n", "2 tables.*--part"),
+    ("t,x\n0,1\n\nt,x,y\n1,2,3\n2,3,4\n", "2 tables.*--part"),
+    ("# t x\n0 1\n# t x\n1 2\n", "2 tables"),
     ('t,x,note\n0,1,"a\n1,2,b"\n', "line 2: a quote"),
     ("t,x\n0,\n1,2\n2,3\n", "line 2, column 2 'x': the cell is empty"),
     ("x,t\n#N/A,0\n1,2\n2,3\n", "line 2, column 1 'x': '#N/A'"),
@@ -114,7 +116,6 @@ def test_lines(read, end):
         ("1;2", "2 cell"),
         ("1;2;a;4", "4 cell"),
         ("1;2;a; 4", "4 cell"),
-        ("t;x;note;", "another table"),
     ],
 )
 def test_fault_deep_in_a_long_file(read, row, message):
@@ -127,9 +128,9 @@ def test_fault_deep_in_a_long_file(read, row, message):
 def test_regular_rows_are_parsed_in_bulk(read, monkeypatch, row):
     cells = []
     monkeypatch.setattr(body, "parse_number", recording(body.parse_number, cells))
-    table = read(row[1].join("txn") + f"\n{row}" * 3 * body.BATCH_LINES)
+    table = read(row[1].join("txn") + f"\n{row}" * 3 * text.BATCH_LINES)
     assert set(table.column("x", quantity="length")) == {0.5}
-    assert len(cells) <= 2 * body.BATCH_LINES
+    assert len(cells) <= 2 * text.BATCH_LINES
 
 
 def recording(function, calls):

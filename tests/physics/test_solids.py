@@ -142,6 +142,16 @@ def test_shading_leaves_a_cubes_edges_sharp(tmp_path):
     )
 
 
+def test_shading_lets_a_ball_roll_round_a_sharp_edge(tmp_path):
+    trimesh.creation.box((0.04, 0.04, 0.04)).export(tmp_path / "cube.ply")
+    turn = np.linspace(0, np.pi / 2, 200)
+    out = np.column_stack([np.sin(turn), 0 * turn, np.cos(turn)])
+    edge = np.array([0.02, 0.003, 0.02])
+    cube = Mesh(file=tmp_path / "cube.ply", shading=True)
+    position, force = felt([cube], edge + out * (BALL.radius - DEPTH), probe=BALL)
+    assert force == pytest.approx(K * (position - edge), abs=0.01)
+
+
 @pytest.mark.parametrize("solid", [Plane(), Box(size=(0.1, 0.1, 0.02), position=(0, 0, -0.01))])
 def test_damping_resists_but_never_pulls_or_steps(solid):
     _, force = felt(
@@ -153,16 +163,17 @@ def test_damping_resists_but_never_pulls_or_steps(solid):
 
 
 class Held(Bench):
-    def __init__(self, *objects, at):
+    def __init__(self, *objects, at, probe=None):
         super().__init__()
-        self.events = self.port.notices.reader()
+        self.events, self.probe = self.port.notices.reader(), probe or Probe()
         self.show(*objects)
         self.place(at)
         self.servo.start()
         self.run(0.15)
 
     def show(self, *objects):
-        self.servo.load(pack(Scene(objects=objects), self.driver.profile, self.port.loaded.laws))
+        scene = Scene(objects=objects, probe=self.probe)
+        self.servo.load(pack(scene, self.driver.profile, self.port.loaded.laws))
 
     def contacts(self):
         events = self.events.read()

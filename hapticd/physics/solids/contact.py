@@ -1,12 +1,11 @@
 """All of a scene's solids as one force source."""
 
-import math
-
-from hapticd.native import Span, Struct, Vec, cross, dot, hook, kernel, norm, subroutine, zero
+from hapticd.native import Span, Struct, Vec, dot, hook, kernel, norm, subroutine, zero
 from hapticd.physics.plane import damped
-from hapticd.physics.solids.bodies import Body, Piece, to_local, turned, unturned, wide
+from hapticd.physics.solids.bodies import to_local, turned, unturned
 from hapticd.physics.solids.placing import rearrange
 from hapticd.physics.solids.proxy import Proxy, World, follow
+from hapticd.physics.solids.smoothing import shaded
 from hapticd.physics.source import Event, Output, Probe
 from hapticd.physics.texture import Stylus, drag, height, touch_down
 
@@ -99,7 +98,7 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
     point = to_local(body.pose, proxy.position)
     site = point - unturned(body.pose, normal) * solids.probe_radius
     if body.tree.normals.size and proxy.count:
-        normal, relief = _shaded(solids, normal)
+        normal, relief = shaded(world, proxy, normal)
     grain = body.grain
     rough = grain.friction_mean > 0.0 or grain.friction_std > 0.0
     if not state.touching or main != state.body or not rough:
@@ -138,40 +137,6 @@ def _levelled(state: SolidsState, stretch: Vec, normal: Vec, dt: float) -> Vec:
     state.level += (normal - state.level) * share
     state.bump += dot(moved, state.level) - state.bump * share
     return state.level * max(dot(stretch, state.level) - state.bump, 0.0)
-
-
-@subroutine
-def _shaded(solids: Solids, flat: Vec) -> tuple[Vec, float]:
-    """The normal of the smooth surface that the facets stand for, and its height above them."""
-    world, proxy = solids.world, solids.state.proxy
-    normal, relief, total = zero(), 0.0, 0.0
-    for index in range(proxy.count):
-        contact = world.contacts[index]
-        body, own, bulge = world.bodies[contact.body], contact.normal, 0.0
-        if body.tree.normals.size:
-            own, bulge = _smooth(body, contact, proxy.position - own * (body.reach + body.skin))
-        normal += own * contact.weight
-        relief += bulge * contact.weight
-        total += contact.weight
-    # In a sharp crease the sum says nothing.
-    return (normal / norm(normal), relief / total) if norm(normal) > 0.5 * total else (flat, 0.0)
-
-
-@kernel
-def _smooth(body: Body, piece: Piece, site: Vec) -> tuple[Vec, float]:
-    a, b, c = piece.a - site, piece.b - site, piece.c - site
-    face, corners = cross(b - a, c - a), body.tree.normals[piece.triangle]
-    share = Vec(dot(cross(b, c), face), dot(cross(c, a), face), dot(cross(a, b), face))
-    share = share / dot(face, face)
-    na = turned(body.pose, wide(corners.a)) * share.x
-    nb = turned(body.pose, wide(corners.b)) * share.y
-    nc = turned(body.pose, wide(corners.c)) * share.z
-    normal = na + nb + nc
-    facing = dot(normal, piece.normal) / norm(normal)
-    if not abs(facing) > 0.7:  # a ball on a sharp edge, or a sliver
-        return piece.normal, 0.0
-    side = math.copysign(1.0, facing)
-    return normal * (side / norm(normal)), 0.5 * side * (dot(a, na) + dot(b, nb) + dot(c, nc))
 
 
 @kernel

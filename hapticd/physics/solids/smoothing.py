@@ -1,0 +1,42 @@
+"""Force shading: the smooth surface that a mesh's facets stand for."""
+
+import math
+
+from hapticd.native import Vec, cross, dot, kernel, limited, norm, subroutine, zero
+from hapticd.physics.solids.bodies import Body, Piece, turned, wide
+from hapticd.physics.solids.proxy import Proxy, World
+
+
+@subroutine
+def shaded(world: World, proxy: Proxy, flat: Vec) -> tuple[Vec, float]:
+    """The normal of the smooth surface that the facets stand for, and its height above them."""
+    normal, relief, total = zero(), 0.0, 0.0
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        body, own, bulge = world.bodies[contact.body], contact.normal, 0.0
+        if body.tree.normals.size:
+            own, bulge = _smooth(body, contact, proxy.position - own * (body.reach + body.skin))
+        normal += own * contact.weight
+        relief += bulge * contact.weight
+        total += contact.weight
+    # In a sharp crease the sum says nothing.
+    return (normal / norm(normal), relief / total) if norm(normal) > 0.5 * total else (flat, 0.0)
+
+
+@kernel
+def _smooth(body: Body, piece: Piece, site: Vec) -> tuple[Vec, float]:
+    a, b, c = piece.a - site, piece.b - site, piece.c - site
+    face, corners = cross(b - a, c - a), body.tree.normals[piece.triangle]
+    share = Vec(dot(cross(b, c), face), dot(cross(c, a), face), dot(cross(a, b), face))
+    share = share / dot(face, face)
+    na = turned(body.pose, wide(corners.a)) * share.x
+    nb = turned(body.pose, wide(corners.b)) * share.y
+    nc = turned(body.pose, wide(corners.c)) * share.z
+    smooth, face = (na + nb + nc) / norm(na + nb + nc), face / norm(face)
+    if not dot(smooth, face) > 0.7:  # a sliver
+        return piece.normal, 0.0
+    # A ball that rolls over an edge is turned no further than the face would be, and less and less.
+    facing = dot(face, piece.normal)
+    side, fade = math.copysign(1.0, facing), min(abs(facing) / 0.7, 1.0)
+    normal = piece.normal + limited(smooth * side - piece.normal, norm(smooth - face) * fade)
+    return normal / norm(normal), 0.5 * side * fade * (dot(a, na) + dot(b, nb) + dot(c, nc))

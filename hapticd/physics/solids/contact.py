@@ -3,7 +3,7 @@
 from hapticd.native import Span, Struct, Vec, dot, hook, kernel, norm, subroutine, zero
 from hapticd.physics.plane import damped
 from hapticd.physics.solids.bodies import to_local, turned, unturned
-from hapticd.physics.solids.placing import rearrange
+from hapticd.physics.solids.placing import is_clear, rearrange
 from hapticd.physics.solids.proxy import Proxy, World, follow
 from hapticd.physics.solids.smoothing import shaded
 from hapticd.physics.source import Event, Output, Probe
@@ -48,6 +48,13 @@ class Solids(Struct):
 def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
     state, world = solids.state, solids.world
     proxy, afresh = state.proxy, state.layout == 0 or probe.time <= probe.dt
+    if afresh:
+        state.touched.first = state.touched.second = state.touched.third = 0
+    elif probe.inert and state.touching:
+        # Nothing holds the hand, so it may leave by a way that the proxy could not follow.
+        output.inside, afresh = not is_clear(world, probe.position), True
+        if output.inside:
+            return
     if (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh):
         return
     settled = follow(world, proxy, probe.position, int(MOVES * min(probe.dt, 1e-3)) + 8)
@@ -65,7 +72,6 @@ def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
     state, world = solids.state, solids.world
     if afresh:
         state.proxy.position, state.touching = probe.position, False
-        state.touched.first = state.touched.second = state.touched.third = 0
     was_touching, state.layout = state.touching, solids.layout
     ejected = rearrange(world, state.proxy, afresh, solids.leap)
     if ejected or state.body >= world.bodies.size or world.bodies[state.body].new:

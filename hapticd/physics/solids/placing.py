@@ -14,7 +14,7 @@ from hapticd.physics.solids.bodies import (
     wide,
 )
 from hapticd.physics.solids.proxy import Proxy, World
-from hapticd.physics.solids.sweep import misses, sweep_body
+from hapticd.physics.solids.sweep import misses, sweep_body, within_reach
 
 # Three perpendicular directions, on which no mesh's edges are likely to lie.
 _RAYS = ((0.99731, 0.05303, 0.05061), (-0.05577, 0.99691, 0.05531), (-0.04752, -0.05798, 0.99719))
@@ -35,11 +35,22 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
                 or ejected
                 or (body.moved and not _push(world, proxy, index, leap))
             ):
-                again |= _eject(body, proxy, world.hit.trial)
+                inside, way = _way_out(body, proxy.position, world.hit.trial)
+                if inside:
+                    proxy.position, again = proxy.position + way, True
         ejected |= again
         if not again:
             break
     return ejected
+
+
+@subroutine
+def is_clear(world: World, point: Vec) -> bool:
+    """Whether a probe there is outside every body, and touches none."""
+    clear = not within_reach(world.bodies, world.near, point)
+    for index in range(world.bodies.size):
+        clear = clear and not _way_out(world.bodies[index], point, world.hit.trial)[0]
+    return clear
 
 
 @kernel
@@ -60,18 +71,16 @@ def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
     return True
 
 
-@kernel
-def _eject(body: Body, proxy: Proxy, scratch: Piece) -> bool:
-    """Put a proxy that is inside a body just outside it."""
+@subroutine
+def _way_out(body: Body, point: Vec, scratch: Piece) -> tuple[bool, Vec]:
+    """Whether a point is inside a body, and if so the way to just outside it."""
     rest = body.reach + body.skin
     if body.kind != Kind.MESH:
-        normal, distance = separation(body, scratch, proxy.position)
-        if distance <= 0.0:
-            proxy.position += normal * (rest - distance)
-        return distance <= 0.0
+        normal, distance = separation(body, scratch, point)
+        return distance <= 0.0, normal * (rest - distance)
     # Inside is where most lines cross the surface an odd number of times on both sides. That holds
     # whatever the winding and despite a hole, and an open sheet has no inside.
-    origin, votes = to_local(body.pose, proxy.position) / body.scale, 0
+    origin, votes = to_local(body.pose, point) / body.scale, 0
     nearest, way_out = math.inf, origin
     for x, y, z in _RAYS:
         odd = True
@@ -82,9 +91,7 @@ def _eject(body: Body, proxy: Proxy, scratch: Piece) -> bool:
             if crossings % 2 == 1 and distance < nearest:
                 nearest, way_out = distance, ray * (distance * body.scale) + normal * rest
         votes += odd
-    if votes >= 2:
-        proxy.position += turned(body.pose, way_out)
-    return votes >= 2
+    return votes >= 2, turned(body.pose, way_out)
 
 
 @kernel

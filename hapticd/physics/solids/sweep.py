@@ -150,7 +150,19 @@ def _gather(bodies: Span[Body], near: Neighbourhood, centre: Vec) -> None:
     near.known = True
 
 
-@kernel
+@subroutine
+def within_reach(bodies: Span[Body], near: Neighbourhood, point: Vec) -> bool:
+    """Whether a proxy there would touch anything. The neighbourhood is forgotten."""
+    margin, found = near.margin, False
+    # With room for only one piece, the search ends at the first.
+    near.known, near.centre, near.margin, near.count = False, point, 0.0, near.pieces.size - 1
+    for index in range(bodies.size):
+        found = found or not _gather_from(bodies[index], index, near)
+    near.margin = margin
+    return found
+
+
+@subroutine
 def _gather_from(body: Body, index: int, near: Neighbourhood) -> bool:
     """False if there is no room for it all."""
     radius = body.reach + CLEAR * body.skin + near.margin

@@ -22,3 +22,12 @@ def test_solids_wake_whichever_way_the_probe_leaves(cube):
     held = Held(cube, at=(0, 0, 0.009))
     assert not size(held.run(0.2, to=(0, 0, -0.015))).any()
     assert held.run(0.2, to=(0, 0, -0.0095))["force"][-1] == pytest.approx([0, 0, -1], abs=1e-4)
+
+
+def test_a_contact_that_goes_inert_is_released(cube):
+    held = Held(cube, at=(0, 0, 0.011))
+    held.run(0.1, to=(0, 0, 0.0095))
+    held.show(cube.replace(position=(0, 0, 0.005)))
+    assert size(held.run(0.1))[-1] == 0
+    held.run(0.1, to=(0, 0, 0.02))
+    assert held.contacts() == [("CONTACT", 0), ("RELEASE", 0)]

@@ -61,8 +61,10 @@ def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
     _press(solids, probe, output)
     if not settled:
         output.event, output.event_value = Event.PROXY_LAGGING, 0.0
-    if output.event == Event.NONE:  # so the proxy has settled, and its contacts all bear
-        _announce(solids, state.touching and not probe.inert, output)
+    # With no other event the proxy has settled, and its contacts all bear. The tick drops the
+    # events of an inert source, so those wait.
+    if output.event == Event.NONE and not probe.inert:
+        _announce(solids, state.touching, output)
 
 
 @subroutine

@@ -56,6 +56,7 @@ class Output(Struct):
     passive: Vec  # the smooth contact force, which should never generate energy
     active: Vec  # texture, vibration, tracking: may generate energy, within a bound
     inside: bool  # the probe is in this source's surface
+    trapped: bool  # it has no way out: the source is to be inert until it has left
     driving: bool  # `active` moves the device by itself, towards `target`
     target: Vec
     spring: Condition  # left to the firmware; these two are not zeroed

@@ -144,7 +144,7 @@ def _render(loop: Loop, channel: Channel, source: Source) -> Vec:
     force = output.passive + output.active
     if source.heir and norm(force) > source.force + 0.5 * channel.bounds.peak_force:
         source.inert = True  # so much stiffer, or higher, that it has in effect appeared
-    source.inert, source.heir = source.inert and output.inside, False
+    source.inert, source.heir = (source.inert or output.trapped) and output.inside, False
     if source.inert:
         _clear(output)
         return zero()
@@ -187,7 +187,7 @@ def _steady(loop: Loop, channel: Channel, active: Vec, sample: Sample) -> Vec:
 @kernel
 def _clear(output: Output) -> None:
     output.passive = output.active = zero()
-    output.inside = output.driving = False
+    output.inside = output.trapped = output.driving = False
     output.mark = output.event = 0
 
 

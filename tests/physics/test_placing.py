@@ -1,10 +1,11 @@
 """Solids that appear, move or go while the probe is near, and probes that begin inside them."""
 
+import numpy as np
 import pytest
 import trimesh
 
-from hapticd import Box, Mesh
-from tests.physics.test_solids import Held
+from hapticd import Box, Mesh, Plane, Probe
+from tests.physics.test_solids import BALL, Held, felt
 from tests.rigs import size
 
 SIDE = 0.02
@@ -31,3 +32,37 @@ def test_a_contact_that_goes_inert_is_released(cube):
     assert size(held.run(0.1))[-1] == 0
     held.run(0.1, to=(0, 0, 0.02))
     assert held.contacts() == [("CONTACT", 0), ("RELEASE", 0)]
+
+
+def test_a_probe_that_begins_in_a_cube_sunk_in_a_table_is_not_shut_in(cube):
+    held = Held(cube.replace(position=(0, 0, 0.009)), Plane(), at=(0, 0, 0.001))
+    assert not size(held.run(0.2, to=(0, 0, 0.025))).any()
+    assert held.run(0.2, to=(0, 0, 0.0185))["force"][-1] == pytest.approx([0, 0, 1], abs=1e-4)
+
+
+def test_a_ball_that_begins_in_too_narrow_a_slot_is_let_out(cube):
+    walls = [cube.replace(position=(x, 0, 0)) for x in (-0.0105, 0.0105)]
+    path = [(0, 0, 0), (0, 0, 0.02), (0.01, 0, 0.02), (0.01, 0, 0.0105)]
+    _, force = felt(walls, path, probe=BALL)
+    assert not force[:1500].any() and force[-1] == pytest.approx([0, 0, 1], abs=1e-4)
+
+
+@pytest.mark.parametrize("probe", [Probe(), BALL], ids=["point", "ball"])
+def test_a_probe_that_is_squeezed_is_let_go(cube, probe):
+    held = Held(Plane(), cube.replace(position=(0, 0, 0.013)), at=(0, 0, 0.0015), probe=probe)
+    held.run(0.1, to=(0, 0, probe.drop - 5e-4))
+    for z in np.linspace(0.013, 0.0097, 12):
+        held.show(Plane(), cube.replace(position=(0, 0, z)))
+        held.run(0.02)
+    assert size(held.run(0.3, to=(0.02, 0, 0.005))).max() < 1.01 and held.port.tally.inert > 0
+    force = held.run(0.1, to=(0.02, 0, probe.drop - 5e-4))["force"][-1]
+    assert force == pytest.approx([0, 0, 1], abs=1e-4)
+
+
+def test_a_cube_that_slants_into_a_probe_on_a_table_pushes_it_along(cube):
+    held = Held(Plane(), cube.replace(position=(-0.0101, 0, 0)), at=(0, 0, 0.001))
+    held.run(0.1, to=(0, 0, -5e-4))
+    for step in np.linspace(0, 6e-4, 4):
+        held.show(Plane(), cube.replace(position=(step - 0.0101, 0, -step)))
+        held.run(0.02)
+    assert held.run(0.1)["force"][-1] == pytest.approx([1, 0, 1], abs=1e-3)

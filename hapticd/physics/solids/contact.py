@@ -58,6 +58,9 @@ def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
     if (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh):
         return
     settled = follow(world, proxy, probe.position, int(MOVES * min(probe.dt, 1e-3)) + 8)
+    if world.trapped:
+        output.inside = output.trapped = state.touching = True
+        return
     _press(solids, probe, output)
     if not settled:
         output.event, output.event_value = Event.PROXY_LAGGING, 0.0

@@ -25,7 +25,7 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
     """An object that moves pushes the proxy, by up to `leap`. True if one has appeared round it."""
     proxy.count, world.near.known = 0, False
     ejected = False
-    for _ in range(3):  # the way out of one may lead into another
+    for _ in range(4):  # the way out of one may lead into another
         again = False
         for index in range(world.bodies.size):
             body = world.bodies[index]
@@ -41,6 +41,7 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
         ejected |= again
         if not again:
             break
+    world.trapped = again
     return ejected
 
 
@@ -55,7 +56,7 @@ def is_clear(world: World, point: Vec) -> bool:
 
 @kernel
 def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
-    """False if that would be too far. Other objects stop the push, and so hold."""
+    """False if that would be too far, or if another object stops it."""
     body, hit, start = world.bodies[index], world.hit, proxy.position
     carried = to_world(body.pose, to_local(body.former, start))
     hit.share = math.inf
@@ -68,7 +69,7 @@ def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
         if other != index and norm(way) > 0.0 and not world.bodies[other].moved:
             sweep_body(world.bodies[other], other, start, way, hit)
     proxy.position = start + way * min(hit.share, 1.0)
-    return True
+    return hit.share > 1.0
 
 
 @subroutine

@@ -30,6 +30,7 @@ class World(Struct):
     contacts: Span[Piece]  # the proxy's four
     near: Neighbourhood
     hit: Hit
+    trapped: bool  # there is no room for the proxy where it is
 
 
 @kernel
@@ -41,6 +42,7 @@ def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
     for _ in range(most_moves):
         found, target = _nearest_allowed(world, proxy, hand)
         if not found:  # it is wedged
+            world.trapped |= _squeezed(world, proxy)
             proxy.count = 0  # the next tick finds them afresh
             return True
         way = target - proxy.position
@@ -53,6 +55,16 @@ def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
         rolls += 1  # with the hand near a centre of curvature, rolling hardly converges
         if _renew(world, proxy, SMOOTH * min(rolls * rolls, 100)):
             _release(world, proxy, 0)
+            return True
+    return False
+
+
+@subroutine
+def _squeezed(world: World, proxy: Proxy) -> bool:
+    """Whether it is deeper in a contact than it could have gone by itself."""
+    for index in range(proxy.count):
+        contact = world.contacts[index]
+        if _lack(contact, proxy.position) > HOVER * world.bodies[contact.body].skin:
             return True
     return False
 

@@ -58,7 +58,7 @@ def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
         body.former = Pose(origin=old[:3], x=old[3:6], y=old[6:9], z=old[9:])
         placed.append((identity, pose))
 
-    stiffest = max(body.stiffness for body in bodies)
+    stiffest, jolt = max(body.stiffness for body in bodies), 0.5 * profile.limits.peak_force
     # Not the files' dates, which a replay may find changed.
     layout = [
         each.model_dump(exclude={"stiffness", "damping", "texture"}) for each in surfaces.values()
@@ -68,7 +68,8 @@ def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
         layout=1 + zlib.crc32(repr((layout, sizes)).encode()),
         probe_radius=scene.probe.drop,
         probe_stiffness=scene.probe.stiffness or profile.probe_stiffness,
-        leap=0.5 * profile.limits.peak_force / stiffest,
+        jolt=jolt,
+        leap=jolt / stiffest,
     )
     world, state = solids.world, solids.state
     world.bodies = Span.of(bodies)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from hapticd import Box, Mesh, Plane, Probe
+from hapticd import Box, Mesh, Plane, Probe, Sphere
 from tests.physics.test_solids import BALL, Held, felt
 from tests.rigs import size
 
@@ -66,3 +66,14 @@ def test_a_cube_that_slants_into_a_probe_on_a_table_pushes_it_along(cube):
         held.show(Plane(), cube.replace(position=(step - 0.0101, 0, -step)))
         held.run(0.02)
     assert held.run(0.1)["force"][-1] == pytest.approx([1, 0, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize("how", ["the ball grows", "the cube is added"])
+def test_a_deep_overlap_with_a_ball_is_inert(cube, how):
+    far, large = Sphere(radius=0.01, position=(1, 0, 0)), Probe(shape="ball", radius=0.005)
+    first, probe = ([far, cube], BALL) if how == "the ball grows" else ([far], large)
+    held = Held(*first, at=(0, 0, 0.012), probe=probe)
+    held.probe = large
+    held.show(far, cube)
+    assert not size(held.run(0.2)).any() and not size(held.run(0.1, to=(0, 0, 0.016))).any()
+    assert held.run(0.1, to=(0, 0, 0.0145))["force"][-1] == pytest.approx([0, 0, 1], abs=1e-4)

@@ -38,7 +38,8 @@ class Solids(Struct):
     layout: int  # differs whenever a shape or a pose does
     probe_radius: float
     probe_stiffness: float
-    leap: float  # m, the furthest that a moved object pushes the probe
+    jolt: float  # N, the most with which a change may begin to push the probe
+    leap: float  # m, the depth that gives that in the stiffest body
     world: World
     touched: Span[int]  # the state's three
     state: SolidsState
@@ -55,13 +56,15 @@ def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
         output.inside, afresh = not is_clear(world, probe.position), True
         if output.inside:
             return
-    if (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh):
-        return
+    nudged = (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh)
     settled = follow(world, proxy, probe.position, int(MOVES * min(probe.dt, 1e-3)) + 8)
     if world.trapped:
         output.inside = output.trapped = state.touching = True
         return
     _press(solids, probe, output)
+    if nudged and norm(output.passive) <= solids.jolt:  # seen free for a tick, it is not inert
+        output.inside = state.touching = False
+        output.passive = output.active = zero()
     if not settled:
         output.event, output.event_value = Event.PROXY_LAGGING, 0.0
     # With no other event the proxy has settled, and its contacts all bear. The tick drops the
@@ -72,8 +75,7 @@ def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
 
 @subroutine
 def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
-    """True if this tick should show the probe as free: an object that has only moved into it, as
-    against appearing round it, is not to be inert."""
+    """True if the probe was free, and no object has appeared round it."""
     state, world = solids.state, solids.world
     if afresh:
         state.proxy.position, state.touching = probe.position, False

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +26,13 @@ PADDING = 4
 NEIGHBOURS = 160
 MAX_TRIANGLES = 25_000_000  # in a scene's different files
 _KINDS = {"sphere": Kind.SPHERE, "box": Kind.BOX, "cylinder": Kind.CYLINDER}
+Placed = tuple[tuple[Hashable, tuple[float, ...]], ...]
 
 
 @dataclass(frozen=True)
 class SolidsLaw(Law):
     # What each body is, and its pose: by these the next scene knows which have only moved.
-    placed: tuple[tuple[Hashable, tuple[float, ...]], ...] = ()
+    placed: Placed = ()
 
 
 def grain_of(surface: Surface) -> Grain:
@@ -45,18 +46,12 @@ def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
     _check_size(list(surfaces.values()))
     bodies, identities = zip(*map(_body, surfaces.values()), strict=True)
     finest = min(body.skin for body in bodies)
-    before, placed = dict(enumerate(former.placed if isinstance(former, SolidsLaw) else ())), []
-    for index, (number, surface) in enumerate(surfaces.items()):
-        body, identity = bodies[index], identities[index]
+    for body, (number, surface) in zip(bodies, surfaces.items(), strict=True):
         body.number, body.skin = number, finest if math.isinf(body.skin) else body.skin
         body.reach = scene.probe.drop + PADDING * body.skin
         body.stiffness = surface.stiffness or profile.surface_stiffness
         body.damping, body.grain = surface.damping, grain_of(surface)
-        pose = tuple(part for axis in body.pose.plain().values() for part in axis)
-        was, old = before.get(index, (None, pose))
-        body.new, body.moved = was != identity, old != pose
-        body.former = Pose(origin=old[:3], x=old[3:6], y=old[6:9], z=old[9:])
-        placed.append((identity, pose))
+    placed = _match(bodies, identities, former.placed if isinstance(former, SolidsLaw) else ())
 
     stiffest, jolt = max(body.stiffness for body in bodies), 0.5 * profile.limits.peak_force
     # Not the files' dates, which a replay may find changed.
@@ -79,7 +74,28 @@ def pack_solids(scene: Scene, profile: Profile, former: Law | None) -> Law:
         4e3 * finest,
     )
     solids.touched = Span(data=state.touched.address, size=3)
-    return SolidsLaw(render_solids, solids, state, number=-1, placed=tuple(placed))
+    return SolidsLaw(render_solids, solids, state, number=-1, placed=placed)
+
+
+def _match(bodies: Sequence[Body], identities: Sequence[Hashable], before: Placed) -> Placed:
+    """Find each body among those before: first any that has stayed still, then the rest in order.
+
+    By index alone, the removal of a body would look like a leap by its twin.
+    """
+    poses = [tuple(part for axis in each.pose.plain().values() for part in axis) for each in bodies]
+    placed, left = tuple(zip(identities, poses, strict=True)), dict(enumerate(before))
+    found: dict[int, int] = {}
+    for parts in (2, 1):
+        for index, each in enumerate(placed):
+            alike = (was for was, old in left.items() if old[:parts] == each[:parts])
+            if index not in found and (was := next(alike, None)) is not None:
+                found[index] = was
+                del left[was]
+    for index, (body, pose) in enumerate(zip(bodies, poses, strict=True)):
+        old = before[found[index]][1] if index in found else pose
+        body.was, body.moved = found.get(index, -1), old != pose
+        body.former = Pose(origin=old[:3], x=old[3:6], y=old[6:9], z=old[9:])
+    return placed
 
 
 def _check_size(surfaces: list[Surface]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from hapticd import Box, Mesh, Plane, Probe, Sphere
+from hapticd import Box, Mesh, Plane, Probe, Sphere, Texture
 from tests.physics.test_solids import BALL, Held, felt
 from tests.rigs import size
 
@@ -77,3 +77,14 @@ def test_a_deep_overlap_with_a_ball_is_inert(cube, how):
     held.show(far, cube)
     assert not size(held.run(0.2)).any() and not size(held.run(0.1, to=(0, 0, 0.016))).any()
     assert held.run(0.1, to=(0, 0, 0.0145))["force"][-1] == pytest.approx([0, 0, 1], abs=1e-4)
+
+
+@pytest.mark.parametrize("order", [[1], [1, 0], [2, 0, 1]], ids=["removed", "swapped", "inserted"])
+def test_a_wall_holds_when_its_twins_come_and_go(order):
+    wall = Box(size=(0.1, 0.1, 2e-4), texture=Texture(friction_mean=0.4))
+    walls = [wall.replace(position=(0, 0, z - 1e-4)) for z in (0.01, 0, -0.01)]
+    held = Held(*walls[:2], at=(0, 0, 0.001))
+    held.run(0.1, to=(0, 0, -5e-4))
+    held.run(0.1, to=(0.002, 0, -5e-4))
+    held.show(*(walls[index] for index in order))
+    assert np.abs(held.run(0.1)["force"] - [-0.4, 0, 1]).max() < 1e-4

@@ -61,7 +61,7 @@ class Body(Struct):
     pose: Pose
     former: Pose  # where it was in the scene before this one
     moved: bool
-    new: bool  # it was not in that scene
+    was: int  # its index among that scene's bodies; -1 if it is new
     extent: Vec  # m, half its size; of a plane, the normal
     scale: float  # m in one of a mesh's units
     skin: float  # m; every tolerance is a share of this, and this of its size

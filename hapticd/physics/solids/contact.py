@@ -81,8 +81,10 @@ def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
         state.proxy.position, state.touching = probe.position, False
     was_touching, state.layout = state.touching, solids.layout
     ejected = rearrange(world, state.proxy, afresh, solids.leap)
-    if ejected or state.body >= world.bodies.size or world.bodies[state.body].new:
-        state.touching, state.body = False, 0
+    felt, state.touching, state.body = state.body, False, 0
+    for index in range(world.bodies.size):
+        if world.bodies[index].was == felt and was_touching and not ejected:
+            state.touching, state.body = True, index
     return not (afresh or ejected or was_touching)
 
 

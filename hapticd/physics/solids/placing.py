@@ -31,7 +31,7 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
             body = world.bodies[index]
             if (
                 afresh
-                or body.new
+                or body.was < 0
                 or ejected
                 or (body.moved and not _push(world, proxy, index, leap))
             ):

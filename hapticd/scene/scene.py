@@ -148,7 +148,11 @@ class Scene(Model):
         return self.replace(objects=objects)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        write_versioned(Path(path), self.plain(), overwrite)
+        fields, folder = self.plain(), Path(path).absolute().parent
+        for each in fields["object"]:  # so that the folder can be moved with its meshes
+            if Path(each.get("file", "")).is_relative_to(folder):
+                each["file"] = Path(each["file"]).relative_to(folder).as_posix()
+        write_versioned(Path(path), fields, overwrite)
 
 
 Renderable = Scene | Texture | Soil | str | Path

@@ -92,3 +92,11 @@ def test_real_time_a_client_loads_moves_hears_and_replays_a_mesh(part, serve, ra
         client.stop_recording()
     assert status.position[2] > -0.017 and status.run.inert == 0
     assert hapticd.replay("moved").identical
+
+
+def test_a_saved_scene_moves_with_its_folder(part):
+    (folder := part.parent / "study").mkdir()
+    mesh = Mesh(file=part.rename(folder / part.name))
+    Scene(objects=[hapticd.Plane(), mesh]).save(folder / "scene.toml")
+    moved = folder.rename(folder.with_name("moved"))
+    assert Scene.load(moved / "scene.toml").objects[1].path == moved / part.name

@@ -372,7 +372,9 @@ def _portable(scene: Renderable) -> Any:
         return scene
     whole = Scene.of(scene)
     objects = [
-        each.replace(file=_shelved(each.file)) if isinstance(each, Faceted) else each
+        each.replace(file=_shelved(each.file))
+        if isinstance(each, Faceted) and Path(each.file).is_absolute()
+        else each
         for each in whole.objects
     ]
     return whole.replace(objects=objects).plain()

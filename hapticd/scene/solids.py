@@ -94,6 +94,10 @@ class Faceted(Solid):
         except InputError as error:
             raise ValueError(str(error)) from None
 
+    def replace(self, **changes: Any) -> Self:
+        # By its name alone, a file in the working folder would take the place of the library's.
+        return super().replace(**{"file": self.path, **changes})
+
     @property
     def path(self) -> Path:
         return (

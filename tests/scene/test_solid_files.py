@@ -4,6 +4,7 @@ import trimesh
 
 import hapticd
 from hapticd import InputError, Mesh, Scene
+from hapticd.scene import library
 from hapticd.scene.geometry import placement
 from hapticd.scene.stability import judge
 from hapticd.servo.driver import open_driver
@@ -100,3 +101,10 @@ def test_a_saved_scene_moves_with_its_folder(part):
     Scene(objects=[hapticd.Plane(), mesh]).save(folder / "scene.toml")
     moved = folder.rename(folder.with_name("moved"))
     assert Scene.load(moved / "scene.toml").objects[1].path == moved / part.name
+
+
+def test_a_mesh_of_the_library_is_not_swapped_for_its_namesake(part, monkeypatch):
+    mesh = Mesh(file=library.adopt("mesh", part))
+    part.rename(part.with_name(mesh.file))
+    monkeypatch.chdir(part.parent)
+    assert mesh.replace(shading=True).path == mesh.path

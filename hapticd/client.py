@@ -24,6 +24,7 @@ from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.feed import Feed
 from hapticd.jobs.progress import Progress, silent
+from hapticd.meshes.gltf import self_contained
 from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
 from hapticd.scene import library
@@ -382,5 +383,7 @@ def _portable(scene: Renderable) -> Any:
 
 def _shelved(file: str | Path) -> str:
     """A mesh is too large to send, and a service reads no path. So it is put in the library."""
-    path = Path(file)
-    return library.adopt("mesh", path) if library.is_file(path) else str(file)
+    if not library.is_file(path := Path(file)):
+        return str(file)
+    content = self_contained(path) if path.suffix.lower() == ".gltf" else b""
+    return library.adopt("mesh", path, content)

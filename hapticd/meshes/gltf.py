@@ -1,9 +1,12 @@
 """glTF 2, as JSON or GLB. trimesh is given only a checked outline of it, and opens no file."""
 
+import base64
 import io
 import json
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +16,7 @@ from numpy.typing import NDArray
 
 from hapticd.errors import InputError
 from hapticd.meshes.polygons import check_indices
-from hapticd.meshes.soup import AGAIN, MAX_BYTES, Soup, check_count, chunks, soup_of
+from hapticd.meshes.soup import AGAIN, MAX_BYTES, Soup, check_count, chunks, reading, soup_of
 
 MAX_PARTS = 100_000  # nodes and the primitives that they place
 Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -28,12 +31,28 @@ Json = dict[str, Any]
 def read_gltf(path: Path) -> Soup:
     from trimesh.exchange.gltf import load_gltf
 
-    try:
+    with _explained():
         tree, embedded = _unpacked(path.read_bytes())
         outline, notes = _outline(tree)
         buffers: Any = _buffers(outline, path.parent, embedded)
         scene = load_gltf(io.BytesIO(json.dumps(outline).encode()), buffers, skip_materials=True)
         return soup_of(_placed(scene), notes)
+
+
+def self_contained(path: Path) -> bytes:
+    """A .gltf file with its buffers inside it, so that it can be copied alone."""
+    with reading(path), _explained():
+        tree, embedded = _unpacked(path.read_bytes())
+        for index, content in _buffers({"buffers": [], **tree}, path.parent, embedded).items():
+            text = base64.b64encode(content).decode()
+            tree["buffers"][int(index)]["uri"] = f"data:application/octet-stream;base64,{text}"
+        return json.dumps(tree).encode()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except (InputError, MemoryError, OSError):
         raise
     except Exception as error:  # any value in the JSON may be missing or of the wrong type

@@ -40,14 +40,17 @@ def name_of(kind: Kind, path: Path) -> str:
     return next((name for name, each in entries(kind).items() if each == path), str(path))
 
 
-def adopt(kind: Kind, path: Path) -> str:
-    """The name of a copy of a file in the user's library. It is made once for each version."""
+def adopt(kind: Kind, path: Path, content: bytes = b"") -> str:
+    """The name of a copy of a file, or of `content`, in the library: one for each version."""
     status = path.stat()
-    version = repr((str(path.absolute()), status.st_size, status.st_mtime_ns)).encode()
+    version = repr((str(path.absolute()), status.st_size, status.st_mtime_ns)).encode() + content
     name = f"{slug(path.stem)[:60]}-{hashlib.sha256(version).hexdigest()[:10]}{path.suffix}"
     if not (copy := folder_of(kind, home()) / name).exists():
         with writing(copy, overwrite=True) as temporary:
-            shutil.copyfile(path, temporary)
+            if content:
+                temporary.write_bytes(content)
+            else:
+                shutil.copyfile(path, temporary)
     return name
 
 

@@ -108,3 +108,11 @@ def test_a_mesh_of_the_library_is_not_swapped_for_its_namesake(part, monkeypatch
     part.rename(part.with_name(mesh.file))
     monkeypatch.chdir(part.parent)
     assert mesh.replace(shading=True).path == mesh.path
+
+
+def test_a_gltf_reaches_a_service_with_its_buffers(tmp_path, serve):  # noqa: F811
+    for name, content in trimesh.exchange.gltf.export_gltf(trimesh.creation.box((80,) * 3)).items():
+        (tmp_path / name).write_bytes(content)
+    with hapticd.connect(port=serve().port) as client:
+        verdict = client.check(Scene(objects=[Mesh(file=tmp_path / "model.gltf")]))
+    assert "It is 80 m long" in verdict.message

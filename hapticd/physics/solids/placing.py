@@ -2,10 +2,11 @@
 
 import math
 
-from hapticd.native import Vec, cross, dot, kernel, norm, subroutine
+from hapticd.native import Vec, cross, dot, each_times, kernel, norm, subroutine
 from hapticd.physics.solids.bodies import (
     Body,
     Kind,
+    Node,
     Piece,
     separation,
     to_local,
@@ -14,7 +15,7 @@ from hapticd.physics.solids.bodies import (
     wide,
 )
 from hapticd.physics.solids.proxy import Proxy, World
-from hapticd.physics.solids.sweep import misses, sweep_body, within_reach
+from hapticd.physics.solids.sweep import sweep_body, within_reach
 
 # Three perpendicular directions, on which no mesh's edges are likely to lie.
 _RAYS = ((0.99731, 0.05303, 0.05061), (-0.05577, 0.99691, 0.05531), (-0.04752, -0.05798, 0.99719))
@@ -99,10 +100,10 @@ def _way_out(body: Body, point: Vec, scratch: Piece) -> tuple[bool, Vec]:
 def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
     """How often a ray crosses a mesh; where it first does; and the far side's normal there."""
     nodes, at, crossings, nearest, normal = body.tree.nodes, 0, 0, math.inf, ray
-    way = ray * (2.0 * (norm(origin) + norm(wide(nodes[0].high))))
+    inverse = Vec(1.0 / ray.x, 1.0 / ray.y, 1.0 / ray.z)
     while at < nodes.size - 1:
         node = nodes[at]
-        if misses(node, origin, way, 0.0):
+        if _passes(node, origin, inverse):
             at = int(node.skip)
             continue
         at += 1
@@ -121,3 +122,12 @@ def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
                 if 0.0 <= distance < nearest:
                     nearest, normal = distance, face * math.copysign(1.0 / norm(face), u)
     return crossings, nearest, normal
+
+
+@kernel
+def _passes(node: Node, origin: Vec, inverse: Vec) -> bool:
+    """Whether a ray misses a box: it leaves one pair of faces before it is between another."""
+    a = each_times(wide(node.low) - origin, inverse)
+    b = each_times(wide(node.high) - origin, inverse)
+    enters = max(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z), 0.0)
+    return min(max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)) < enters * (1.0 - 1e-9)

@@ -73,7 +73,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
     nodes, reach, at = body.tree.nodes, (body.reach + CLEAR * body.skin) / body.scale, 0
     while at < nodes.size - 1:
         node = nodes[at]
-        if misses(node, origin, course * min(hit.share, 1.0), reach):
+        if _misses(node, origin, course * min(hit.share, 1.0), reach):
             at = int(node.skip)
             continue
         at += 1
@@ -83,7 +83,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
 
 
 @kernel
-def misses(node: Node, start: Vec, way: Vec, reach: float) -> bool:
+def _misses(node: Node, start: Vec, way: Vec, reach: float) -> bool:
     """Whether a plane keeps the whole way out of reach of the box."""
     low, high = wide(node.low), wide(node.high)
     along, square = dot((low + high) * 0.5 - start, way), dot(way, way)

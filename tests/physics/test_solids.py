@@ -152,6 +152,19 @@ def test_shading_lets_a_ball_roll_round_a_sharp_edge(tmp_path):
     assert force == pytest.approx(K * (position - edge), abs=0.01)
 
 
+def largest_step_along_a_crease(floor, wall):
+    """The floor bears most at first, and then the wall does."""
+    path = [(-0.002, 0, 0.002), (-0.002, 0, -0.001), (2e-4, 0, -0.001), (0.002, 0.004, -0.001)]
+    _, force = felt([floor, wall], path, 3, 8000)
+    assert force[-1, 0] < -force[-1, 2] < -1
+    return np.linalg.norm(np.diff(force, axis=0), axis=1).max()
+
+
+def test_shading_does_not_step_in_a_crease(icosphere):
+    wall = icosphere(2, shading=True, position=(RADIUS, 0, 0))
+    assert largest_step_along_a_crease(Plane(), wall) < 0.01
+
+
 @pytest.mark.parametrize("solid", [Plane(), Box(size=(0.1, 0.1, 0.02), position=(0, 0, -0.01))])
 def test_damping_resists_but_never_pulls_or_steps(solid):
     _, force = felt(

@@ -112,7 +112,7 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
     output.passive = _levelled(state, normal * depth, normal, probe.dt) * stiffness
     point = to_local(body.pose, proxy.position)
     site = point - unturned(body.pose, normal) * solids.probe_radius
-    if body.tree.normals.size and proxy.count:
+    if proxy.count > 1 or (proxy.count and body.tree.normals.size):
         normal, relief = shaded(world, proxy, normal)
     grain = body.grain
     rough = grain.friction_mean > 0.0 or grain.friction_std > 0.0

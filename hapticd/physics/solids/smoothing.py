@@ -10,17 +10,23 @@ from hapticd.physics.solids.proxy import Proxy, World
 @subroutine
 def shaded(world: World, proxy: Proxy, flat: Vec) -> tuple[Vec, float]:
     """The normal of the smooth surface that the facets stand for, and its height above them."""
-    normal, relief, total = zero(), 0.0, 0.0
+    turn, push, relief, total = zero(), zero(), 0.0, 0.0
     for index in range(proxy.count):
         contact = world.contacts[index]
-        body, own, bulge = world.bodies[contact.body], contact.normal, 0.0
+        body = world.bodies[contact.body]
         if body.tree.normals.size:
-            own, bulge = _smooth(body, contact, proxy.position - own * (body.reach + body.skin))
-        normal += own * contact.weight
-        relief += bulge * contact.weight
+            site = proxy.position - contact.normal * (body.reach + body.skin)
+            own, bulge = _smooth(body, contact, site)
+            turn += (own - contact.normal) * contact.weight
+            relief += bulge * contact.weight
+        push += contact.normal * contact.weight
         total += contact.weight
-    # In a sharp crease the sum says nothing.
-    return (normal / norm(normal), relief / total) if norm(normal) > 0.5 * total else (flat, 0.0)
+    # In a sharp crease the weights nearly cancel, and shading fades out.
+    fade = min(norm(push) / total / 0.3 - 1.0, 1.0)
+    if not fade > 0.0:
+        return flat, 0.0
+    normal = flat + turn * (fade / norm(push))
+    return normal / norm(normal), fade * relief / total
 
 
 @kernel

@@ -165,6 +165,14 @@ def test_shading_does_not_step_in_a_crease(icosphere):
     assert largest_step_along_a_crease(Plane(), wall) < 0.01
 
 
+@pytest.mark.parametrize("keys", [{"friction_mean": 0.5}, {"height_std": 5e-5}])
+@pytest.mark.parametrize("other", [None, Texture(friction_mean=0.3)])
+def test_a_texture_does_not_step_when_another_object_takes_over(keys, other):
+    floor = Plane(texture=Texture(friction_mean=0.2).replace(**keys))
+    wall = Box(size=(0.02, 0.1, 0.1), position=(0.01, 0, 0), texture=other)
+    assert largest_step_along_a_crease(floor, wall) < 0.01
+
+
 @pytest.mark.parametrize("solid", [Plane(), Box(size=(0.1, 0.1, 0.02), position=(0, 0, -0.01))])
 def test_damping_resists_but_never_pulls_or_steps(solid):
     _, force = felt(

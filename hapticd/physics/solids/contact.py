@@ -3,6 +3,7 @@
 from hapticd.native import Span, Struct, Vec, dot, hook, kernel, norm, subroutine, zero
 from hapticd.physics.plane import damped
 from hapticd.physics.solids.bodies import to_local, turned, unturned
+from hapticd.physics.solids.creases import blend
 from hapticd.physics.solids.placing import is_clear, rearrange
 from hapticd.physics.solids.proxy import Proxy, World, follow
 from hapticd.physics.solids.smoothing import shaded
@@ -24,7 +25,7 @@ class Touched(Struct):
 class SolidsState(Struct):
     layout: int  # the one that the proxy is placed in; 0 before the first tick
     touching: bool
-    body: int  # the one that bears most, whose texture is felt
+    body: int  # the one whose texture is felt
     flex: Vec  # of the stylus, in the world
     level: Vec  # the recent mean of the normal
     bump: float  # m that the proxy has lately risen along that
@@ -92,21 +93,16 @@ def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
 def _press(solids: Solids, probe: Probe, output: Output) -> None:
     state, world = solids.state, solids.world
     proxy, stylus = state.proxy, state.stylus
-    main, most, stiffness, total = state.body, 0.0, 0.0, 0.0
-    for index in range(proxy.count):
-        contact = world.contacts[index]
-        # In a sharp crease the weights are large and nearly cancel, so stiffnesses are blended.
-        stiffness += world.bodies[contact.body].stiffness * contact.weight
-        total += contact.weight
-        if contact.weight > most:
-            main, most = contact.body, contact.weight
+    main = proxy.first.body if proxy.count else state.body
+    stiffness, tall, grip = world.bodies[main].stiffness, 1.0, 1.0
+    if proxy.count > 1:
+        main, stiffness, tall, grip = blend(world, proxy, state.body)
     body, stretch = world.bodies[main], proxy.position - probe.position
     length = norm(stretch)
     depth = length - (body.reach + body.skin - solids.probe_radius)
     if depth <= 0.0:
         state.touching = False
         return
-    stiffness = stiffness / total if proxy.count > 1 and total > 0.0 else body.stiffness
     normal, relief = stretch * (1.0 / length), 0.0
     output.inside = True
     output.passive = _levelled(state, normal * depth, normal, probe.dt) * stiffness
@@ -123,12 +119,13 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
         state.touching, state.body, state.flex = True, main, zero()
 
     # The proxy meets the mean surface, so the relief fades in over its own height.
-    relief += height(grain, stylus, site)
+    relief += height(grain, stylus, site) * tall
     load = stiffness * (depth + max(-depth, min(relief, depth)))
     load = damped(load, body.damping, dot(probe.velocity, normal))
     force = normal * load
     if rough:
-        along = turned(body.pose, drag(grain, stylus, point, site, load, solids.probe_stiffness))
+        along = drag(grain, stylus, point, site, load * grip, solids.probe_stiffness)
+        along = turned(body.pose, along)
         along -= normal * dot(along, normal)
         state.flex = along * (1.0 / solids.probe_stiffness)
         force += along

@@ -41,8 +41,9 @@ def _smooth(body: Body, piece: Piece, site: Vec) -> tuple[Vec, float]:
     smooth, face = (na + nb + nc) / norm(na + nb + nc), face / norm(face)
     if not dot(smooth, face) > 0.7:  # a sliver
         return piece.normal, 0.0
-    # A ball that rolls over an edge is turned no further than the face would be, and less and less.
+    # A ball that rolls over an edge is turned not much further than the face is, and less and less.
     facing = dot(face, piece.normal)
     side, fade = math.copysign(1.0, facing), min(abs(facing) / 0.7, 1.0)
-    normal = piece.normal + limited(smooth * side - piece.normal, norm(smooth - face) * fade)
+    most = 2.5 * norm(smooth - face) * fade
+    normal = piece.normal + limited(smooth * side - piece.normal, most)
     return normal / norm(normal), 0.5 * side * fade * (dot(a, na) + dot(b, nb) + dot(c, nc))

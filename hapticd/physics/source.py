@@ -57,6 +57,7 @@ class Output(Struct):
     active: Vec  # texture, vibration, tracking: may generate energy, within a bound
     inside: bool  # the probe is in this source's surface
     trapped: bool  # it has no way out: the source is to be inert until it has left
+    faded: bool  # part of a texture was left out, as too fast for the rate
     driving: bool  # `active` moves the device by itself, towards `target`
     target: Vec
     spring: Condition  # left to the firmware; these two are not zeroed

@@ -142,6 +142,37 @@ def test_shading_leaves_a_cubes_edges_sharp(tmp_path):
     )
 
 
+def test_shading_lets_a_ball_roll_round_a_sharp_edge(tmp_path):
+    trimesh.creation.box((0.04, 0.04, 0.04)).export(tmp_path / "cube.ply")
+    turn = np.linspace(0, np.pi / 2, 200)
+    out = np.column_stack([np.sin(turn), 0 * turn, np.cos(turn)])
+    edge = np.array([0.02, 0.003, 0.02])
+    cube = Mesh(file=tmp_path / "cube.ply", shading=True)
+    position, force = felt([cube], edge + out * (BALL.radius - DEPTH), probe=BALL)
+    assert force == pytest.approx(K * (position - edge), abs=0.01)
+
+
+def largest_step_along_a_crease(floor, wall):
+    """The floor bears most at first, and then the wall does."""
+    path = [(-0.002, 0, 0.002), (-0.002, 0, -0.001), (2e-4, 0, -0.001), (0.002, 0.004, -0.001)]
+    _, force = felt([floor, wall], path, 3, 8000)
+    assert force[-1, 0] < -force[-1, 2] < -1
+    return np.linalg.norm(np.diff(force, axis=0), axis=1).max()
+
+
+def test_shading_does_not_step_in_a_crease(icosphere):
+    wall = icosphere(2, shading=True, position=(RADIUS, 0, 0))
+    assert largest_step_along_a_crease(Plane(), wall) < 0.05  # facets that go by leave 0.02
+
+
+@pytest.mark.parametrize("keys", [{"friction_mean": 0.5}, {"height_std": 5e-5}])
+@pytest.mark.parametrize("other", [None, Texture(friction_mean=0.3)])
+def test_a_texture_does_not_step_when_another_object_takes_over(keys, other):
+    floor = Plane(texture=Texture(friction_mean=0.2).replace(**keys))
+    wall = Box(size=(0.02, 0.1, 0.1), position=(0.01, 0, 0), texture=other)
+    assert largest_step_along_a_crease(floor, wall) < 0.01
+
+
 @pytest.mark.parametrize("solid", [Plane(), Box(size=(0.1, 0.1, 0.02), position=(0, 0, -0.01))])
 def test_damping_resists_but_never_pulls_or_steps(solid):
     _, force = felt(
@@ -153,16 +184,17 @@ def test_damping_resists_but_never_pulls_or_steps(solid):
 
 
 class Held(Bench):
-    def __init__(self, *objects, at):
+    def __init__(self, *objects, at, probe=None):
         super().__init__()
-        self.events = self.port.notices.reader()
+        self.events, self.probe = self.port.notices.reader(), probe or Probe()
         self.show(*objects)
         self.place(at)
         self.servo.start()
         self.run(0.15)
 
     def show(self, *objects):
-        self.servo.load(pack(Scene(objects=objects), self.driver.profile, self.port.loaded.laws))
+        scene = Scene(objects=objects, probe=self.probe)
+        self.servo.load(pack(scene, self.driver.profile, self.port.loaded.laws))
 
     def contacts(self):
         events = self.events.read()

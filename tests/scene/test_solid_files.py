@@ -4,6 +4,7 @@ import trimesh
 
 import hapticd
 from hapticd import InputError, Mesh, Scene
+from hapticd.scene import library
 from hapticd.scene.geometry import placement
 from hapticd.scene.stability import judge
 from hapticd.servo.driver import open_driver
@@ -92,3 +93,26 @@ def test_real_time_a_client_loads_moves_hears_and_replays_a_mesh(part, serve, ra
         client.stop_recording()
     assert status.position[2] > -0.017 and status.run.inert == 0
     assert hapticd.replay("moved").identical
+
+
+def test_a_saved_scene_moves_with_its_folder(part):
+    (folder := part.parent / "study").mkdir()
+    mesh = Mesh(file=part.rename(folder / part.name))
+    Scene(objects=[hapticd.Plane(), mesh]).save(folder / "scene.toml")
+    moved = folder.rename(folder.with_name("moved"))
+    assert Scene.load(moved / "scene.toml").objects[1].path == moved / part.name
+
+
+def test_a_mesh_of_the_library_is_not_swapped_for_its_namesake(part, monkeypatch):
+    mesh = Mesh(file=library.adopt("mesh", part))
+    part.rename(part.with_name(mesh.file))
+    monkeypatch.chdir(part.parent)
+    assert mesh.replace(shading=True).path == mesh.path
+
+
+def test_a_gltf_reaches_a_service_with_its_buffers(tmp_path, serve):  # noqa: F811
+    for name, content in trimesh.exchange.gltf.export_gltf(trimesh.creation.box((80,) * 3)).items():
+        (tmp_path / name).write_bytes(content)
+    with hapticd.connect(port=serve().port) as client:
+        verdict = client.check(Scene(objects=[Mesh(file=tmp_path / "model.gltf")]))
+    assert "It is 80 m long" in verdict.message

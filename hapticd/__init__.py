@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hapticd.device import Device, open, open_together
     from hapticd.jobs.offline import render
     from hapticd.jobs.recording.replay import replay
-    from hapticd.jobs.sampling.importing import import_texture
+    from hapticd.jobs.importing import import_texture
     from hapticd.jobs.soil.importing import fit_soil
     from hapticd.laws import force_law
     from hapticd.native import Vec
@@ -32,7 +32,7 @@ _HOMES = {
     "hapticd.device": ("Device", "open", "open_together"),
     "hapticd.jobs.offline": ("render",),
     "hapticd.jobs.recording.replay": ("replay",),
-    "hapticd.jobs.sampling.importing": ("import_texture",),
+    "hapticd.jobs.importing": ("import_texture",),
     "hapticd.jobs.soil.importing": ("fit_soil",),
     "hapticd.laws": ("force_law",),
     "hapticd.native": ("Vec",),

@@ -63,19 +63,54 @@ def stroke(
     _finish(texture, out, overwrite, as_json)
 
 
+def _pitch(context: click.Context, option: click.Parameter, given: str | None) -> Any:
+    if given is None:
+        return None
+    pitches = tuple(click.FLOAT.convert(each, option, context) for each in given.split(","))
+    return pitches if len(pitches) > 1 else pitches[0]
+
+
 @sample.command("import")
 @click.argument("file", type=common.FILE)
 @out
-@click.option("--between", type=(float, float), metavar="X0 X1", help="A stretch of a profile, m.")
+@click.option("--plot", type=common.FILE, help="A picture of the trace, histogram and spectrum.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    callback=common.pairs,
+    help="The column for t, x, y, z, fx, fy, fz, cof or valid. No name leaves the role out.",
+)
 @common.units
+@common.part
+@click.option("--rate", type=float, help="Hz, of a log with no usable time.")
+@click.option("--speed", type=float, help="m/s, of the sliding in a log with no position.")
+@click.option("--pitch", callback=_pitch, metavar="X[,Y]", help="m between points with no place.")
+@click.option("--height-scale", type=float, help="m for white, or for a value of 1, in a map.")
+@click.option("--between", type=(float, float), metavar="X0 X1", help="m, a stretch of x to keep.")
+@click.option("--cutoff", type=float, help="m. Filter out longer waves.  [default: no filter]")
+@click.option("--short-cutoff", type=float, help="m. Filter out shorter waves.")
+@click.option("--spectral", is_flag=True, help="Render the height's spectrum, not Gaussian height.")
+@click.option("--isotropic", is_flag=True, help="Spread a trace's spectrum over all directions.")
 @common.overwrite
 @common.as_json
-def import_(file: Path, out: Path | None, overwrite: bool, as_json: bool, **options: Any) -> None:
-    """Make a texture from a stroke table or a profilometer trace."""
+def import_(
+    file: Path, out: Path | None, plot: Path | None, overwrite: bool, as_json: bool, **options: Any
+) -> None:
+    """Make a texture from a force log, a profile, a height map or a vibration model."""
     import hapticd
 
     _check(out, overwrite)
-    _finish(hapticd.import_texture(file, **options), out, overwrite, as_json)
+    if plot:
+        from hapticd.reports.imported import imported
+        from hapticd.reports.page import check_picture, save_picture
+
+        check_picture(plot, overwrite)
+    texture = hapticd.import_texture(file, **options)
+    if plot:
+        save_picture(imported(texture), plot, overwrite)
+    _finish(texture, out, overwrite, as_json)
 
 
 def _check(out: Path | None, overwrite: bool) -> None:

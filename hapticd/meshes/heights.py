@@ -26,14 +26,20 @@ def read_heights(path: Path, size_xy: Sequence[float], scale: float) -> Soup:
     with reading(path):
         if not (np.isfinite([*size_xy, scale]).all() and min(size_xy) > 0):
             raise InputError("its size must be above 0, and its scale finite. Correct them.")
-        suffix = path.suffix.lower()
-        reader = _image if suffix in IMAGES else _array if suffix == ".npy" else read_matrix
-        values, notes = reader(path)
-        _check_shape(values.shape)
+        values, notes = read_grid(path)
         if (missing := ~np.isfinite(values)).any():
             values = _filled(values, missing)
             notes.append(f"Filled {missing.sum():,} missing height(s) from the nearest.")
         return _solid(values[::-1] * scale, size_xy, notes)
+
+
+def read_grid(path: Path) -> tuple[Grid, list[str]]:
+    """The values as stored, white as 1, and notes. Gaps are not finite. Use it within `reading`."""
+    suffix = path.suffix.lower()
+    reader = _image if suffix in IMAGES else _array if suffix == ".npy" else read_matrix
+    values, notes = reader(path)
+    _check_shape(values.shape)
+    return values, notes
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

@@ -4,10 +4,11 @@ from typing import Annotated, Literal, cast
 
 from pydantic import Field, Strict
 
-from hapticd.scene.model import Coordinate, Model, Number, Positive, Seed
+from hapticd.scene.model import Coordinate, Model, NonNegative, Number, Positive, Seed
 from hapticd.scene.profile import Rate
 
 Figure = Literal["friction_mean", "friction_std", "height_std", "correlation_length"]
+Roughness = Literal["Ra", "Rq", "Rz", "Rsk", "Rku", "Sa", "Sq", "Sz", "Ssk", "Sku"]
 
 
 class Conditions(Model):
@@ -46,8 +47,15 @@ class Normality(Model):
     gaussian: bool
 
 
+class Bands(Model):
+    """The spectrum of the height, in thirds of an octave."""
+
+    edges: tuple[Positive, ...]  # cycles/m
+    rms: tuple[NonNegative, ...]  # m, between each two edges
+
+
 class Measurement(Model):
-    method: Literal["stroke", "stroke table", "profile"]
+    method: Literal["stroke", "stroke table", "force log", "profile", "height map", "vibration model"]
     source: str  # the specimen or the file
     simulated: bool
     device: str | None = None
@@ -64,3 +72,7 @@ class Measurement(Model):
     noise_floor: Figures | None = None
     normality: dict[Literal["friction", "height"], Normality] = Field(default_factory=dict)
     conditions: Conditions | None = None
+    roughness: dict[Roughness, float] | None = None  # m, but for skewness and kurtosis
+    cutoff: Positive | None = None  # m; longer waves were filtered out of the height
+    short_cutoff: Positive | None = None  # m; and shorter ones
+    bands: Bands | None = None

@@ -89,7 +89,7 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
         self.when_clear("Lay the specimen under the strokes, and let go of the stylus:", begin)
 
     def read(self, files: Sequence[Path], values: Values, options: Values) -> Result[Texture]:
-        from hapticd.jobs.sampling.importing import import_texture
+        from hapticd.jobs.importing import import_texture
 
         (path,) = files
         if is_saved(path):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -12,9 +13,11 @@ from scipy import fft, special
 from hapticd.scene.measurement import Figure, Figures, Normality
 
 Floats = NDArray[np.float64]
+Along = Literal["m", "s", "row"]
 
 BLOCKS = 10  # the fewest pieces that a confidence interval rests on
 MOST_LAGS = 1 << 16
+MOST_SORTED = 1 << 20  # values, drawn at random from more, for the normality check
 GAUSSIAN_WITHIN = 0.05  # of the cumulative curves
 
 
@@ -25,19 +28,19 @@ class Trace:
     distance: Floats  # m, never decreasing
     friction: Floats | None
     height: Floats | None  # m, about its best straight line
+    along: Along = "m"  # the unit of `distance`: a log of forces alone has only time, or rows
 
     @classmethod
-    def levelled(cls, distance: Floats, friction: Floats | None, height: Floats | None) -> Self:
+    def levelled(cls, distance: Floats, friction: Floats | None, height: Floats | None, along: Along = "m") -> Self:
         if height is not None:
             height = height - height[0]  # so that a constant height levels to exactly zero
-            height = height - np.polynomial.Polynomial.fit(distance, height, 1)(distance)
-        return cls(distance, friction, height)
+            centred = distance - distance.mean()
+            height = height - height.mean() - centred * (centred @ height / (centred @ centred or 1))
+        return cls(distance, friction, height, along)
 
     def split(self, pieces: int) -> list["Trace"]:
-        return [
-            Trace(*(None if a is None else a[part] for a in vars(self).values()))  # type: ignore[arg-type]
-            for part in np.array_split(np.arange(len(self.distance)), pieces)
-        ]
+        cut = {k: np.array_split(v, pieces) for k, v in vars(self).items() if np.ndim(v)}
+        return [replace(self, **{k: v[i] for k, v in cut.items()}) for i in range(pieces)]  # type: ignore[arg-type]
 
 
 def pooled(traces: Sequence[Trace], what: Literal["friction", "height"]) -> Floats:
@@ -48,27 +51,29 @@ def pooled(traces: Sequence[Trace], what: Literal["friction", "height"]) -> Floa
 
 def figures(traces: Sequence[Trace]) -> Figures:
     step, lags = _grid(traces)
-    return Figures(**_figures(np.sum([_sums(each, step, lags) for each in traces], axis=0), step))
+    return Figures(**_figures(_total(traces, step, lags), step))
 
 
-def intervals(traces: Sequence[Trace]) -> dict[Figure, tuple[float, float]]:
+def intervals(traces: Sequence[Trace], most: int = 200) -> dict[Figure, tuple[float, float]]:
     """95 % intervals, by a jackknife over whole strokes or long pieces of them.
 
     Neighbouring samples are far from independent, so a formula in their number would be too narrow.
+    More traces than `most` are taken in that many groups of neighbours.
     """
     pieces = math.ceil(BLOCKS / len(traces))
     blocks = [block for trace in traces for block in trace.split(pieces) if block.distance.size > 1]
     if len(blocks) < BLOCKS:
         return {}
     step, lags = _grid(traces)
-    sums = [_sums(block, step, lags) for block in blocks]
+    ends = np.linspace(0, len(blocks), min(len(blocks), most) + 1, dtype=int)
+    sums = [_total(blocks[start:stop], step, lags) for start, stop in pairwise(ends)]
     total = np.sum(sums, axis=0)
     without = [_figures(total - own, step) for own in sums]
     found = {}
     for name, value in figures(traces).present().items():
         if all(name in each for each in without):
-            error = np.std([each[name] for each in without]) * math.sqrt(len(blocks) - 1)
-            margin = float(special.stdtrit(len(blocks) - 1, 0.975) * error)
+            error = np.std([each[name] for each in without]) * math.sqrt(len(sums) - 1)
+            margin = float(special.stdtrit(len(sums) - 1, 0.975) * error)
             found[name] = (max(value - margin, 0.0), value + margin)
     return found
 
@@ -79,7 +84,10 @@ def normality(values: Floats, step: float = 0.0) -> Normality | None:
     significance test would reject everything."""
     if values.size < 2 or values.std() < 1e-12:
         return None
-    smoothed = values + step * (np.random.default_rng(0).random(values.size) - 0.5)
+    random = np.random.default_rng(0)
+    if values.size > MOST_SORTED:
+        values = random.choice(values, MOST_SORTED)
+    smoothed = values + step * (random.random(values.size) - 0.5)
     z = np.sort((smoothed - smoothed.mean()) / smoothed.std())
     distance = np.abs(special.ndtr(z) - (np.arange(z.size) + 0.5) / z.size).max()
     return Normality(
@@ -90,11 +98,28 @@ def normality(values: Floats, step: float = 0.0) -> Normality | None:
     )
 
 
+def period(traces: Sequence[Trace]) -> float | None:
+    """The distance in which the height repeats, if it plainly does so at least eight times."""
+    some = [each.split(math.ceil(each.distance.size / MOST_LAGS))[0] for each in traces]
+    some = some[:: math.ceil(len(some) / 50)]
+    step, lags = _grid(some)
+    covariance = _total(some, step, lags)[5 : 5 + lags // 4 + 1]
+    fallen = np.maximum.accumulate(covariance < covariance[0] / math.e)
+    again = np.append(fallen & (covariance > 0.6 * covariance[0]), False)
+    if not (start := int(again.argmax())):
+        return None
+    return step * (start + int(covariance[start : start + again[start:].argmin()].argmax()))
+
+
 def _grid(traces: Sequence[Trace]) -> tuple[float, int]:
     """An even step in distance, and how many steps the autocorrelation is followed for."""
     lengths = [float(np.ptp(trace.distance)) for trace in traces]
     step = sum(lengths) / sum(trace.distance.size - 1 for trace in traces)
     return step, min(max(round(max(lengths) / step / 2), 2), MOST_LAGS)
+
+
+def _total(traces: Sequence[Trace], step: float, lags: int) -> Floats:
+    return sum((_sums(each, step, lags) for each in traces), np.zeros(5 + lags))
 
 
 def _sums(trace: Trace, step: float, lags: int) -> Floats:
@@ -106,8 +131,11 @@ def _sums(trace: Trace, step: float, lags: int) -> Floats:
         sums[3:5] = trace.height.size, np.square(trace.height).sum()
         grid = np.arange(trace.distance[0], trace.distance[-1] + step / 2, step)
         even = np.interp(grid, trace.distance, trace.height)
-        size = fft.next_fast_len(even.size + lags)
-        sums[5:] = fft.irfft(np.abs(fft.rfft(even, size)) ** 2, size)[:lags]
+        # In pieces far longer than the lags, so that a very long trace takes little memory.
+        for piece in np.array_split(even, math.ceil(even.size / (16 * MOST_LAGS))):
+            own = min(lags, piece.size)
+            size = fft.next_fast_len(piece.size + own, real=True)
+            sums[5 : 5 + own] += fft.irfft(np.abs(fft.rfft(piece, size)) ** 2, size)[:own]
     return sums
 
 

@@ -27,6 +27,7 @@ def rows(texture: Texture) -> list[list[str]]:
         marks = ["unresolved"] * (name in record.unresolved) + ["default"] * (
             name in record.defaults
         )
+        marks += ["as a spectrum"] * (name == "height_std" and texture.spectrum is not None)
         table.append(
             [
                 label,
@@ -49,6 +50,18 @@ def origin(record: Measurement) -> str:
     return f"{record.method.capitalize()} of {record.source}{' (simulated)' * record.simulated}"
 
 
+def roughness(record: Measurement) -> list[str]:
+    """A line of the roughness figures, if there are any."""
+    if not record.roughness:
+        return []
+    figures = (
+        f"{name} {value:.3g}" if name[1:] in ("sk", "ku") else f"{name} {value * 1e6:.4g} µm"
+        for name, value in record.roughness.items()
+    )
+    band = f"cutoff {record.cutoff * 1e3:g} mm" if record.cutoff else "no cutoff"
+    return [f"Roughness ({band}): {', '.join(figures)}"]
+
+
 def summarise(texture: Texture) -> str:
     if (record := texture.measurement) is None:
         return "This texture was not measured."
@@ -60,6 +73,7 @@ def summarise(texture: Texture) -> str:
         origin(record),
         *(f"  {note}" for note in record.notes),
         aligned(rows(texture)),
+        *roughness(record),
         *([f"Normality: {', '.join(verdicts)}"] if verdicts else []),
     ]
     return "\n".join(lines)

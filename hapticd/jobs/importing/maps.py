@@ -1,0 +1,90 @@
+"""Height maps: images, arrays, matrices, and tables of points on a grid."""
+
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hapticd.errors import InputError
+from hapticd.jobs.importing.options import HEIGHTS, TABLE, Options
+from hapticd.jobs.importing.profiles import heights
+from hapticd.jobs.importing.roles import Roles
+from hapticd.jobs.importing.surface import Surface, evened
+from hapticd.jobs.sampling.statistics import Floats
+from hapticd.meshes.heights import IMAGES, read_grid
+from hapticd.meshes.soup import reading
+from hapticd.tables.preamble import find_settings, parse_setting
+from hapticd.tables.text import read_lines
+
+ARRAYS = (*IMAGES, ".npy")
+TEXTS = (".txt", ".asc", ".dat")
+
+
+def read_map(path: Path, options: Options) -> Surface:
+    """From values alone, the first row at the top. The user gives their scales."""
+    options.only(path, "a height map", "pitch", "height_scale", *HEIGHTS)
+    with reading(path):
+        values, notes = read_grid(path)
+    pitches, scale = options.pitches, options.height_scale
+    if stated := stated_scales(path):
+        width, depth, unit = stated
+        pitches = pitches or (width / values.shape[1], depth / len(values))
+        scale = unit if scale is None else scale
+    if not (pitches and scale):
+        one = "white in an 8- or 16-bit image, or else " * (path.suffix.lower() in IMAGES)
+        wanted = ["--pitch, the metres between its points"] * (not pitches)
+        wanted += [f"--height-scale, the metres that {one}a value of 1 stands for"] * (not scale)
+        raise InputError(f"{path} does not state its scale. Give {', and '.join(wanted)}.")
+    notes.append(f"A value of 1{' (or white)' * (path.suffix.lower() in IMAGES)} is {scale:g} m")
+    return Surface.spaced(values[::-1] * scale, *pitches, *notes)
+
+
+def stated_scales(path: Path) -> tuple[float, float, float] | None:
+    """The width, the depth and the values' unit in metres, as Gwyddion heads a text matrix."""
+    if path.suffix.lower() not in TEXTS:
+        return None
+    with closing(read_lines(path)) as lines:
+        head = [line for line in islice(lines, 8) if line[1].startswith("#")]
+    found = [next(find_settings(head, key), None) for key in ("Width", "Height", "Value units")]
+    if len(settings := [each for each in found if each]) < 3:
+        return None
+    scales = []
+    for (line, text, unit), one in zip(settings, ("", "", "1 "), strict=True):
+        try:
+            scales.append(parse_setting(one + text, unit, "length", "."))
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error} Export the heights again.") from None
+        if scales[-1] <= 0:
+            raise InputError(f"{path}, line {line}: a size must be above 0. Correct it.")
+    return scales[0], scales[1], scales[2]
+
+
+def read_points(roles: Roles, options: Options) -> Surface:
+    """From x, y and z in any order. A point that is not listed is missing."""
+    table = roles.table
+    options.only(table.path, "a table of points", *TABLE, *HEIGHTS)
+    across, along = _axis(roles["x"]), _axis(roles["y"])
+    if not (across and along) or len(across[0]) * len(along[0]) > 10 * len(table):
+        raise InputError(
+            f"{table.path}: x and y do not lie on an even grid. Resample the points to one. If "
+            "this is a profile along x, give --column y= to leave y out. A stroke needs forces."
+        )
+    (x, columns), (y, rows) = across, along
+    cells = rows * len(x) + columns
+    if (twice := np.flatnonzero(np.bincount(cells)[cells] > 1)).size:
+        raise InputError(
+            f"{table.path}, line {table.line(twice[0])}: this x and y come again further down. "
+            "Keep one height for each point, and write x and y with all their digits."
+        )
+    z = np.full((len(y), len(x)), np.nan)
+    z[rows, columns] = heights(roles, "z")
+    return Surface(z, x, y, tuple(table.notes))
+
+
+def _axis(values: Floats) -> tuple[Floats, NDArray[np.intp]] | None:
+    """The grid's lines, and the one on which each value lies."""
+    places, index = np.unique(values, return_inverse=True)
+    even = evened(places) if len(places) > 1 else None
+    return None if even is None else (even, index)

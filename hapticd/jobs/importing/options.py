@@ -1,0 +1,42 @@
+"""What the user says about a file that the file does not say itself."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hapticd.errors import InputError
+from hapticd.scene.model import Model, Number
+
+Role = Literal["t", "x", "y", "z", "fx", "fy", "fz", "cof", "valid"]
+Length = Annotated[Number, Field(ge=1e-12, le=1)]  # m
+
+TABLE = ("units", "columns", "part")
+SPECTRUM = ("spectral", "isotropic")
+HEIGHTS = ("between", "cutoff", "short_cutoff", *SPECTRUM)
+
+
+class Options(Model):
+    units: dict[str, str] | None = None  # by column, over the file's
+    columns: dict[Role, str] | None = None  # an empty name leaves the role unfilled
+    part: str | int | None = None  # a step, sheet, variable or channel
+    rate: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None  # Hz, of a log's rows
+    speed: Annotated[Number, Field(ge=1e-9, le=100)] | None = None  # m/s, of a log's sliding
+    pitch: Length | tuple[Length, Length] | None = None  # between points; or in x, and in y
+    height_scale: Annotated[Number, Field(ge=-1, le=1)] | None = None  # m, for a value of 1
+    between: tuple[Number, Number] | None = None  # m, a stretch of x
+    cutoff: Length | None = None  # longer waves are taken out
+    short_cutoff: Length | None = None  # and shorter ones
+    spectral: bool = False
+    isotropic: bool = False
+
+    def only(self, path: Path, kind: str, *allowed: str) -> None:
+        """Refuse any option that would have no effect on this kind of file."""
+        for name, value in self:
+            if name not in allowed and value not in (None, False, {}):
+                flag = name.replace("_", "-").removesuffix("s")
+                raise InputError(f"{path} is {kind}, to which --{flag} does not apply. Omit it.")
+
+    @property
+    def pitches(self) -> tuple[float, float] | None:
+        return (self.pitch, self.pitch) if isinstance(self.pitch, float) else self.pitch

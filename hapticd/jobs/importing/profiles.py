@@ -1,0 +1,90 @@
+"""Profilometer traces: tables, and Surfcom's lists of heights."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from hapticd.errors import InputError
+from hapticd.jobs.importing.options import HEIGHTS, TABLE, Options, Role
+from hapticd.jobs.importing.roles import Roles
+from hapticd.jobs.importing.surface import Surface, evened
+from hapticd.jobs.sampling.statistics import Floats
+from hapticd.tables.cells import parse_number
+from hapticd.tables.text import read_lines
+
+SURFCOM = (".tx1", ".tx2", ".tx3")
+GAP = 3  # usual steps; heights are not made up across a longer one
+
+
+def heights(roles: Roles, role: Role) -> Floats:
+    """With NaN where the table has none, or marks one as invalid."""
+    z = roles[role]
+    if "valid" in roles:
+        z[roles["valid"] == 0] = np.nan
+    return z
+
+
+def read_profile(roles: Roles, options: Options) -> Surface:
+    table = roles.table
+    role: Role = "y" if "y" in roles and "z" not in roles else "z"
+    if "x" not in roles:
+        options.only(table.path, "a profile", *TABLE, *HEIGHTS, "pitch")
+        if options.pitches is None:
+            raise InputError(
+                f"{table.path} has heights but no position. {roles.listing()} Give the metres "
+                "between its points with --pitch, or name the position with --column x=NAME."
+            )
+        return Surface.spaced(heights(roles, role), *options.pitches, *table.notes)
+    options.only(table.path, "a profile with positions", *TABLE, *HEIGHTS)
+    x, z = roles["x"], heights(roles, role)
+    forwards = np.sign(x[-1] - x[0])
+    if (turns := np.flatnonzero(np.diff(x) * forwards < 0)).size or not forwards:
+        line = table.line(turns[0] + 1 if turns.size else len(x) - 1)
+        raise InputError(
+            f"{table.path}, line {line}: the position turns back. A profile is one pass; "
+            "a map also needs y, and a stroke table fx and fz."
+        )
+    if forwards < 0:
+        x, z = x[::-1], z[::-1]
+    notes = [*table.notes]
+    if (even := evened(x, (table.setting("Length", "length") or 0.0) / len(x))) is None:
+        even, z = _resampled(table.path, x, z)
+        notes.append("The positions are uneven, so the heights were interpolated to even ones")
+    return Surface(z[None], even, np.zeros(1), tuple(notes))
+
+
+def _resampled(path: Path, x: Floats, z: Floats) -> tuple[Floats, Floats]:
+    steps = np.diff(x)
+    usual = np.median(steps[steps > 0])
+    if not (count := np.ptp(x) / usual) < 100 * len(x):
+        raise InputError(
+            f"{path}: the position jumps by {steps.max():g} m after {x[steps.argmax()]:g} m, where "
+            f"it usually steps by {usual:g} m. Correct it, or keep the rows on one side."
+        )
+    even = np.linspace(x[0], x[-1], round(count) + 1)
+    within = steps[np.searchsorted(x, even).clip(1, len(steps)) - 1]
+    return even, np.where(within > GAP * usual, np.nan, np.interp(even, x, z))
+
+
+def read_surfcom(path: Path, options: Options) -> Surface:
+    """The length in mm, the count, and then a height in µm on each line."""
+    if path.suffix.lower() == ".tx3":
+        raise InputError(f"{path} holds a Surfcom's settings. Give the .tx1 or .tx2 beside it.")
+    options.only(path, "a Surfcom profile", *HEIGHTS)
+    numbers = []
+    with closing(read_lines(path)) as lines:
+        for line, text in lines:
+            try:
+                numbers.append(parse_number(text.strip(), "," if "," in text else "."))
+            except ValueError as error:
+                raise InputError(f"{path}, line {line}: {error}") from None
+    if len(numbers) < 3 or numbers[0] <= 0 or numbers[1] != len(numbers) - 2:
+        raise InputError(
+            f"{path}: a Surfcom profile gives its length in mm, its count, and that many heights. "
+            f"This one starts with {numbers[:2]} and has {len(numbers[2:])}. Export it again."
+        )
+    length, count, *z = numbers
+    kind = "primary" if path.suffix.lower() == ".tx1" else "roughness (already filtered)"
+    note = f"A Surfcom {kind} profile: {length:g} mm long, heights in µm"
+    return Surface.spaced(np.array(z) * 1e-6, length * 1e-3 / count, 0.0, note)

@@ -1,0 +1,63 @@
+"""The strokes in a log with no position, where only the lateral force shows the way of travel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hapticd.jobs.sampling.statistics import Floats
+
+FEWEST_ROWS = 10  # in a stroke
+WANDERING = 0.3  # the force's spread across its main line, over its size along it
+WOUND_UP = 0.8  # of the usual friction: under it, at a stroke's ends, the probe is still turning
+
+
+def usual(values: Floats) -> float:
+    """The median of the values that are well above zero, however many are not. Or infinity."""
+    high = values[values > max(0.2 * np.quantile(values, 0.99), 0.0)] if values.size else values
+    return float(np.median(high)) if high.size else np.inf
+
+
+def sliding(
+    forces: Sequence[Floats], load: Floats, pressed: NDArray[np.bool_], breaks: Sequence[int]
+) -> tuple[Floats, list[NDArray[np.intp]], str]:
+    """The friction at each row, the rows of each stroke, and a note on how they were told."""
+    friction, way = np.zeros(len(load)), pressed.astype(np.int8)
+    if not pressed.any():
+        return friction, [], ""
+    lateral = np.array([force[pressed] for force in forces])
+    *across, along = np.linalg.eigh(lateral @ lateral.T)[1].T @ lateral
+    along *= np.copysign(1, along.sum())
+    if across and across[0].std() > WANDERING * np.sqrt(np.mean(along**2)):
+        size, note = np.hypot(*lateral), "The lateral force turns about, so its size is the friction"
+    elif _reverses(along):
+        # Friction is equal and opposite on the two sides of the sensor's true zero.
+        loads, back = load[pressed], along < 0
+        out, home = usual(along), usual(-along)
+        share = np.median(loads[~back]) / (np.median(loads[~back]) + np.median(loads[back]))
+        offset = out - share * (out + home)
+        size, way[pressed] = np.abs(along - offset), np.where(along < offset, -1, 1)
+        note = f"The force reverses, which shows an offset of {abs(offset):.3g}, taken off"
+    else:
+        size, note = along, "The force acts one way, so any offset of its sensor is in the friction"
+    friction[pressed] = size / load[pressed]
+    level = WOUND_UP * usual(friction[pressed])
+    cuts = np.union1d(np.flatnonzero(np.diff(way)) + 1, [*breaks, len(way)])
+    runs = []
+    for start in np.flatnonzero((np.diff(cuts) >= FEWEST_ROWS) & (way[cuts[:-1]] != 0)):
+        rows = np.arange(cuts[start], cuts[start + 1])
+        if (fast := np.flatnonzero(friction[rows] >= level)).size >= FEWEST_ROWS:
+            runs.append(rows[fast[0] : fast[-1] + 1])
+    return friction, runs, note
+
+
+def _reverses(along: Floats) -> bool:
+    """Whether the values below zero are strokes of their own, and not the tail of the others."""
+    back = -along[along < 0]
+    if back.size > 0.25 * along.size:
+        return True
+    level = usual(back)
+    if back.size < 0.02 * along.size or level < 0.1 * usual(along):
+        return False
+    plateau, below = (np.sum(np.abs(back / level - middle) < 0.2) for middle in (1.0, 0.5))
+    return bool(plateau > 2 * below)

@@ -1,0 +1,83 @@
+"""An imported measurement: its trace or map, its histogram and its spectrum."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hapticd.errors import InputError
+from hapticd.jobs.importing import imported_traces
+from hapticd.jobs.sampling.statistics import Floats, Trace, pooled
+from hapticd.jobs.sampling.summary import origin
+from hapticd.jobs.sampling.traces import AXES, What, gaussian
+from hapticd.reports.plots import INK, REAL, blank
+from hapticd.scene.measurement import Bands
+from hapticd.scene.texture import Texture
+
+MOST_POINTS = 20_000  # of a trace
+ALONG = {"m": ("Distance (mm)", 1e3), "s": ("Time (s)", 1.0), "row": ("Row", 1.0)}
+
+
+def imported(texture: Texture) -> Figure:
+    """A row for friction and one for height, of those that the file gave."""
+    record, raw = texture.measurement, texture.raw()
+    if record is None or not raw:
+        raise InputError("This file holds no measured trace to plot. Omit --plot.")
+    traces = imported_traces(raw)
+    shown = [what for what in AXES if any(getattr(each, what) is not None for each in traces)]
+    columns = 3 if record.bands else 2
+    ratios = [1.6, 1, 1][:columns]
+    figure = blank(origin(record), len(shown), columns, 0.6 + 3 * len(shown), width_ratios=ratios)
+    grid = np.reshape(np.array(figure.axes, object), (len(shown), columns))
+    for what, (course, spread, *rest) in zip(shown, grid, strict=True):
+        if what == "height" and raw["z"].ndim == 2:
+            _map(course, raw["x"], raw["y"], np.where(raw.get("valid", True), raw["z"], np.nan))
+        else:
+            _trace(course, max(traces, key=lambda trace: trace.distance.size), what)
+        _histogram(spread, pooled(traces, what), what)
+        if what == "height" and record.bands:
+            _spectrum(rest[0], record.bands)
+        elif rest:
+            rest[0].remove()
+    return figure
+
+
+def _map(axes: Axes, x: Floats, y: Floats, z: Floats) -> None:
+    low, high = np.nanquantile(z, [0.001, 0.999]) * 1e6  # so that a spike leaves the rest visible
+    extent = x[0] * 1e3, x[-1] * 1e3, y[0] * 1e3, y[-1] * 1e3
+    image = axes.imshow(z * 1e6, origin="lower", extent=extent, vmin=low, vmax=high)
+    axes.figure.colorbar(image, ax=axes, label=AXES["height"][0])
+    axes.set(xlabel="x (mm)", ylabel="y (mm)")
+
+
+def _trace(axes: Axes, trace: Trace, what: What) -> None:
+    (label, factor), (along, scale) = AXES[what], ALONG[trace.along]
+    place, values = trace.distance * scale, getattr(trace, what) * factor
+    if len(place) > MOST_POINTS:  # their envelope, which thinning would alias
+        starts = np.linspace(0, len(place), MOST_POINTS // 2, endpoint=False, dtype=int)
+        ends = [pick.reduceat(values, starts) for pick in (np.minimum, np.maximum)]
+        place, values = np.repeat(place[starts], 2), np.column_stack(ends).ravel()
+    axes.plot(place, values, color=REAL, linewidth=0.7)
+    axes.set(xlabel=along, ylabel=label)
+    axes.margins(x=0)
+
+
+def _histogram(axes: Axes, values: Floats, what: What) -> None:
+    label, factor = AXES[what]
+    values = values * factor
+    varies = values.std() > 1e-9
+    count = int(np.clip(np.sqrt(values.size), 5, 60))
+    span = None if varies else (values[0] - 0.5, values[0] + 0.5)
+    axes.stairs(*np.histogram(values, count, span, density=True), fill=True, color=REAL, alpha=0.55)
+    if varies:
+        axes.plot(*gaussian(values), color=INK, label="Gaussian")
+        axes.legend(frameon=False, handlelength=1)
+    axes.set(xlabel=label, ylabel="Probability density")
+
+
+def _spectrum(axes: Axes, bands: Bands) -> None:
+    rms = np.array(bands.rms) * 1e6
+    if rms.any():
+        floor = max(rms[rms > 0].min() / 2, rms.max() * 1e-4)
+        axes.stairs(rms.clip(floor), 1e6 / np.array(bands.edges), baseline=None, color=REAL)
+        axes.set(xscale="log", yscale="log")
+    axes.set(xlabel="Wavelength (µm)", ylabel="Height in a third of an octave (µm rms)")

@@ -12,9 +12,9 @@ from hapticd.errors import DeviceError, FaultError, HapticError, InputError
 if TYPE_CHECKING:
     from hapticd.client import Client, connect
     from hapticd.device import Device, open, open_together
+    from hapticd.jobs.importing import import_texture
     from hapticd.jobs.offline import render
     from hapticd.jobs.recording.replay import replay
-    from hapticd.jobs.importing import import_texture
     from hapticd.jobs.soil.importing import fit_soil
     from hapticd.laws import force_law
     from hapticd.native import Vec

@@ -29,15 +29,15 @@ wait = click.option(
 )
 
 
-def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     if not all("=" in pair for pair in given):
         raise click.BadParameter(f"write it as {option.metavar}")
     return dict(pair.rsplit("=", 1) for pair in given)
 
 
 def _numbers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    pairs = _pairs(context, option, given).items()
-    return {name: click.FLOAT.convert(value, option, context) for name, value in pairs}
+    named = pairs(context, option, given).items()
+    return {name: click.FLOAT.convert(value, option, context) for name, value in named}
 
 
 units = click.option(
@@ -45,7 +45,7 @@ units = click.option(
     "units",
     multiple=True,
     metavar="COLUMN=UNIT",
-    callback=_pairs,
+    callback=pairs,
     help="A column's unit, where the table gives none or a wrong one.",
 )
 part = click.option(

@@ -23,8 +23,11 @@ _NO_DATA = re.compile(r"\s*nodata_value\s+(-?\d+(\.\d*)?(e[-+]?\d+)?)\s*", re.IG
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
-def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str]]:
-    """The values, with NaN for gaps, and notes on what was left out."""
+def read_matrix(path: Path, *, points: bool = False) -> tuple[NDArray[np.float64], list[str]]:
+    """The values, with NaN for gaps, and notes on what was left out.
+
+    A list of x, y and z is refused unless `points` is set.
+    """
     with closing(read_lines(path)) as lines:
         head = list(islice(lines, HEAD))
         separator = max("\t;|, ", key=lambda each: _digits(head[-10:], each))
@@ -52,7 +55,7 @@ def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str]]:
             check_count(2 * (len(matrix) - 1) * (width - 1))
     values = np.array(matrix)[:, : used - labelled]
     named = start and [cell[:1].lower() for cell in rows[start - 1][1][:2]] == ["x", "y"]
-    if values.shape[1] == 3 and (named or len(values) > 30):
+    if not points and values.shape[1] == 3 and (named or len(values) > 30):
         raise InputError("it looks like a list of x, y, z points. Give a matrix of heights alone.")
     for _, text in head:
         if gap := _NO_DATA.fullmatch(text):

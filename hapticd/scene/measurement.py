@@ -55,7 +55,9 @@ class Bands(Model):
 
 
 class Measurement(Model):
-    method: Literal["stroke", "stroke table", "force log", "profile", "height map", "vibration model"]
+    method: Literal[
+        "stroke", "stroke table", "force log", "profile", "height map", "vibration model"
+    ]
     source: str  # the specimen or the file
     simulated: bool
     device: str | None = None

@@ -15,7 +15,7 @@ from hapticd.jobs.importing.roles import Roles
 from hapticd.jobs.importing.surface import FEWEST_POINTS, Surface
 from hapticd.jobs.importing.texture import of_log, of_surface
 from hapticd.scene.texture import Texture
-from hapticd.tables import read_table, read_tables
+from hapticd.tables import read_tables
 
 _MATRIX = "For a matrix of heights, give --pitch and --height-scale."
 
@@ -76,12 +76,8 @@ def _read(path: Path, options: Options) -> tuple[Log | Surface, bool]:
 
 def _parts(path: Path, options: Options) -> list[Roles]:
     """Every step of a log, or the one table of anything else."""
-    how: dict[str, Any] = {"units": options.units, "need_header": False}
     try:
-        if options.part is None:
-            tables = read_tables(path, **how)
-        else:
-            tables = [read_table(path, part=options.part, **how)]
+        tables = read_tables(path, units=options.units, need_header=False, part=options.part)
     except InputError as error:
         raise InputError(f"{error} {_MATRIX}" if options.pitch else str(error)) from None
     parts = [Roles(table, options) for table in tables]

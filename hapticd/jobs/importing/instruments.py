@@ -10,11 +10,10 @@ import numpy as np
 
 from hapticd.errors import InputError
 from hapticd.jobs.importing.options import HEIGHTS, Options
-from hapticd.jobs.importing.surface import Surface
+from hapticd.jobs.importing.surface import Surface, check_points
 from hapticd.meshes.soup import reading
 from hapticd.tables.units import find_unit
 
-MAX_POINTS = 10_000_000
 # By suffix, the library's name for the format. Left to itself, it tries a damaged file as text.
 _NAMED = "al3d bcr datx frt gwy ibw jpk lext mi mnt oir opd opdx os3d plu plux sdf sur tmd x3p zon"
 FORMATS = {f".{name}": name for name in _NAMED.split()} | {
@@ -51,22 +50,21 @@ def read_instrument(path: Path, options: Options) -> Surface:
             ) from error
 
 
-def _channel(reader: Any, part: str | int | None) -> Any:
+def _channel(reader: Any, part: str | None) -> Any:
     channels = reader.height_channels
     if not channels:
         raise InputError("it has no channel of heights. Export the topography.")
     if part is None:
         return reader.default_channel if reader.default_channel.is_height_channel else channels[0]
     for number, channel in enumerate(channels, 1):
-        if str(part).casefold() in (str(number), channel.name.casefold()):
+        if part.casefold() in (str(number), channel.name.casefold()):
             return channel
     listing = ", ".join(f"{i} {channel.name!r}" for i, channel in enumerate(channels, 1))
     raise InputError(f"it has no heights {part!r}. Give --part one of {listing}.")
 
 
 def _surface(channel: Any, channels: int) -> Surface:
-    if np.prod(channel.nb_grid_pts, dtype=float) > MAX_POINTS:
-        raise InputError(f"it has more than the limit of {MAX_POINTS:,} points. Crop it.")
+    check_points(channel.nb_grid_pts)
     if not (channel.unit and channel.physical_sizes and find_unit(channel.unit)):
         raise InputError(
             "it does not state its size and unit. Export the heights as a text matrix, "

@@ -44,9 +44,14 @@ def read_log(steps: Sequence[Roles], options: Options) -> Log:
 
 def _columns(roles: Roles, options: Options, warnings: list[str]) -> dict[str, Floats]:
     table, raw = roles.table, dict[str, Floats]()
-    time = roles.names.get("t")
-    if options.rate or time or table.has_time("t"):
-        raw["t"] = table.time(time or "t", rate=options.rate)
+    time = roles.chosen.get("t", "t")
+    if "t" in roles and table.find(time) is None:
+        raise InputError(f"{table.path}: no column {time!r} for the time. {roles.listing()}")
+    if not time and options.rate:
+        raw["t"] = np.arange(len(table)) / options.rate
+        table.notes.append(f"time: from the rate given, {options.rate:g} Hz")
+    elif time and (options.rate or table.has_time(time)):
+        raw["t"] = table.time(time, rate=options.rate)
     places: dict[str, Floats] = {axis: roles[axis] for axis in ("x", "y") if axis in roles}
     extent = max(map(np.ptp, places.values()), default=0.0)
     check_length(table.path, extent, table.notes)
@@ -77,7 +82,9 @@ def _elapsed(roles: Roles, raw: dict[str, Floats]) -> Floats:
         raise InputError(f"{path} has no time, which --speed needs. Give --rate, in rows a second.")
     if (back := np.flatnonzero(np.diff(raw["t"]) < 0)).size or not np.ptp(raw["t"]):
         line = roles.table.line(back[0] + 1 if back.size else 1)
-        raise InputError(f"{path}, line {line}: the time does not advance. Give --rate instead.")
+        raise InputError(
+            f"{path}, line {line}: the time does not advance. Give --column t= and --rate in its place."
+        )
     return np.asarray(raw["t"] - raw["t"][0])
 
 

@@ -11,7 +11,7 @@ from hapticd.errors import InputError
 from hapticd.jobs.importing.options import HEIGHTS, TABLE, Options
 from hapticd.jobs.importing.profiles import heights
 from hapticd.jobs.importing.roles import Roles
-from hapticd.jobs.importing.surface import Surface, evened
+from hapticd.jobs.importing.surface import Surface, check_points, evened
 from hapticd.jobs.sampling.statistics import Floats
 from hapticd.meshes.heights import IMAGES, read_grid
 from hapticd.meshes.soup import reading
@@ -24,9 +24,10 @@ TEXTS = (".txt", ".asc", ".dat")
 
 def read_map(path: Path, options: Options) -> Surface:
     """From values alone, the first row at the top. The user gives their scales."""
-    options.only(path, "a height map", "pitch", "height_scale", *HEIGHTS)
+    is_mat = path.suffix.lower() == ".mat"
+    options.only(path, "a height map", "pitch", "height_scale", *HEIGHTS, *["part"] * is_mat)
     with reading(path):
-        values, notes = read_grid(path)
+        values, notes = _variable(path, options.part) if is_mat else read_grid(path)
     pitches, scale = options.pitches, options.height_scale
     if stated := stated_scales(path):
         width, depth, unit = stated
@@ -39,6 +40,22 @@ def read_map(path: Path, options: Options) -> Surface:
         raise InputError(f"{path} does not state its scale. Give {', and '.join(wanted)}.")
     notes.append(f"A value of 1{' (or white)' * (path.suffix.lower() in IMAGES)} is {scale:g} m")
     return Surface.spaced(values[::-1] * scale, *pitches, *notes)
+
+
+def _variable(path: Path, part: str | None) -> tuple[Floats, list[str]]:
+    from hapticd.tables.matlab import open_arrays
+
+    with open_arrays(path) as arrays:
+        maps = [k for k, v in arrays.items() if len(v.shape) == 2 and min(v.shape) > 1]
+        if len(chosen := [name for name in maps if part in (None, name)]) != 1:
+            listing = ", ".join(map(repr, maps[:20])) or "none"
+            raise InputError(
+                f"name one matrix of heights with --part. Its matrices are: {listing}."
+            )
+        check_points((array := arrays[chosen[0]]).shape)
+        values = np.array(array[()], np.float64)
+    # MATLAB writes HDF5 a column at a time.
+    return values if isinstance(array, np.ndarray) else values.T, [f"Variable {chosen[0]!r}"]
 
 
 def stated_scales(path: Path) -> tuple[float, float, float] | None:

@@ -19,7 +19,7 @@ HEIGHTS = ("between", "cutoff", "short_cutoff", *SPECTRUM)
 class Options(Model):
     units: dict[str, str] | None = None  # by column, over the file's
     columns: dict[Role, str] | None = None  # an empty name leaves the role unfilled
-    part: str | int | None = None  # a step, sheet, variable or channel
+    part: str | None = None  # a step, sheet, variable or channel
     rate: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None  # Hz, of a log's rows
     speed: Annotated[Number, Field(ge=1e-9, le=100)] | None = None  # m/s, of a log's sliding
     pitch: Length | tuple[Length, Length] | None = None  # between points; or in x, and in y

@@ -10,8 +10,11 @@ from hapticd.jobs.importing.options import HEIGHTS, TABLE, Options, Role
 from hapticd.jobs.importing.roles import Roles
 from hapticd.jobs.importing.surface import Surface, evened
 from hapticd.jobs.sampling.statistics import Floats
+from hapticd.meshes.matrix import read_matrix
+from hapticd.tables import Table
 from hapticd.tables.cells import parse_number
 from hapticd.tables.text import read_lines
+from hapticd.tables.units import find_unit
 
 SURFCOM = (".tx1", ".tx2", ".tx3")
 GAP = 3  # usual steps; heights are not made up across a longer one
@@ -19,10 +22,35 @@ GAP = 3  # usual steps; heights are not made up across a longer one
 
 def heights(roles: Roles, role: Role) -> Floats:
     """With NaN where the table has none, or marks one as invalid."""
-    z = roles[role]
+    try:
+        z = roles[role]
+    except InputError:
+        if role not in roles or (gapped := _with_gaps(roles.table, roles.names[role])) is None:
+            raise
+        z = gapped
     if "valid" in roles:
         z[roles["valid"] == 0] = np.nan
     return z
+
+
+def _with_gaps(table: Table, name: str) -> Floats | None:
+    """A table's column holds only numbers. The same text, read as a matrix, may have gaps."""
+    columns, unit = table.describe(), find_unit(table.unit(name) or "m")
+    names = [column["name"] for column in columns]
+    index = (
+        int(name.lstrip("#")) - 1 if name.lstrip("#").isdecimal() else names.index(table.find(name))
+    )
+    if not (columns[index]["fault"] and unit and unit.quantity == "length"):
+        return None
+    try:
+        values = read_matrix(table.path, points=True)[0]
+    except InputError:
+        return None
+    if values.shape != (len(table), len(columns)):
+        return None
+    stated = f"in {table.unit(name)}" if table.unit(name) else "no unit given, taken as m"
+    table.notes.append(f"{name}: column {index + 1}, {stated}, with gaps")
+    return unit.to_si(values[:, index])
 
 
 def read_profile(roles: Roles, options: Options) -> Surface:

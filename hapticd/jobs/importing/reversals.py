@@ -29,7 +29,10 @@ def sliding(
     *across, along = np.linalg.eigh(lateral @ lateral.T)[1].T @ lateral
     along *= np.copysign(1, along.sum())
     if across and across[0].std() > WANDERING * np.sqrt(np.mean(along**2)):
-        size, note = np.hypot(*lateral), "The lateral force turns about, so its size is the friction"
+        size, note = (
+            np.hypot(*lateral),
+            "The lateral force turns about, so its size is the friction",
+        )
     elif _reverses(along):
         # Friction is equal and opposite on the two sides of the sensor's true zero.
         loads, back = load[pressed], along < 0

@@ -6,9 +6,8 @@ from hapticd.jobs.sampling.statistics import Floats
 from hapticd.tables import Quantity, Table
 
 # For each role, groups of names. A later group counts only if no earlier one matches: a tribometer
-# logs both the signed Fx and its size Ff.
+# logs both the signed Fx and its size Ff. A table finds its own time.
 NAMES: dict[Role, tuple[str, ...]] = {
-    "t": ("t, time, timestamp, elapsed, elapsed time",),
     "x": ("x, pos x, x pos, position x, x position", "lateral, position, displacement", "distance"),
     "y": ("y, pos y, y pos, position y, y position",),
     "z": ("z, pos z, z pos, position z, z position", "height, raw, profile"),

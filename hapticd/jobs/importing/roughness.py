@@ -60,7 +60,9 @@ def filtered(path: Path, surface: Surface, cutoff: float | None, short: float | 
         surface = replace(surface, z=waviness(surface, short))
     z = surface.z - waviness(surface, cutoff) if cutoff else surface.z
     ends = {axis: round(longest / 2 / pitch) for axis, pitch in pitches.items()}
-    rows, columns = (slice(ends[axis], -ends[axis]) if axis in ends else np.s_[:] for axis in (0, 1))
+    rows, columns = (
+        slice(ends[axis], -ends[axis]) if axis in ends else np.s_[:] for axis in (0, 1)
+    )
     sides = (("under", cutoff), ("over", short))
     kept = " and ".join(f"{side} {value * 1e6:g} µm" for side, value in sides if value)
     note = f"Gaussian filter: kept waves {kept}, and dropped {longest * 5e5:g} µm at each end"

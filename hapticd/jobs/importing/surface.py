@@ -1,5 +1,7 @@
 """Heights on an even grid, along a line or over an area."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,6 +12,7 @@ from hapticd.errors import InputError
 from hapticd.jobs.sampling.statistics import Floats
 
 FEWEST_POINTS = 20
+MOST_POINTS = 10_000_000  # of a map
 LONGEST = 5.0  # m; a longer trace is in some other unit
 
 
@@ -52,7 +55,12 @@ class Surface:
         return cut.noted(f"Kept x from {low:g} to {high:g} m")
 
 
-def check_length(path: Path, length: float, notes: tuple[str, ...] | list[str]) -> None:
+def check_points(shape: Sequence[int]) -> None:
+    if math.prod(map(int, shape)) > MOST_POINTS:
+        raise InputError(f"it has more than the limit of {MOST_POINTS:,} points. Crop it.")
+
+
+def check_length(path: Path, length: float, notes: Sequence[str]) -> None:
     if not length <= LONGEST:
         raise InputError(
             f"{path}: the trace spans {length:g} m as read ({'; '.join(notes)}). "

@@ -37,7 +37,9 @@ def imported_traces(raw: Mapping[str, Any]) -> list[Trace]:
 
 def _runs_along_y(z: Floats, x: Floats, y: Floats) -> bool:
     """Whether the heights change clearly faster along y, as across grooves that run along x."""
-    along_x, along_y = (np.abs(np.diff(z, axis=i)).mean() / (a[1] - a[0]) for i, a in ((1, x), (0, y)))
+    along_x, along_y = (
+        np.abs(np.diff(z, axis=i)).mean() / (a[1] - a[0]) for i, a in ((1, x), (0, y))
+    )
     return bool(along_y > 1.5 * along_x)
 
 
@@ -77,9 +79,9 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
     check_length(path, max(np.ptp(surface.x), np.ptp(surface.y)), surface.notes)
     if options.between:
         surface = surface.between(path, options.between)
-    _check_points(path, surface)
+    _check_valid(path, surface)
     surface = filtered(path, levelled(surface), options.cutoff, options.short_cutoff)
-    _check_points(path, surface)
+    _check_valid(path, surface)
     whole = Surface(filled(surface), surface.x, surface.y)
     raw: dict[str, Any] = {"x": surface.x, "y": surface.y, "z": whole.z}
     if missing := int(np.isnan(surface.z).sum()):
@@ -115,7 +117,7 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
     return _texture(path, measurement, traces, whole, options).with_raw(raw)
 
 
-def _check_points(path: Path, surface: Surface) -> None:
+def _check_valid(path: Path, surface: Surface) -> None:
     valid = np.isfinite(surface.z)
     if valid.sum() < max(FEWEST_POINTS, 2 * max(valid.shape) * surface.is_map):
         raise InputError(

@@ -18,7 +18,9 @@ RESOLVED = 1.25  # a figure is resolved if it is this many times its noise floor
 BOUNCING = 0.01  # of the time
 
 
-def describe(traces: Sequence[Trace], resolution: float = 0.0, blocks: int = 200, **origin: Any) -> Measurement:
+def describe(
+    traces: Sequence[Trace], resolution: float = 0.0, blocks: int = 200, **origin: Any
+) -> Measurement:
     """The figures of some traces, with their intervals and the normality check."""
     checks = {
         "friction": normality(pooled(traces, "friction")),

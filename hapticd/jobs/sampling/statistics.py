@@ -31,11 +31,15 @@ class Trace:
     along: Along = "m"  # the unit of `distance`: a log of forces alone has only time, or rows
 
     @classmethod
-    def levelled(cls, distance: Floats, friction: Floats | None, height: Floats | None, along: Along = "m") -> Self:
+    def levelled(
+        cls, distance: Floats, friction: Floats | None, height: Floats | None, along: Along = "m"
+    ) -> Self:
         if height is not None:
             height = height - height[0]  # so that a constant height levels to exactly zero
             centred = distance - distance.mean()
-            height = height - height.mean() - centred * (centred @ height / (centred @ centred or 1))
+            height = (
+                height - height.mean() - centred * (centred @ height / (centred @ centred or 1))
+            )
         return cls(distance, friction, height, along)
 
     def split(self, pieces: int) -> list["Trace"]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.errors import InputError
-from hapticd.jobs.sampling.course import Course
 from hapticd.jobs.importing import imported_traces
+from hapticd.jobs.sampling.course import Course
 from hapticd.jobs.sampling.statistics import Floats, Trace
 from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture

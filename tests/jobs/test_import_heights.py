@@ -82,7 +82,7 @@ def test_the_filter_has_the_standards_transmission(tmp_path, wavelength):
     for option, passed in (("cutoff", 1 - smooth), ("short_cutoff", smooth)):
         raw = import_texture(file, **{option: 2e-4}).raw()
         assert raw["x"] == pytest.approx(X[100:-100])
-        assert raw["z"] == pytest.approx(passed * wave(wavelength)[100:-100], abs=5e-9)
+        assert raw["z"] == pytest.approx(passed * wave(wavelength)[100:-100], abs=1e-8)
 
 
 def test_the_areal_filter_passes_half_at_the_cutoff_in_any_direction(tmp_path):

@@ -225,7 +225,7 @@ def test_a_tribometers_steps_are_pooled_or_chosen(tmp_path):
         ]
     (file := tmp_path / "umt.csv").write_text("\n".join(lines))
     both = import_texture(file)
-    assert both.friction_mean == pytest.approx(0.4, rel=0.3)
+    assert both.friction_mean == pytest.approx(0.4)
     assert any("1: 0.500, 2: 0.300" in note for note in both.measurement.notes)
     assert any("--part" in warning for warning in both.measurement.warnings)
     assert import_texture(file, part="2").friction_mean == pytest.approx(0.3)

@@ -35,7 +35,7 @@ def find_strokes(raw: Columns) -> Strokes:
     pressed = np.concatenate([load[step] > LIFTED * usual(load[step]) for step in steps])
     follow = _with_position if "x" in raw or "y" in raw else _without_position
     by_step: dict[int, list[Floats]] = {}
-    for own, distance, friction, along in follow(raw, load, pressed, steps, found):
+    for own, distance, along, friction in follow(raw, load, pressed, steps, found):
         height = raw["z"][own] if "z" in raw and np.ptp(distance) else None
         found.traces.append(Trace.levelled(distance, friction, height, along))
         by_step.setdefault(int(np.searchsorted(starts, own[0], "right")), []).append(friction)
@@ -48,21 +48,29 @@ def find_strokes(raw: Columns) -> Strokes:
     return found
 
 
-Pass = tuple[NDArray[np.intp], Floats, Floats, Along]  # rows, distance, friction
+Pass = tuple[NDArray[np.intp], Floats, Along, Floats]  # rows, distance, its unit, friction
 
 
 def _without_position(
     raw: Columns, load: Floats, pressed: NDArray[np.bool_], steps: list[slice], found: Strokes
 ) -> Iterator[Pass]:
     forces = [raw[name] for name in ("fx", "fy") if name in raw] or [raw["cof"] * load]
-    friction, runs, note = sliding(forces, load, pressed, [step.start for step in steps])
-    found.notes.append(note)
-    for rows in runs:
-        along: Along = "m" if "distance" in raw else "s" if "t" in raw else "row"
-        place = raw["distance" if along == "m" else "t"][rows] if along != "row" else None
-        if place is None or not np.ptp(place) or (np.diff(place) < 0).any():
-            place, along = rows.astype(np.float64), "row"
-        yield rows, place - place[0], friction[rows], along
+    notes = []
+    for step in steps:
+        friction, runs, note = sliding([force[step] for force in forces], load[step], pressed[step])
+        notes += [note] * bool(runs)
+        for rows in runs:
+            yield rows + step.start, *_course(raw, rows + step.start), friction[rows]
+    found.notes += list(dict.fromkeys(notes))[:4]
+
+
+def _course(raw: Columns, rows: NDArray[np.intp]) -> tuple[Floats, Along]:
+    """How far each row is into its stroke, in the best unit that the log allows."""
+    if (name := "distance" if "distance" in raw else "t") in raw:
+        place = raw[name][rows]
+        if np.ptp(place) and (np.diff(place) >= 0).all():
+            return place - place[0], "s" if name == "t" else "m"
+    return (rows - rows[0]).astype(np.float64), "row"
 
 
 def _with_position(
@@ -84,11 +92,11 @@ def _with_position(
             )
     drag, offsets, turns = _fit(slides, forces, load)
     lone, *others = forces.values()
-    if not others and ("cof" in raw or (turns and abs(drag) < 0.1 * abs(offsets[0]))):
-        if min(lone[s.rows].min() for s in slides) >= 0:
-            found.notes.append("The friction keeps its sign both ways, so it is taken as a size")
-            yield from ((s.rows, s.distance, lone[s.rows] / load[s.rows], "m") for s in slides)
-            return
+    unsigned = "cof" in raw or (turns and not others and abs(drag) < 0.1 * abs(offsets[0]))
+    if unsigned and min(lone[s.rows].min() for s in slides) >= 0:
+        found.notes.append("The friction has one sign whatever the way, so it is taken as a size")
+        yield from ((s.rows, s.distance, "m", lone[s.rows] / load[s.rows]) for s in slides)
+        return
     if turns:
         names = ["cof"] if "cof" in raw else [f"f{'xy'[axis]}" for axis in forces]
         sizes = ", ".join(f"{n} {offset:+.3g}" for n, offset in zip(names, offsets, strict=True))
@@ -96,7 +104,7 @@ def _with_position(
     for s in slides:
         parts = zip(forces.items(), offsets, strict=True)
         along = sum((force[s.rows] - zero) * s.direction[:, axis] for (axis, force), zero in parts)
-        yield s.rows, s.distance, np.copysign(1, drag) * along / load[s.rows], "m"
+        yield s.rows, s.distance, "m", np.copysign(1, drag) * along / load[s.rows]
 
 
 def _slides(raw: Columns, step: slice, pressed: NDArray[np.bool_]) -> Iterator[Slide]:

@@ -77,13 +77,13 @@ def _columns(roles: Roles, options: Options, warnings: list[str]) -> dict[str, F
 
 
 def _elapsed(roles: Roles, raw: dict[str, Floats]) -> Floats:
-    path = roles.table.path
+    path = roles.table.where
     if "t" not in raw:
         raise InputError(f"{path} has no time, which --speed needs. Give --rate, in rows a second.")
     if (back := np.flatnonzero(np.diff(raw["t"]) < 0)).size or not np.ptp(raw["t"]):
-        line = roles.table.line(back[0] + 1 if back.size else 1)
+        place = roles.table.place(back[0] + 1 if back.size else 1)
         raise InputError(
-            f"{path}, line {line}: the time does not advance. Give --column t= and --rate in its place."
+            f"{path}, {place}: the time does not advance. Give --column t= and --rate."
         )
     return np.asarray(raw["t"] - raw["t"][0])
 

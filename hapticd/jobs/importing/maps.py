@@ -1,5 +1,6 @@
 """Height maps: images, arrays, matrices, and tables of points on a grid."""
 
+import re
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -15,11 +16,13 @@ from hapticd.jobs.importing.surface import Surface, check_points, evened
 from hapticd.jobs.sampling.statistics import Floats
 from hapticd.meshes.heights import IMAGES, read_grid
 from hapticd.meshes.soup import reading
-from hapticd.tables.preamble import find_settings, parse_setting
+from hapticd.tables.cells import parse_number
 from hapticd.tables.text import read_lines
+from hapticd.tables.units import require_unit
 
 ARRAYS = (*IMAGES, ".npy")
 TEXTS = (".txt", ".asc", ".dat")
+_GWYDDION = re.compile(r"# Width: (\S+) (\S+)\n# Height: (\S+) (\S+)\n# Value units: (\S+)")
 
 
 def read_map(path: Path, options: Options) -> Surface:
@@ -63,19 +66,18 @@ def stated_scales(path: Path) -> tuple[float, float, float] | None:
     if path.suffix.lower() not in TEXTS:
         return None
     with closing(read_lines(path)) as lines:
-        head = [line for line in islice(lines, 8) if line[1].startswith("#")]
-    found = [next(find_settings(head, key), None) for key in ("Width", "Height", "Value units")]
-    if len(settings := [each for each in found if each]) < 3:
+        head = "\n".join(text.strip() for _, text in islice(lines, 8))
+    if not (match := _GWYDDION.search(head)):
         return None
-    scales = []
-    for (line, text, unit), one in zip(settings, ("", "", "1 "), strict=True):
-        try:
-            scales.append(parse_setting(one + text, unit, "length", "."))
-        except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error} Export the heights again.") from None
-        if scales[-1] <= 0:
-            raise InputError(f"{path}, line {line}: a size must be above 0. Correct it.")
-    return scales[0], scales[1], scales[2]
+    sizes = match[1], match[3], "1"
+    try:
+        width, depth, unit = (
+            require_unit(name, "length").to_si(parse_number(size, "."))
+            for size, name in zip(sizes, match.group(2, 4, 5), strict=True)
+        )
+    except ValueError as error:
+        raise InputError(f"{path}, in its heading: {error} Export the heights again.") from None
+    return (width, depth, unit) if width > 0 and depth > 0 else None
 
 
 def read_points(roles: Roles, options: Options) -> Surface:
@@ -92,7 +94,7 @@ def read_points(roles: Roles, options: Options) -> Surface:
     cells = rows * len(x) + columns
     if (twice := np.flatnonzero(np.bincount(cells)[cells] > 1)).size:
         raise InputError(
-            f"{table.path}, line {table.line(twice[0])}: this x and y come again further down. "
+            f"{table.where}, {table.place(twice[0])}: this x and y come again further down. "
             "Keep one height for each point, and write x and y with all their digits."
         )
     z = np.full((len(y), len(x)), np.nan)

@@ -29,7 +29,7 @@ def heights(roles: Roles, role: Role) -> Floats:
             raise
         z = gapped
     if "valid" in roles:
-        z[roles["valid"] == 0] = np.nan
+        z[roles.table.signal(roles.names["valid"])[0] == 0] = np.nan
     return z
 
 
@@ -68,9 +68,9 @@ def read_profile(roles: Roles, options: Options) -> Surface:
     x, z = roles["x"], heights(roles, role)
     forwards = np.sign(x[-1] - x[0])
     if (turns := np.flatnonzero(np.diff(x) * forwards < 0)).size or not forwards:
-        line = table.line(turns[0] + 1 if turns.size else len(x) - 1)
+        place = table.place(turns[0] + 1 if turns.size else len(x) - 1)
         raise InputError(
-            f"{table.path}, line {line}: the position turns back. A profile is one pass; "
+            f"{table.where}, {place}: the position turns back. A profile is one pass; "
             "a map also needs y, and a stroke table fx and fz."
         )
     if forwards < 0:

@@ -19,7 +19,7 @@ def usual(values: Floats) -> float:
 
 
 def sliding(
-    forces: Sequence[Floats], load: Floats, pressed: NDArray[np.bool_], breaks: Sequence[int]
+    forces: Sequence[Floats], load: Floats, pressed: NDArray[np.bool_]
 ) -> tuple[Floats, list[NDArray[np.intp]], str]:
     """The friction at each row, the rows of each stroke, and a note on how they were told."""
     friction, way = np.zeros(len(load)), pressed.astype(np.int8)
@@ -31,7 +31,7 @@ def sliding(
     if across and across[0].std() > WANDERING * np.sqrt(np.mean(along**2)):
         size, note = (
             np.hypot(*lateral),
-            "The lateral force turns about, so its size is the friction",
+            "The force turns about, so its size is the friction",
         )
     elif _reverses(along):
         # Friction is equal and opposite on the two sides of the sensor's true zero.
@@ -45,7 +45,7 @@ def sliding(
         size, note = along, "The force acts one way, so any offset of its sensor is in the friction"
     friction[pressed] = size / load[pressed]
     level = WOUND_UP * usual(friction[pressed])
-    cuts = np.union1d(np.flatnonzero(np.diff(way)) + 1, [*breaks, len(way)])
+    cuts = np.union1d(np.flatnonzero(np.diff(way)) + 1, [0, len(way)])
     runs = []
     for start in np.flatnonzero((np.diff(cuts) >= FEWEST_ROWS) & (way[cuts[:-1]] != 0)):
         rows = np.arange(cuts[start], cuts[start + 1])
@@ -57,6 +57,8 @@ def sliding(
 def _reverses(along: Floats) -> bool:
     """Whether the values below zero are strokes of their own, and not the tail of the others."""
     back = -along[along < 0]
+    if back.size < 2 * FEWEST_ROWS:
+        return False
     if back.size > 0.25 * along.size:
         return True
     level = usual(back)

@@ -21,7 +21,7 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "valid": ("valid",),
 }
 FORCES: tuple[Role, ...] = ("fx", "fy", "fz", "cof")
-_QUANTITIES: dict[str, Quantity] = {"f": "force", "c": "number", "v": "number"}
+_QUANTITIES: dict[str, Quantity] = {"f": "force", "c": "number"}
 
 
 class Roles:

@@ -17,6 +17,7 @@ Along = Literal["m", "s", "row"]
 
 BLOCKS = 10  # the fewest pieces that a confidence interval rests on
 MOST_LAGS = 1 << 16
+GAP = 8  # steps; a straight line across a longer gap would pass for correlation
 MOST_SORTED = 1 << 20  # values, drawn at random from more, for the normality check
 GAUSSIAN_WITHIN = 0.05  # of the cumulative curves
 
@@ -135,6 +136,9 @@ def _sums(trace: Trace, step: float, lags: int) -> Floats:
         sums[3:5] = trace.height.size, np.square(trace.height).sum()
         grid = np.arange(trace.distance[0], trace.distance[-1] + step / 2, step)
         even = np.interp(grid, trace.distance, trace.height)
+        for gap in np.flatnonzero(np.diff(trace.distance) > GAP * step):
+            start, stop = np.searchsorted(grid, trace.distance[gap : gap + 2], "right")
+            even[start:stop] = 0.0
         # In pieces far longer than the lags, so that a very long trace takes little memory.
         for piece in np.array_split(even, math.ceil(even.size / (16 * MOST_LAGS))):
             own = min(lags, piece.size)

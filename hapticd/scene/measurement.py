@@ -56,7 +56,7 @@ class Bands(Model):
 
 class Measurement(Model):
     method: Literal[
-        "stroke", "stroke table", "force log", "profile", "height map", "vibration model"
+        "stroke", "stroke table", "force log", "profile", "height map", "vibration model", "blend"
     ]
     source: str  # the specimen or the file
     simulated: bool

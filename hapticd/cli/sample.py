@@ -66,7 +66,10 @@ def stroke(
 def _pitch(context: click.Context, option: click.Parameter, given: str | None) -> Any:
     if given is None:
         return None
-    pitches = tuple(click.FLOAT.convert(each, option, context) for each in given.split(","))
+    try:
+        pitches = tuple(map(float, given.split(",")))
+    except ValueError:
+        raise click.BadParameter("write it in metres, as 2e-6 or 2e-6,4e-6") from None
     return pitches if len(pitches) > 1 else pitches[0]
 
 

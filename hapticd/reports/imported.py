@@ -66,11 +66,13 @@ def _histogram(axes: Axes, values: Floats, what: What) -> None:
     values = values * factor
     varies = values.std() > 1e-9
     count = int(np.clip(np.sqrt(values.size), 5, 60))
-    span = None if varies else (values[0] - 0.5, values[0] + 0.5)
-    axes.stairs(*np.histogram(values, count, span, density=True), fill=True, color=REAL, alpha=0.55)
+    low, high = np.quantile(values, [0.001, 0.999])  # so that a spike leaves the rest visible
+    margin = (values.std() if varies else 1.0) / 2
+    counts, edges = np.histogram(values, count, (low - margin, high + margin))
+    axes.stairs(counts / values.size / np.diff(edges), edges, fill=True, color=REAL, alpha=0.55)
     if varies:
         axes.plot(*gaussian(values), color=INK, label="Gaussian")
-        axes.legend(frameon=False, handlelength=1)
+        axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0)
     axes.set(xlabel=label, ylabel="Probability density")
 
 
@@ -80,4 +82,5 @@ def _spectrum(axes: Axes, bands: Bands) -> None:
         floor = max(rms[rms > 0].min() / 2, rms.max() * 1e-4)
         axes.stairs(rms.clip(floor), 1e6 / np.array(bands.edges), baseline=None, color=REAL)
         axes.set(xscale="log", yscale="log")
-    axes.set(xlabel="Wavelength (µm)", ylabel="Height in a third of an octave (µm rms)")
+        axes.tick_params("x", which="minor", labelbottom=False)
+    axes.set(xlabel="Wavelength (µm)", ylabel="Third-octave height (µm rms)")

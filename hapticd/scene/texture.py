@@ -141,7 +141,8 @@ def pack_raw(columns: Columns) -> bytes:
     """As an .npz file."""
     file = io.BytesIO()
     arrays: dict[str, Any] = {"format": FORMAT, **columns}
-    np.savez_compressed(file, **arrays)
+    small = sum(np.asarray(each).nbytes for each in columns.values()) < 32 << 20
+    (np.savez_compressed if small else np.savez)(file, **arrays)  # deflating does 20 MB a second
     return file.getvalue()
 
 

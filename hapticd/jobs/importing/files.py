@@ -8,7 +8,7 @@ import numpy as np
 from hapticd.errors import InputError
 from hapticd.jobs.importing.instruments import FORMATS, read_instrument
 from hapticd.jobs.importing.logs import Log, is_log, read_log
-from hapticd.jobs.importing.maps import ARRAYS, read_map, read_points, stated_scales
+from hapticd.jobs.importing.maps import ARRAYS, TEXTS, read_map, read_points, stated_scales
 from hapticd.jobs.importing.options import Options
 from hapticd.jobs.importing.profiles import SURFCOM, read_profile, read_surfcom
 from hapticd.jobs.importing.roles import Roles
@@ -79,7 +79,8 @@ def _parts(path: Path, options: Options) -> list[Roles]:
     try:
         tables = read_tables(path, units=options.units, need_header=False, part=options.part)
     except InputError as error:
-        raise InputError(f"{error} {_MATRIX}" if options.pitch else str(error)) from None
+        plausible = options.pitch or (path.suffix.lower() in TEXTS and path.is_file())
+        raise InputError(f"{error} {_MATRIX}" if plausible else str(error)) from None
     parts = [Roles(table, options) for table in tables]
     steps = [roles for roles in parts if is_log(roles)]
     if len(parts) > 1 and not steps:

@@ -11,6 +11,7 @@ from hapticd.jobs.importing.roles import FORCES, Roles
 from hapticd.jobs.importing.surface import check_length
 from hapticd.jobs.sampling.statistics import Floats
 
+MOST_NOTES = 16  # each step has its own on the time
 LONE = ("force", "f", "friction")  # names that do not say which force
 
 
@@ -39,7 +40,7 @@ def read_log(steps: Sequence[Roles], options: Options) -> Log:
         raise InputError(f"{path}: its steps differ ({'; '.join(kinds[:6])}). Choose with --part.")
     raw = {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
     raw["step"] = np.repeat(np.arange(1.0, len(steps) + 1), [len(each.table) for each in steps])
-    return Log(raw, notes, list(dict.fromkeys(warnings)))
+    return Log(raw, notes[:MOST_NOTES], list(dict.fromkeys(warnings)))
 
 
 def _columns(roles: Roles, options: Options, warnings: list[str]) -> dict[str, Floats]:

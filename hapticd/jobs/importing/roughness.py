@@ -38,7 +38,7 @@ def waviness(surface: Surface, cutoff: float) -> Floats:
         weights = np.exp(-math.pi * (np.arange(-reach, reach + 1) * pitch / (ALPHA * cutoff)) ** 2)
         kernel = np.expand_dims(weights, 1 - axis)
         sums = [fftconvolve(each, kernel, "same", axes=axis) for each in sums]
-    return np.divide(*sums, out=np.full(valid.shape, np.nan), where=valid)
+    return np.asarray(sums[0] / np.where(valid, sums[1], np.nan))
 
 
 def filtered(path: Path, surface: Surface, cutoff: float | None, short: float | None) -> Surface:

@@ -28,7 +28,8 @@ class Surface:
     @classmethod
     def spaced(cls, z: Floats, pitch_x: float, pitch_y: float, *notes: str) -> Self:
         z = np.atleast_2d(z)
-        return cls(z, pitch_x * np.arange(z.shape[1]), pitch_y * np.arange(len(z)), notes)
+        y, x = (np.arange(count, dtype=np.float64) for count in z.shape)
+        return cls(z, x * pitch_x, y * pitch_y, notes)
 
     @property
     def is_map(self) -> bool:

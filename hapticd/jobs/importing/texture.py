@@ -20,6 +20,7 @@ from hapticd.scene.measurement import Bands, Figures, Measurement
 from hapticd.scene.texture import Texture
 
 DEFAULT_FRICTION = 0.4  # for heights, which say nothing about it
+MOST_SPECTRUM = 1 << 20  # rows of a stroke that its spectrum is taken from
 PATCHY = 0.1  # of the points, missing
 
 
@@ -58,8 +59,9 @@ def of_log(path: Path, log: Log, options: Options, simulated: bool) -> Texture:
     notes = [*log.notes, *found.notes, f"{used:,} of {rows:,} rows used, in {len(traces)} pass(es)"]
     longest, line = max(traces, key=lambda trace: np.ptp(trace.distance)), None
     if longest.height is not None and longest.height.any():
-        even, pitch = np.linspace(*longest.distance[[0, -1]], longest.distance.size, retstep=True)
-        line = Surface.spaced(np.interp(even, longest.distance, longest.height), float(pitch), 0.0)
+        place, count = longest.distance, min(longest.distance.size, MOST_SPECTRUM)
+        even, pitch = np.linspace(place[0], place[count - 1], count, retstep=True)
+        line = Surface.spaced(np.interp(even, place, longest.height), float(pitch), 0.0)
         notes += ["The spectrum is the longest pass's, laid along x"] * options.spectral
     elif options.spectral:
         raise InputError(f"{path} gives no heights along a distance, which --spectral needs.")

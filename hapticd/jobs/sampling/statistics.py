@@ -75,7 +75,8 @@ def intervals(traces: Sequence[Trace], most: int = 200) -> dict[Figure, tuple[fl
     total = np.sum(sums, axis=0)
     without = [_figures(total - own, step) for own in sums]
     found = {}
-    for name, value in figures(traces).present().items():
+    whole = _figures(total, step) if pieces == 1 else figures(traces).present()
+    for name, value in whole.items():
         if all(name in each for each in without):
             error = np.std([each[name] for each in without]) * math.sqrt(len(sums) - 1)
             margin = float(special.stdtrit(len(sums) - 1, 0.975) * error)

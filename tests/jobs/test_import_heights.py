@@ -237,6 +237,11 @@ def test_what_is_no_surface_is_explained(tmp_path, name, text, message):
         import_texture(file)
 
 
+def test_a_vibration_model_takes_no_options(tmp_path):
+    with pytest.raises(InputError, match="vibration model, to which --cutoff"):
+        import_texture(tmp_path / "model.xml", cutoff=1e-3)
+
+
 def test_an_instruments_file_that_cannot_be_read_says_why(tmp_path, monkeypatch):
     pytest.importorskip("SurfaceTopography")
     (file := tmp_path / "map.sur").write_bytes(b"DIGITAL SURF" + bytes(100))

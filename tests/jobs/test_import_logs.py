@@ -160,6 +160,12 @@ def circling(s):
     return {"fx": size * np.cos(angle), "fy": size * np.sin(angle), "fz": s["fz"]}
 
 
+def resting(s):
+    """One way, and for most of the time pressed but not dragged."""
+    drag = (1.2 + 0.16 * smooth(1, len(s["t"]))) * (s["t"] % 1 > 0.6)
+    return {"fx": drag + 0.01 * jitter(len(drag)), "fz": s["fz"]}
+
+
 def renamed(s, **names):
     return {names.get(name, name): column for name, column in s.items()}
 
@@ -176,6 +182,7 @@ LOGS = {
     "lifts and no position": (home_made(lifting(reciprocating(offset=0))), {}),
     "a speed": (home_made(reciprocating()), {"speed": 0.05}),
     "a speed and a rate": (without(reciprocating(), "x", "t"), {"speed": 0.05, "rate": 2000}),
+    "rests and no position": (resting(reciprocating()), {}),
     "free strokes": (circling(reciprocating()), {}),
     "a coefficient": ({"COF": 0.6 + 0.08 * smooth(1, 6000)}, {}),
     "a signed coefficient": ({"µ": reciprocating()["fx"] / 2}, {}),

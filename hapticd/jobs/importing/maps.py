@@ -31,7 +31,7 @@ def read_map(path: Path, options: Options) -> Surface:
     options.only(path, "a height map", "pitch", "height_scale", *HEIGHTS, *["part"] * is_mat)
     with reading(path):
         values, notes = _variable(path, options.part) if is_mat else read_grid(path)
-    pitches, scale = options.pitches, options.height_scale
+    pitches, scale = options.pitch, options.height_scale
     if stated := stated_scales(path):
         width, depth, unit = stated
         pitches = pitches or (width / values.shape[1], depth / len(values))

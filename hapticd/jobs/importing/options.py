@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hapticd.errors import InputError
 from hapticd.scene.model import Model, Number
@@ -22,7 +22,7 @@ class Options(Model):
     part: str | None = None  # a step, sheet, variable or channel
     rate: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None  # Hz, of a log's rows
     speed: Annotated[Number, Field(ge=1e-9, le=100)] | None = None  # m/s, of a log's sliding
-    pitch: Length | tuple[Length, Length] | None = None  # between points; or in x, and in y
+    pitch: tuple[Length, Length] | None = None  # between points, in x and y; or one for both
     height_scale: Annotated[Number, Field(ge=-1, le=1)] | None = None  # m, for a value of 1
     between: tuple[Number, Number] | None = None  # m, a stretch of x
     cutoff: Length | None = None  # longer waves are taken out
@@ -37,6 +37,7 @@ class Options(Model):
                 flag = name.replace("_", "-").removesuffix("s")
                 raise InputError(f"{path} is {kind}, to which --{flag} does not apply. Omit it.")
 
-    @property
-    def pitches(self) -> tuple[float, float] | None:
-        return (self.pitch, self.pitch) if isinstance(self.pitch, float) else self.pitch
+    @field_validator("pitch", mode="before")
+    @classmethod
+    def _both_ways(cls, given: object) -> object:
+        return (given, given) if isinstance(given, int | float) else given

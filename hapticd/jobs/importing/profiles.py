@@ -58,12 +58,12 @@ def read_profile(roles: Roles, options: Options) -> Surface:
     role: Role = "y" if "y" in roles and "z" not in roles else "z"
     if "x" not in roles:
         options.only(table.path, "a profile", *TABLE, *HEIGHTS, "pitch")
-        if options.pitches is None:
+        if options.pitch is None:
             raise InputError(
                 f"{table.path} has heights but no position. {roles.listing()} Give the metres "
                 "between its points with --pitch, or name the position with --column x=NAME."
             )
-        return Surface.spaced(heights(roles, role), *options.pitches, *table.notes)
+        return Surface.spaced(heights(roles, role), *options.pitch, *table.notes)
     options.only(table.path, "a profile with positions", *TABLE, *HEIGHTS)
     x, z = roles["x"], heights(roles, role)
     forwards = np.sign(x[-1] - x[0])

@@ -9,6 +9,7 @@ from hapticd.jobs.sampling.statistics import Floats
 
 FEWEST_ROWS = 10  # in a stroke
 WANDERING = 0.3  # the force's spread across its main line, over its size along it
+SLACK = 0.25  # of the usual friction: under it, nothing is being dragged
 WOUND_UP = 0.8  # of the usual friction: under it, at a stroke's ends, the probe is still turning
 
 
@@ -44,12 +45,16 @@ def sliding(
     else:
         size, note = along, "The force acts one way, so any offset of its sensor is in the friction"
     friction[pressed] = size / load[pressed]
-    level = WOUND_UP * usual(friction[pressed])
+    level = usual(friction[pressed])
+    ends = np.flatnonzero(np.diff(friction < SLACK * level, prepend=False, append=False))
+    slack = ends.reshape(-1, 2)
+    for start, stop in slack[np.diff(slack)[:, 0] > max(5 * FEWEST_ROWS, 0.01 * len(load))]:
+        way[start:stop] = 0  # too long for a dip in the friction, so a rest
     cuts = np.union1d(np.flatnonzero(np.diff(way)) + 1, [0, len(way)])
     runs = []
     for start in np.flatnonzero((np.diff(cuts) >= FEWEST_ROWS) & (way[cuts[:-1]] != 0)):
         rows = np.arange(cuts[start], cuts[start + 1])
-        if (fast := np.flatnonzero(friction[rows] >= level)).size >= FEWEST_ROWS:
+        if (fast := np.flatnonzero(friction[rows] >= WOUND_UP * level)).size >= FEWEST_ROWS:
             runs.append(rows[fast[0] : fast[-1] + 1])
     return friction, runs, note
 
@@ -57,12 +62,10 @@ def sliding(
 def _reverses(along: Floats) -> bool:
     """Whether the values below zero are strokes of their own, and not the tail of the others."""
     back = -along[along < 0]
-    if back.size < 2 * FEWEST_ROWS:
+    level = usual(back)
+    if back.size < max(2 * FEWEST_ROWS, 0.02 * along.size) or level < SLACK * usual(along):
         return False
     if back.size > 0.25 * along.size:
         return True
-    level = usual(back)
-    if back.size < 0.02 * along.size or level < 0.1 * usual(along):
-        return False
     plateau, below = (np.sum(np.abs(back / level - middle) < 0.2) for middle in (1.0, 0.5))
     return bool(plateau > 2 * below)

@@ -121,6 +121,10 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
 
 def _check_valid(path: Path, surface: Surface) -> None:
     valid = np.isfinite(surface.z)
+    if surface.is_map and min(valid.shape) < 3:
+        raise InputError(
+            f"{path} leaves a map under 3 points wide. Give a wider one, or a profile."
+        )
     if valid.sum() < max(FEWEST_POINTS, 2 * max(valid.shape) * surface.is_map):
         raise InputError(
             f"{path} leaves {valid.sum()} valid point(s) of {valid.size}, which is too few for "

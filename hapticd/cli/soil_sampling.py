@@ -115,7 +115,10 @@ def fit(
 
     _check(out, plot, None, overwrite)
     given = {name: value for name, value in options.items() if value is not None}
-    _finish(fit_soil(*files, **given), out, plot, overwrite, as_json)
+    soil = fit_soil(*files, **given)
+    notes = soil.measurement.notes if soil.measurement else ()
+    common.say_how_read(n for n in notes if n.startswith(tuple(file.name for file in files)))
+    _finish(soil, out, plot, overwrite, as_json)
 
 
 def _perform(opened: "Controller", conditions: "SoilConditions", fast: bool) -> "Soil":

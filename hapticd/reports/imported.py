@@ -47,6 +47,7 @@ def _map(axes: Axes, x: Floats, y: Floats, z: Floats) -> None:
     image = axes.imshow(z * 1e6, origin="lower", extent=extent, vmin=low, vmax=high)
     axes.figure.colorbar(image, ax=axes, label=AXES["height"][0])
     axes.set(xlabel="x (mm)", ylabel="y (mm)")
+    axes.tick_params("x", labelrotation=45)  # a map may be narrow
 
 
 def _trace(axes: Axes, trace: Trace, what: What) -> None:

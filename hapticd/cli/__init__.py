@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from hapticd._version import __version__
-from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil, table, texture
+from hapticd.cli import (
+    bench,
+    devices,
+    excavator,
+    recordings,
+    rendering,
+    sample,
+    service,
+    soil,
+    table,
+    texture,
+)
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
@@ -58,6 +69,7 @@ for _command in (
         sample.sample,
         texture.texture,
         soil.soil,
+        excavator.excavator,
         bench.bench,
     ),
     *(service.serve, service.status, service.stop, service.reset, service.doctor),

@@ -8,6 +8,7 @@ import numpy as np
 
 from hapticd.native import Vec, entry
 from hapticd.physics.soil.digging import Shape
+from hapticd.physics.soil.earth import bearing_factors
 from hapticd.physics.soil.ground import Ground
 from hapticd.physics.soil.resistance import Strength, bearing
 from hapticd.physics.soil.sandbox import SandboxContact, SandboxModel, render_sandbox
@@ -78,6 +79,11 @@ def _bearing(strength: Strength, depth: float) -> float:
     return bearing(strength, depth, 1.0)
 
 
+@entry(nogil=False)
+def _bearing_factors(friction: float) -> tuple[float, float, float]:
+    return bearing_factors(friction)
+
+
 def _rounded_down(scale: float) -> float:
     """To two figures, so that the factor which is stated is the one that is used."""
     steps: int = 10 ** (1 - math.floor(math.log10(scale)))
@@ -104,26 +110,27 @@ def pack_sandbox(box: Sandbox, scene: Scene, profile: Profile, former: Law | Non
     ground = former and former.memory
     if not isinstance(ground, Ground):
         ground = Ground.of(np.full((rows, columns), depth))
-    # Rankine's height of an unsupported cut.
-    passive = math.tan(math.radians(45 + soil.friction_deg / 2))
     contact.terrain = ground.terrain(
-        Vec(x / columns, y / rows, 0.0),
-        tan_repose=math.tan(math.radians(soil.repose)),
-        bank=4 * soil.cohesion * passive / (soil.density * scene.gravity),
-        bulking=1 + soil.swell,
+        Vec(x / columns, y / rows, 0.0), **standing(soil, scene.gravity)
     )
     return Law(render_sandbox, contact, contact.state, memory=ground)
+
+
+def standing(soil: Soil, gravity: float) -> dict[str, float]:
+    """What a terrain needs to know of its soil. A bank is Rankine's unsupported cut."""
+    passive = math.tan(math.radians(45 + soil.friction_deg / 2))
+    return {
+        "tan_repose": math.tan(math.radians(soil.repose)),
+        "bank": 4 * soil.cohesion * passive / (soil.density * gravity),
+        "bulking": 1 + soil.swell,
+    }
 
 
 def _strength(box: Sandbox, scene: Scene, scale: float) -> Strength:
     soil, tool = box.soil, scene.probe.tool()
     friction, on_tool = math.radians(soil.friction_deg), math.radians(soil.tool_friction)
     push, weight = math.radians(tool.rake_deg) + on_tool, scale * soil.density * scene.gravity
-    tan = math.tan(friction)
-    # Bearing capacity factors: Reissner's, Prandtl's and Vesic's.
-    by_overburden = math.exp(math.pi * tan) * math.tan(math.pi / 4 + friction / 2) ** 2
-    by_cohesion = (by_overburden - 1) / tan if tan > 1e-6 else math.pi + 2
-    by_weight = 2 * (by_overburden + 1) * tan
+    by_cohesion, by_overburden, by_weight = _bearing_factors(friction)
     area = tool.width * tool.thickness * (math.pi / 4 if tool.round else 1)
     outline = math.pi * tool.width if tool.round else 2 * (tool.width + tool.thickness)
     return Strength(
@@ -132,7 +139,7 @@ def _strength(box: Sandbox, scene: Scene, scale: float) -> Strength:
             cot_rake=math.tan(math.radians(90 - tool.rake_deg)),
             sin_push=math.sin(push),
             cos_push=math.cos(push),
-            tan_friction=tan,
+            tan_friction=math.tan(friction),
             unit_weight=weight,
             cohesion=scale * soil.cohesion,
         ),

@@ -1,0 +1,239 @@
+"""Park's cycle: valves, a tentative move, the soil's answer, and the move that is made."""
+
+import math
+from enum import IntEnum
+
+from hapticd.native import Span, Struct, Vec, cross, dot, entry, kernel, norm
+from hapticd.physics.excavator.arm import (
+    ARM,
+    BOOM,
+    DRIVES,
+    LEFT_TRACK,
+    RIGHT_TRACK,
+    SWING,
+    Chain,
+    Drive,
+    angle_at,
+    bed,
+    reach,
+)
+from hapticd.physics.excavator.bucket import to_world
+from hapticd.physics.excavator.carrying import Work, payload, weigh
+from hapticd.physics.excavator.filling import advance, pass_time
+from hapticd.physics.excavator.modes import Mode
+from hapticd.physics.excavator.resistance import Resistance, resist
+
+CLOSED = 1e-3  # of a valve's opening
+SETTLING = 0.15  # s in which the tracks follow the ground
+STEEPEST = math.cos(math.radians(35.0))  # that they can climb
+GRAZING = 0.01  # of the bucket's strength: a wrong action with less force does not count
+EPISODE = 0.3  # s free of stalls, or of wrong actions, after which the next is a new one
+
+
+class Route(IntEnum):
+    IDLE = 0
+    FREE_AIR = 1
+    DIGGING = 2
+    STALLED = 3
+
+
+class Episodes(Struct):
+    count: int
+    seconds: float
+    until: float  # the time at which the present one would be over
+
+
+class Rig(Struct):
+    work: Work
+    drives: Span[Drive]
+    pump: float  # m³/s
+    foot: Vec  # of the boom, from the swing axis at the ground
+    track_length: float
+    gauge: float
+    strength: float  # N, at the bucket's tip
+    now: Chain
+    next: Chain  # tentative
+    steps: int
+    route: int
+    peak_force: float
+    stalls: Episodes
+    wrongs: Episodes
+
+
+@entry(nogil=True)
+def run(rig: Rig, steps: int, dt: float) -> None:
+    for _ in range(steps):
+        _step(rig, dt)
+
+
+@entry(nogil=True)
+def stand(rig: Rig) -> None:
+    """Put the machine on the ground, with its drives where they are."""
+    _sit(rig, 1.0)
+    for joint in range(DRIVES):
+        rig.drives[joint].trial = rig.drives[joint].travel
+    _accept(rig)
+    rig.work.dig.pose = rig.now.pose
+
+
+@kernel
+def _step(rig: Rig, dt: float) -> None:
+    work, dig = rig.work, rig.work.dig
+    _sit(rig, dt / (dt + SETTLING))
+    _accept(rig)
+    dig.pose = rig.now.pose
+    moving, stalled, hardest = _open_valves(rig, dt), False, 0.0
+    # Drives that cannot bear their load stop, and the rest try again without them.
+    while True:
+        _try(rig, dt)
+        resist(dig, rig.next.pose)
+        if not stalled:
+            work.met = dig.trial
+        blocked, share = _share_out(rig, dig.trial)
+        hardest = share if not stalled else hardest
+        if not blocked:
+            break
+        stalled = True
+    weigh(work, hardest)
+    _load(rig)
+
+    rig.route = Route.IDLE.value
+    if stalled or moving:
+        digging = Route.DIGGING.value if work.met.mode != Mode.NONE else Route.FREE_AIR.value
+        rig.route = Route.STALLED.value if stalled else digging
+    rig.now.base = rig.next.base
+    for joint in range(DRIVES):
+        rig.drives[joint].travel = rig.drives[joint].trial
+    if moving:
+        advance(dig, rig.next.pose)
+    _accept(rig)
+    pass_time(dig, work.hold, dt)
+    rig.steps += 1
+    rig.peak_force = max(rig.peak_force, norm(work.met.force) * hardest)
+    wrong = work.met.mode == Mode.WRONG and work.met.pressing > GRAZING * rig.strength
+    _count(rig.stalls, stalled, rig.steps * dt, dt)
+    _count(rig.wrongs, wrong, rig.steps * dt, dt)
+
+
+@kernel
+def _open_valves(rig: Rig, dt: float) -> bool:
+    """True if any is open."""
+    moving = False
+    for joint in range(DRIVES):
+        drive = rig.drives[joint]
+        drive.opening += (drive.command - drive.opening) * dt / (dt + drive.lag)
+        if drive.command == 0.0 and abs(drive.opening) < CLOSED:
+            drive.opening = 0.0
+        drive.stalled, moving = False, moving or drive.opening != 0.0
+    return moving
+
+
+@kernel
+def _try(rig: Rig, dt: float) -> None:
+    """The valves share the pump. Each one's oil over its area is its travel."""
+    drives, wanted = rig.drives, 0.0
+    for joint in range(DRIVES):
+        wanted += abs(drives[joint].opening) * drives[joint].flow
+    for joint in range(DRIVES):
+        drive = drives[joint]
+        oil = drive.opening * drive.flow * dt * rig.pump / max(wanted, rig.pump)
+        drive.trial = drive.travel + (0.0 if drive.stalled else oil / _area(drive))
+        if drive.angles.size:
+            drive.trial = min(max(drive.trial, 0.0), drive.stroke)
+    left = drives[LEFT_TRACK].trial - drives[LEFT_TRACK].travel
+    right = drives[RIGHT_TRACK].trial - drives[RIGHT_TRACK].travel
+    base, rig.next.base = rig.now.base, rig.now.base
+    ahead = Vec(math.cos(base.heading), math.sin(base.heading), 0.0)
+    rig.next.base.origin += ahead * (0.5 * (left + right) * base.up.z)
+    rig.next.base.heading += (right - left) / rig.gauge
+    reach(rig.next, drives, rig.foot)
+
+
+@kernel
+def _share_out(rig: Rig, trial: Resistance) -> tuple[bool, float]:
+    """Stall what is overloaded. Also returns the share of the resistance that the drives can give."""
+    work, blocked, share = rig.work, False, 1.0
+    force, moment = to_world(work.dig.pose, trial.force), to_world(work.dig.pose, trial.moment)
+    for joint in range(DRIVES):
+        drive = rig.drives[joint]
+        if drive.trial != drive.travel:
+            way = math.copysign(1.0, drive.opening)
+            soil = -way * _effort(rig, joint, force, moment)
+            spare = drive.pressure * _area(drive) * drive.lever + way * _weight(rig, joint)
+            if soil > spare or (joint >= ARM and _barred(rig)):
+                drive.stalled = blocked = True
+                share = min(share, max(spare, 0.0) / soil) if soil > 0.0 else share
+    return blocked, share
+
+
+@kernel
+def _effort(rig: Rig, joint: int, force: Vec, moment: Vec) -> float:
+    """What a wrench at the tip does to one drive."""
+    chain = rig.now
+    if joint < ARM:
+        turning = moment + cross(chain.pins[ARM] - chain.pins[joint], force)
+        return dot(turning, chain.base.up if joint == SWING else chain.axis)
+    turning = moment + cross(chain.pins[ARM] - chain.pins[SWING], force)
+    pull = force.x * math.cos(chain.base.heading) + force.y * math.sin(chain.base.heading)
+    return 0.5 * pull + turning.z / (rig.gauge if joint == RIGHT_TRACK else -rig.gauge)
+
+
+@kernel
+def _weight(rig: Rig, joint: int) -> float:
+    """The moment of the links beyond a pin, and of the bucket's load."""
+    if not BOOM <= joint < ARM:
+        return 0.0
+    pins, moment = rig.now.pins, 0.0
+    for link in range(joint, ARM):
+        weight = rig.drives[link].weight + (link == ARM - 1) * payload(rig.work)
+        arm = (pins[link] + pins[link + 1]) * 0.5 - pins[joint]
+        moment += dot(cross(arm, Vec(0.0, 0.0, -weight)), rig.now.axis)
+    return moment
+
+
+@kernel
+def _barred(rig: Rig) -> bool:
+    """Whether the tracks are going further off the site, or onto steeper ground than they hold."""
+    terrain, now, then = rig.work.dig.terrain, rig.now.base, rig.next.base
+    half = Vec(terrain.columns * terrain.pitch.x, terrain.rows * terrain.pitch.y, 0.0) * 0.5
+    before = max(abs(now.origin.x - half.x) - half.x, abs(now.origin.y - half.y) - half.y)
+    after = max(abs(then.origin.x - half.x) - half.x, abs(then.origin.y - half.y) - half.y)
+    if after > max(before, -0.6 * rig.track_length):
+        return True
+    steep = bed(terrain, then, rig.track_length, rig.gauge)[1].z
+    return steep < STEEPEST and steep < bed(terrain, now, rig.track_length, rig.gauge)[1].z
+
+
+@kernel
+def _load(rig: Rig) -> None:
+    for joint in range(DRIVES):
+        rig.drives[joint].load = _effort(rig, joint, rig.work.force, rig.work.moment)
+
+
+@kernel
+def _area(drive: Drive) -> float:
+    return drive.forward_area if drive.opening > 0.0 else drive.backward_area
+
+
+@kernel
+def _sit(rig: Rig, share: float) -> None:
+    base = rig.now.base
+    height, up = bed(rig.work.dig.terrain, base, rig.track_length, rig.gauge)
+    base.origin += Vec(0.0, 0.0, (height - base.origin.z) * share)
+    up = base.up + (up - base.up) * share
+    base.up = up / norm(up)
+
+
+@kernel
+def _accept(rig: Rig) -> None:
+    for joint in range(DRIVES):
+        drive = rig.drives[joint]
+        drive.angle, drive.lever = angle_at(drive, drive.travel)
+    reach(rig.now, rig.drives, rig.foot)
+
+
+@kernel
+def _count(episodes: Episodes, present: bool, time: float, dt: float) -> None:
+    if present:
+        episodes.count += time > episodes.until
+        episodes.seconds, episodes.until = episodes.seconds + dt, time + EPISODE

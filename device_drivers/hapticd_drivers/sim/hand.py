@@ -12,6 +12,7 @@ HOVERING, PRESSING = 1, 2
 STEER_SPEED, STEER_TIME = 0.3, 0.04  # m/s, s
 SWEEP = (0.025, 0.008)  # m, half the stroke across and away
 SWEEP_RATE = 2.4  # rad/s: 60 mm/s at the middle of a stroke
+RETURN = 0.5  # 1/s: having given way, it drifts back to its strokes
 
 
 class Hand(Struct):
@@ -57,8 +58,9 @@ def intend(hand: Hand, tip: Vec, dt: float) -> None:
     phase = SWEEP_RATE * hand.sweep_time
     across = SWEEP_RATE * min(5.0 * hand.sweep_time, 1.0)
     _give_way(hand, tip)
+    astray = hand.rest.x + SWEEP[0] * math.sin(phase) - hand.aim.x
     hand.aim_velocity = Vec(
-        across * SWEEP[0] * math.cos(phase),
+        across * SWEEP[0] * math.cos(phase) + RETURN * astray,
         across * SWEEP[1] * 0.3 * math.cos(0.3 * phase),
         PRESS_SPEED * (min(felt, 2.0) - 1.0),
     )

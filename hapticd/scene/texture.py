@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import IO, Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,8 +79,8 @@ class Texture(Model):
         path = Path(path)
         check_texture_target(path, overwrite)
         if raw := self.raw():
-            with writing(raw_path(path), overwrite) as temporary:
-                temporary.write_bytes(pack_raw(raw))
+            with writing(raw_path(path), overwrite) as temporary, temporary.open("wb") as file:
+                _write_raw(file, raw)
         write_versioned(path, self.plain(), overwrite)
         if not raw:
             raw_path(path).unlink(missing_ok=True)  # it belonged to the texture just replaced
@@ -139,11 +139,14 @@ def check_texture_target(path: Path, overwrite: bool) -> None:
 
 def pack_raw(columns: Columns) -> bytes:
     """As an .npz file."""
-    file = io.BytesIO()
+    _write_raw(file := io.BytesIO(), columns)
+    return file.getvalue()
+
+
+def _write_raw(file: IO[bytes], columns: Columns) -> None:
     arrays: dict[str, Any] = {"format": FORMAT, **columns}
     small = sum(np.asarray(each).nbytes for each in columns.values()) < 32 << 20
     (np.savez_compressed if small else np.savez)(file, **arrays)  # deflating does 20 MB a second
-    return file.getvalue()
 
 
 def unpack_raw(file: Path | io.BytesIO, path: object) -> dict[str, NDArray[Any]]:

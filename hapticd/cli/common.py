@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,15 +29,15 @@ wait = click.option(
 )
 
 
-def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     if not all("=" in pair for pair in given):
         raise click.BadParameter(f"write it as {option.metavar}")
     return dict(pair.rsplit("=", 1) for pair in given)
 
 
 def _numbers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    pairs = _pairs(context, option, given).items()
-    return {name: click.FLOAT.convert(value, option, context) for name, value in pairs}
+    named = pairs(context, option, given).items()
+    return {name: click.FLOAT.convert(value, option, context) for name, value in named}
 
 
 units = click.option(
@@ -45,8 +45,18 @@ units = click.option(
     "units",
     multiple=True,
     metavar="COLUMN=UNIT",
-    callback=_pairs,
+    callback=pairs,
     help="A column's unit, where the table gives none or a wrong one.",
+)
+part = click.option(
+    "--part",
+    metavar="NAME",
+    help="One of several tables in the file: a step's number, a sheet, or a MAT variable.",
+)
+path_rate = click.option(
+    "--path-rate",
+    type=click.FloatRange(1e-6, 1e9),
+    help="Rows a second, for a path with no times.",
 )
 limits = click.option(
     "--limit",
@@ -96,6 +106,11 @@ def exchanges(status: "Status") -> str:
 
 def warn(message: str) -> None:
     click.echo(f"Warning: {message}", err=True)
+
+
+def say_how_read(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"Read {note}", err=True)
 
 
 @contextmanager

@@ -53,9 +53,15 @@ def open_file(
 
 
 def save_file(
-    parent: QWidget, title: str, suggested: Path, kinds: str, then: Callable[[Path], object]
+    parent: QWidget,
+    title: str,
+    suggested: Path,
+    kinds: str,
+    then: Callable[[Path], object],
+    *,
+    confirm: bool = True,
 ) -> None:
-    """`then` may overwrite: the user has been asked."""
+    """With `confirm`, `then` may overwrite: the user has been asked."""
     if suggested.parent.is_absolute():
         try:
             suggested.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +76,7 @@ def save_file(
     )
 
     def chosen(path: Path) -> None:
-        if path.exists():
+        if confirm and path.exists():
             ask(parent, f"{path} already exists.", {"Replace": lambda: then(path)})
         else:
             then(path)

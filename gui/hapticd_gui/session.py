@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 import traceback
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
@@ -66,6 +66,7 @@ class Session(QObject):
         self._connection: Connection | None = None
         self._own: OwnService | None = None
         self._courier, self._linking, self._commands = Courier(self), Queue(), Queue()
+        self._computing: dict[Hashable, Queue] = defaultdict(Queue)
         self._cancel, self._stops = threading.Event(), 0
         self._turn = threading.Lock()  # a job begins after the command in hand
         self._used, self._said = 0.0, ("", 0.0)
@@ -233,9 +234,19 @@ class Session(QObject):
 
         self._commands.put(partial(self._attempt, command, then), key)
 
-    def compute(self, work: Callable[[], T], then: Callable[[T], object] | None = None) -> None:
-        """Work that needs no service, such as reading a file."""
-        threading.Thread(target=self._attempt, args=(work, then), daemon=True).start()
+    def compute(
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], object] | None = None,
+        *,
+        key: Hashable = None,
+    ) -> None:
+        """Work that needs no service, such as reading a file.
+
+        Work with a `key` waits for the last with that key, and replaces any that still waits.
+        """
+        queue = Queue() if key is None else self._computing[key]
+        queue.put(partial(self._attempt, work, then), key)
 
     def begin(
         self, title: str, work: Callable[[Client, Progress], T], then: Callable[[T], object]

@@ -86,6 +86,8 @@ class Strip(W.QWidget):
             Reading("Motor heat", "100 % hot"),
         )
         self.clipped = Reading("Clipped ticks", "000,000,0")
+        self.faded = Reading("Faded ticks", "000,000,0")
+        self.faded.setToolTip("Part of a texture was left out, as too fine for the speed and rate.")
         self.stop = button("STOP  (Esc)", session.stop)
         self.stop.setAccessibleName("Stop")
         self.stop.setToolTip("Cut the force at once. If it was on, a reset is needed afterwards.")
@@ -100,13 +102,14 @@ class Strip(W.QWidget):
         self.reset = button("&Reset", lambda: session.do(lambda client: client.reset()))
         self.reconnect = button("Re&connect", lambda: session.open(session.target))
         self.dismiss = button("Dismiss", lambda: self.show_error(""))
-        readings = (
+        self._readings = (
             self.device,
             self.state,
             self.rate,
             self.missed,
             self.force,
             self.clipped,
+            self.faded,
             self.heat,
         )
         self._trouble = row(self.trouble, self.reset, self.reconnect)
@@ -115,7 +118,7 @@ class Strip(W.QWidget):
             notice.setSizePolicy(W.QSizePolicy.Policy.Expanding, W.QSizePolicy.Policy.Preferred)
         layout = W.QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(column(row(*readings, self.stop), self._trouble, self._error))
+        layout.addWidget(column(row(*self._readings, self.stop), self._trouble, self._error))
         self.setSizePolicy(W.QSizePolicy.Policy.Preferred, W.QSizePolicy.Policy.Maximum)
         session.status_changed.connect(self._refresh)
         session.link_changed.connect(self._linked)
@@ -144,15 +147,9 @@ class Strip(W.QWidget):
         self.reset.setVisible(bool(status and status.fault))
         self.reconnect.setVisible(session.link == "lost")
         if status is None:
-            for reading in (
-                self.device,
-                self.rate,
-                self.missed,
-                self.force,
-                self.clipped,
-                self.heat,
-            ):
-                reading.read(NONE)
+            for reading in self._readings:
+                if reading is not self.state:
+                    reading.read(NONE)
             return
 
         self.device.caption = "Device (simulated)" if status.simulated else "Device"
@@ -169,8 +166,8 @@ class Strip(W.QWidget):
         unit = " N" if status.force_unit == "N" else ""
         tone: Tone = "warning" if force > status.limits.continuous_force else "plain"
         self.force.read(f"{force:.2f} of {limit:.3g}{unit}", tone, force / limit)
-        clipped = status.run.clipped
-        self.clipped.read(f"{clipped:,}", "warning" if clipped else "plain")
+        for reading, count in ((self.clipped, status.run.clipped), (self.faded, status.run.faded)):
+            reading.read(f"{count:,}", "warning" if count else "plain")
         self.heat.read(
             f"{status.heat * 100:.0f} %", "warning" if status.heat > 0.8 else "plain", status.heat
         )

@@ -22,6 +22,7 @@ from hapticd_gui.simulation import SimulationTab
 from hapticd_gui.strip import Strip
 from hapticd_gui.system import SystemTab
 from hapticd_gui.tab import Tab
+from hapticd_gui.textures import LibraryTab
 from hapticd_gui.widgets import button, column, label, row
 
 KINDS = "Configurations (*.toml)"
@@ -37,9 +38,11 @@ class Window(W.QMainWindow):
         self.strip, self.tabs = Strip(session), W.QTabWidget(documentMode=True)
         self.simulation, self.system = SimulationTab(session, flat=flat), SystemTab(session)
         self.sampling, self.soil = TextureTab(session), SoilTab(session)
+        self.textures = LibraryTab(self.simulation)
         self.identification = IdentificationTab(session)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
+            "Textures": self.textures,
             "Sampling": self.sampling,
             "Soil sampling": self.soil,
             "Identification": self.identification,

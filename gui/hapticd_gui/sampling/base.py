@@ -1,6 +1,6 @@
 """What sampling a surface and sampling a soil share: plan, run, keep, feel and import."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from hapticd.scene.texture import Texture
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Field, Form
 from hapticd_gui.plot import Floats
-from hapticd_gui.sampling.reader import Reader, Values, caught, dropped, is_saved, units_of
+from hapticd_gui.sampling.reader import KINDS, Reader, Values, caught, dropped, is_saved
 from hapticd_gui.sampling.views import Findings, Workspace, newest_pass
 from hapticd_gui.sampling.wording import in_fields, in_millimetres
 from hapticd_gui.session import Session
@@ -28,7 +28,6 @@ from hapticd_gui.widgets import Notice, button, column, group, label, row, sideb
 
 S = TypeVar("S", Texture, Soil)
 P = TypeVar("P")
-KINDS = "Tables and saved samples (*.csv *.tsv *.txt *.dat *.lvm *.toml);;All files (*)"
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,14 @@ class Result(Generic[S]):
     name: str
     show: Callable[[], None]  # draws it, with all that takes time already worked out
     files: Sequence[Path] = ()  # the tables that it was read from
+
+
+def free_place(kind: library.Kind, name: str) -> Path:
+    """In the user's library, where it replaces nothing and hides no shipped sample."""
+    stem, taken = library.slug(name)[:80], library.entries(kind)
+    names = stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))
+    free = next(each for each in names if each not in taken)
+    return library.folder_of(kind, library.home()) / f"{free}.toml"
 
 
 class SamplingTab(Tab, Generic[S, P]):
@@ -203,11 +210,7 @@ class SamplingTab(Tab, Generic[S, P]):
             work = partial(result.sample.save, path, overwrite=True)
             self.session.compute(work, lambda _: written(path))
 
-        stem: str = library.slug(result.name)[:80]
-        taken: Collection[str] = library.entries(self.kind)
-        names = stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))
-        name = next(each for each in names if each not in taken)  # it must hide no shipped sample
-        suggested = library.home() / f"{self.kind}s" / f"{name}.toml"
+        suggested = free_place(self.kind, result.name)
         dialogs.save_file(self, f"Save the {self.kind}", suggested, "Samples (*.toml)", write)
 
     def _feel(self) -> None:
@@ -251,7 +254,7 @@ class SamplingTab(Tab, Generic[S, P]):
         def work(files: Sequence[Path], given: Values) -> Result[S]:
             if len(files) > 1 and (self.kind != "soil" or any(map(is_saved, files))):
                 raise InputError(f"These {len(files)} files are not one {self.kind}. Drop one.")
-            return self.read(files, values, {**given, "units": units_of(given["units"])})
+            return self.read(files, values, given)
 
         def done(result: Result[S]) -> None:
             self._read_with = options

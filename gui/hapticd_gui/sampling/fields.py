@@ -43,7 +43,6 @@ class Numbers(Number):
 _STROKE, _CUT = Conditions(), SoilConditions()
 _mm = partial(Number, unit="mm", decimals=1)
 _place = partial(_mm, low=-1000, high=1000)
-_stretch = partial(Number, low=-5000, high=5000, unit="mm", decimals=3, step=0.1, absent="All")
 _degrees = partial(Number, unit="°", decimals=1)
 
 _RATE = Number(
@@ -56,7 +55,8 @@ _RATE = Number(
     unit="Hz",
 )
 _SEED = Number("seed", "Seed", 0, "Picks the random pattern.", low=0, high=2**31 - 1)
-_UNITS = Text("units", "Units", tip="Where the file gives none or wrong ones: x=mm, z=um")
+UNITS = Text("units", "Units", tip="Where the file gives none or wrong ones: x=mm, z=um")
+PART = Text("part", "Part", tip="One of several in the file: a step, sheet, variable or channel.")
 
 
 def specimen(default: str) -> Sequence[Field]:
@@ -95,11 +95,6 @@ RECORD = (
            low=100, high=10_000_000, step=10_000),
     _SEED,
 )
-TEXTURE_FILE = (
-    _UNITS,
-    _stretch("from", "From", tip="Where the stretch of a profile starts."),
-    _stretch("to", "To", tip="Where the stretch of a profile ends."),
-)
 
 CUTS = (
     Numbers("depths", "Depths (mm)", None, "As in 4, 8, 11. Auto is three that the device holds.",
@@ -132,7 +127,8 @@ ARC = (
     _SEED,
 )
 SOIL_FILE = (
-    _UNITS,
+    UNITS,
+    PART,
     _place("surface", "Surface in file", None, "The soil's z, for a table with z and no depth.",
            absent="None"),
     _mm("width", "Blade in file", None, "Its width, for a table that gives none.",

@@ -16,6 +16,11 @@ from hapticd_gui.widgets import Notice, button, group
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
+KINDS = "All files (*);;Tables (*.csv *.tsv *.txt *.dat *.lvm *.xlsx *.mat);;Saved samples (*.toml)"
+_PAIRS = {
+    "units": "column=unit, with commas between: x=mm, z=um",
+    "columns": "role=column, with commas between: fx=Drag, fz=3",
+}
 
 
 class Reader:
@@ -25,7 +30,7 @@ class Reader:
         self._session, self._notice, self._reads = session, notice, 0
         self.files: Sequence[Path] = ()
         self.form, self.again = Form(*fields), button("Read a&gain", again)
-        self.widget = group("Reading the file", self.form, self.again)
+        self.widget = group("Reading the file", self.again, self.form)
         self.widget.hide()
 
     def choose(self, files: Sequence[Path], options: Values) -> None:
@@ -48,13 +53,14 @@ class Reader:
             if number != self._reads:
                 return
             if isinstance(result, HapticError):
-                text = in_millimetres(str(result)) if "--between" in str(result) else str(result)
+                text = str(result)
+                text = in_millimetres(text) if re.search("--between|cutoff is", text) else text
                 self._notice.say(in_fields(text), "danger")
                 self.widget.setVisible(not any(map(is_saved, files)))
             else:
                 then(result)
 
-        self._session.compute(partial(caught, work, files, options), done)
+        self._session.compute(partial(caught, lambda: work(files, _parsed(options))), done)
 
 
 def caught(work: Callable[..., T], *arguments: Any) -> T | HapticError:
@@ -73,8 +79,12 @@ def dropped(event: QDropEvent) -> list[Path]:
     return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
 
 
-def units_of(text: str) -> dict[str, str]:
-    pairs = [pair.rpartition("=") for pair in re.split("[,;]", text) if pair.strip()]
-    if not all(column.strip() for column, _, _ in pairs):
-        raise InputError("Write the units as column=unit, with commas between: x=mm, z=um.")
-    return {column.strip(): unit.strip() for column, _, unit in pairs}
+def _parsed(options: Values) -> Values:
+    """Without empty text, and with lists of pairs as mappings."""
+    given = {key: value for key, value in options.items() if value != ""}
+    for key in given.keys() & _PAIRS.keys():
+        pairs = [pair.rpartition("=") for pair in re.split("[,;]", given[key]) if pair.strip()]
+        if not all(name.strip() for name, _, _ in pairs):
+            raise InputError(f"Write the {key} as {_PAIRS[key]}.")
+        given[key] = {name.strip(): value.strip() for name, _, value in pairs}
+    return given

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hapticd.client import Client
-from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture
 from hapticd_gui.plot import Floats
-from hapticd_gui.sampling import fields
+from hapticd_gui.sampling import fields, importing
 from hapticd_gui.sampling.base import Result, SamplingTab
 from hapticd_gui.sampling.reader import Values, is_saved
 from hapticd_gui.sampling.texture_plots import TexturePlots
@@ -23,8 +22,8 @@ if TYPE_CHECKING:
     from hapticd.jobs.sampling.strokes import Setup
 
 EMPTY = (
-    "Press Start sampling to stroke the specimen. Or drop a file here: a table of strokes, "
-    "a profilometer's trace or a saved texture."
+    "Press Start sampling to stroke the specimen. Or drop a file here: a force log, "
+    "a profilometer's trace, a height map or a saved texture."
 )
 FITTED = (
     "Measured is the surface as this probe saw it. Rendered is what makes a texture read the same."
@@ -35,7 +34,7 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
     kind = "texture"
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, EMPTY, *fields.TEXTURE_FILE)
+        super().__init__(session, EMPTY, *importing.FIELDS)
         self.plots = TexturePlots()
         self.compare = button("Real &beside virtual", self._compare)
         self.compare.setToolTip("Stroke the rendered texture as the specimen was stroked.")
@@ -89,26 +88,20 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
         self.when_clear("Lay the specimen under the strokes, and let go of the stylus:", begin)
 
     def read(self, files: Sequence[Path], values: Values, options: Values) -> Result[Texture]:
-        from hapticd.jobs.importing import import_texture
-
-        (path,) = files
+        texture, path = importing.read_texture(files, options), files[0]
         if is_saved(path):
-            return self._result(Texture.load(path), path.stem, self.session.profile)
-        if ("from" in options) != ("to" in options):
-            raise InputError("Give both From and To, or neither.")
-        between = (options["from"], options["to"]) if "from" in options else None
-        texture = import_texture(path, between=between, units=options["units"])
+            return self._result(texture, path.stem, self.session.profile)
         return self._result(texture, path.stem, None, files)
 
     def _result(
         self, texture: Texture, name: str, profile: Profile | None, files: Sequence[Path] = ()
     ) -> Result[Texture]:
-        from hapticd.jobs.sampling.summary import origin, rows
+        from hapticd.jobs.sampling.summary import rows
         from hapticd.jobs.sampling.traces import traces_of
 
         record, (traces, step) = texture.measurement, traces_of(texture, profile)
         draw = self.plots.prepare(traces, [], step, (bool(record and record.simulated), False))
-        notes = [origin(record), *record.notes] if record else ["This texture was not measured."]
+        notes = importing.provenance(texture)
         if record and record.fitted:
             notes.append(FITTED)
         if record and not traces:

@@ -47,6 +47,7 @@ class SimulationTab(Tab):
         )
         self.forms = {"simulation": self.tuning.settings, "switches": self.tuning.switches}
         self._name = ""
+        self.given: Renderable | None = None  # by another tab, until something else is chosen
         self._recording: str | Path | None = None  # the one that is chosen, in place of a scene
         self._display = Display(session, self.viewer, self.scope, self.player)
         self._others = Others(session)
@@ -87,14 +88,20 @@ class SimulationTab(Tab):
         self._refresh()
 
     @property
-    def _running(self) -> bool:
+    def running(self) -> bool:
         status = self.session.status
         return self.session.ready and status is not None and status.state == "running"
+
+    @property
+    def startable(self) -> bool:
+        status, paused = self.session.status, time.monotonic() - self._ended < PAUSE
+        return self.session.ready and not paused and bool(status and not status.fault)
 
     # Choosing
 
     def feel(self, thing: Renderable, name: str, *, start: bool = False) -> None:
         self._take(name, Scene.of(thing))
+        self.given = thing
         if start:
             self._start()
 
@@ -160,7 +167,7 @@ class SimulationTab(Tab):
 
     def _take(self, name: str, scene: Scene, entry: Entry | None = None) -> None:
         self._name, self._entry, self._recording = name, entry, None
-        self._opening = None
+        self._opening = self.given = None
         self.shelf.point_at(entry)
         self.player.halt()
         self.note.say("")
@@ -226,12 +233,15 @@ class SimulationTab(Tab):
     def _start(self) -> None:
         self.session.start(self._loader())
 
+    def end(self) -> None:
+        self._ended = time.monotonic()
+        self.session.end()
+
     def _start_or_end(self) -> None:
         if self.player.playing:
             self.player.halt()
-        elif self._running:
-            self._ended = time.monotonic()
-            self.session.end()
+        elif self.running:
+            self.end()
         elif self._recording:
             self.viewer.title.setText(f"Replay of {Path(self._recording).stem[:40]}")
             self.note.say("Replaying. Nothing moves.")
@@ -250,7 +260,7 @@ class SimulationTab(Tab):
             and not self._recording
         ):
             self._start()
-        elif not (self._running and self.session.in_control):
+        elif not (self.running and self.session.in_control):
             return
         self.session.do(lambda client: client.steer(to, press=press), key="steer")
 
@@ -267,20 +277,17 @@ class SimulationTab(Tab):
     # Showing
 
     def _refresh(self) -> None:
-        status, ready = self.session.status, self.session.ready
-        self._others.follow(self._running)
-        if self._was_running and not self._running:
+        self._others.follow(self.running)
+        if self._was_running and not self.running:
             self.viewer.let_go()
-        self._was_running = self._running
-        if self.player.playing or self._running:
+        self._was_running = self.running
+        if self.player.playing or self.running:
             self._go.setText(
-                "&End" if self._running and not self.player.playing else "&End the replay"
+                "&End" if self.running and not self.player.playing else "&End the replay"
             )
         else:
             self._go.setText("Re&play" if self._recording else "&Start")
-        paused = time.monotonic() - self._ended < PAUSE
-        startable = ready and not paused and bool(self._name and status and not status.fault)
-        self._go.setEnabled(startable or self._recording is not None)
+        self._go.setEnabled((self.startable and bool(self._name)) or self._recording is not None)
         self.shelf.setEnabled(self.session.link == "connected" and not self._others.name)
         for part in (self.tuning, self._keep):
             part.setEnabled(bool(self._name) and not (self._recording or self._others.name))

@@ -11,6 +11,7 @@ from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Faceted, Solid, Surface
+from hapticd.scene.texture import Texture
 from hapticd_gui.forms import Choice, Form
 from hapticd_gui.simulation.fields import (
     POSITION,
@@ -24,6 +25,7 @@ from hapticd_gui.simulation.fields import (
     TOOL,
     TRAY,
 )
+from hapticd_gui.simulation.waves import Waves
 from hapticd_gui.widgets import button, column, group, row
 
 
@@ -43,7 +45,9 @@ class Tuning(QWidget):
         self._tray, self._tool = Form(*TRAY), Form(*TOOL)
         self._surface, self._probe = Form(*SURFACE), Form(*PROBE)
         self._position, self._rotation = Form(*POSITION), Form(*ROTATION)
+        self._waves = Waves()
         self._for_surfaces = column(
+            self._waves,
             group("Texture", self.switches, self._texture),
             group("Body", self._surface, self._position, self._rotation),
         )
@@ -65,6 +69,7 @@ class Tuning(QWidget):
             form.loaded.connect(self.changed)
         self._which.changed.connect(lambda _: self._show())
         self._texture.changed.connect(lambda key: self._edit(texture={key: self._texture[key]}))
+        self._waves.edited.connect(lambda keys: self._edit(texture=keys))
         self._soil.changed.connect(lambda key: self._edit(soil={key: self._soil[key]}))
         self._tray.changed.connect(lambda key: self._edit(**{key: self._tray[key]}))
         self._surface.changed.connect(lambda key: self._edit(**{key: self._surface[key]}))
@@ -148,6 +153,7 @@ class Tuning(QWidget):
     def _show_surface(self, shown: Surface) -> None:
         defaults = {field.key: field.default for field in TEXTURE}
         self._texture.fill(defaults | dict(shown.texture or {}))
+        self._waves.take(shown.texture or Texture())
         self._surface.fill(dict(shown))
         self._surface.reveal("shading", isinstance(shown, Faceted))
         self._surface.widgets["stiffness"].setEnabled(self.settings["surface_stiffness"] is None)

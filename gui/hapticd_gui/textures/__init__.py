@@ -1,0 +1,3 @@
+from hapticd_gui.textures.tab import LibraryTab
+
+__all__ = ["LibraryTab"]

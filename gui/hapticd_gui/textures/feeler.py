@@ -1,0 +1,50 @@
+"""Feeling a texture without leaving the tab, under the Simulation tab's settings."""
+
+from hapticd.scene.texture import Texture
+from hapticd_gui.simulation import SimulationTab
+from hapticd_gui.widgets import Notice, button, column
+
+
+class Feeler:
+    """From a press of its button until the force ends, the hand gets whatever is offered."""
+
+    def __init__(self, simulation: SimulationTab) -> None:
+        self._simulation, self._was_running = simulation, False
+        self._offered: tuple[str, Texture] | None = None
+        self._given: Texture | None = None
+        self.button, self.verdict = button("&Feel it", self._press, primary=True), Notice()
+        self.widget = column(self.verdict, self.button)
+        simulation.session.status_changed.connect(self._refresh)
+        simulation.session.job_changed.connect(self._refresh)
+
+    @property
+    def _following(self) -> bool:
+        return self._given is not None and self._simulation.given is self._given
+
+    def offer(self, offered: tuple[str, Texture] | None) -> None:
+        self._offered = offered
+        if offered and self._following and offered[1] != self._given:
+            self._give(*offered, start=False)
+        self._refresh()
+
+    def _give(self, name: str, texture: Texture, *, start: bool) -> None:
+        self._given = texture
+        self._simulation.feel(texture, name, start=start)
+
+    def _press(self) -> None:
+        if self._following and self._simulation.running:
+            self._simulation.end()
+        elif self._offered:
+            self._give(*self._offered, start=True)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        simulation = self._simulation
+        if self._was_running and not simulation.running:
+            self._given = None
+        self._was_running = simulation.running
+        felt = self._following and simulation.running
+        self.button.setText("&End" if felt else "&Feel it")
+        self.button.setEnabled(felt or (simulation.startable and self._offered is not None))
+        doubted = self._following and simulation.verdict.tone != "good"
+        self.verdict.say(simulation.verdict.text() * doubted, simulation.verdict.tone)

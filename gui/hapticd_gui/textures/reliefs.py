@@ -1,0 +1,81 @@
+"""Patches of relief from above. Their captions are also the plots' legend."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QWidget
+
+from hapticd_gui.plot import Floats
+from hapticd_gui.theme import SERIES
+
+GAP = 8  # pixels
+
+
+class Relief(NamedTuple):
+    image: QImage | None  # with y upwards, and white highest
+    size: str
+
+    @classmethod
+    def of(cls, side: Floats, heights: Floats) -> "Relief":
+        if (span := float(np.ptp(heights))) < 1e-13:
+            return cls(None, "No relief")
+        grey = (30 + 205 * (heights[::-1] - heights.min()) / span).astype(np.uint8)
+        rows, columns = grey.shape
+        image = QImage(grey.data, columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
+        return cls(image, f"{side[-1] * 1e3:.3g} mm, {float(f'{span * 1e6:.3g}'):g} µm")
+
+
+class Reliefs(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: Sequence[tuple[str, Relief]] = ()
+        self.setAccessibleName("Relief")
+        self.setToolTip("From above; white is highest. Below each are its width and its height.")
+        self.setMinimumSize(200, 160)
+
+    def take(self, reliefs: Sequence[tuple[str, Relief]]) -> None:
+        self.shown = reliefs
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Base))
+            if not self.shown:
+                return
+            columns = max(range(1, len(self.shown) + 1), key=self._side)
+            side, caption = self._side(columns), 2 * self.fontMetrics().height()
+            rows, width = math.ceil(len(self.shown) / columns), (self.width() - GAP) // columns
+            top = (self.height() + GAP - rows * (side + caption + GAP)) // 2
+            for index, (name, relief) in enumerate(self.shown):
+                row, column = divmod(index, columns)
+                x, y = GAP + column * width, top + row * (side + caption + GAP)
+                self._paint(painter, QRect(x, y, width - GAP, side), name, relief, SERIES[index])
+
+    def _side(self, columns: int) -> int:
+        tall = (self.height() - GAP) // math.ceil(len(self.shown) / columns)
+        return min((self.width() - GAP) // columns, tall - 2 * self.fontMetrics().height()) - GAP
+
+    def _paint(self, painter: QPainter, cell: QRect, name: str, relief: Relief, tint: str) -> None:
+        line, colour = self.fontMetrics().height(), self.palette().color
+        square = QRect(cell.x(), cell.y() + line, cell.height(), cell.height())
+        if relief.image is None:
+            painter.fillRect(square, QColor(128, 128, 128, 50))
+        else:
+            painter.drawImage(square, relief.image)
+        painter.fillRect(cell.x(), cell.y() + line // 2 - 5, 10, 10, QColor(tint))
+        for text, role, box in (
+            (name, QPalette.ColorRole.Text, cell.adjusted(14, 0, 0, 0)),
+            (
+                relief.size,
+                QPalette.ColorRole.PlaceholderText,
+                cell.translated(0, line + cell.height()),
+            ),
+        ):
+            painter.setPen(colour(role))
+            text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
+            painter.drawText(box, text)

@@ -19,6 +19,10 @@ FIELDS = (
     Text("columns", "Columns",
          tip="The name or number for t, x, y, z, fx, fy, fz, cof or valid: fx=Drag, fz=3"),
     PART,
+    Switch("spectral", "Spectral", False, "Render the height's spectrum, not Gaussian height."),
+    Switch("isotropic", "Isotropic", False, "Spread a trace's spectrum over all directions."),
+    Number("cutoff", "Cutoff", None, "Longer waves are filtered out. 0.8 mm is usual.",
+           low=0.0001, high=1000, step=0.1, unit="mm", decimals=4, start=0.8, absent="None"),
     Number("rate", "Row rate", None, "Of a log with no usable time.",
            low=0.001, high=1e9, step=100, unit="Hz", decimals=3, start=1000, absent="From file"),
     Number("speed", "Sliding speed", None, "For a log with no position.",
@@ -28,11 +32,7 @@ FIELDS = (
     _fine("height_scale", "Height scale", tip="Of white, or of a value of 1, in a map.", low=-1e6),
     _stretch("from", "From", tip="Where the stretch of x that is kept starts."),
     _stretch("to", "To", tip="Where it ends."),
-    Number("cutoff", "Cutoff", None, "Longer waves are filtered out. 0.8 mm is usual.",
-           low=0.0001, high=1000, step=0.1, unit="mm", decimals=4, start=0.8, absent="None"),
     _fine("short_cutoff", "Short cutoff", tip="Shorter waves are filtered out.", absent="None"),
-    Switch("spectral", "Spectral", False, "Render the height's spectrum, not Gaussian height."),
-    Switch("isotropic", "Isotropic", False, "Spread a trace's spectrum over all directions."),
 )
 # fmt: on
 

@@ -55,16 +55,25 @@ class Workspace(Plot):
 class WholeTable(Table):
     """As tall as its rows, and hidden while it has none."""
 
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.horizontalScrollBar().rangeChanged.connect(self._fit)
+
     def fill(self, rows: Cells) -> None:
         self.horizontalHeader().setStretchLastSection(False)
         super().fill(rows)
+        self.resizeColumnToContents(self.columnCount() - 1)
         for place in range(self.columnCount()):
             self.setColumnWidth(place, self.columnWidth(place) + 14)
         self.horizontalHeader().setStretchLastSection(True)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        heading = self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(heading + self.verticalHeader().length() + 2 * self.frameWidth())
+        self._fit()
         self.setVisible(bool(rows))
+
+    def _fit(self) -> None:
+        bar, heading = self.horizontalScrollBar(), self.horizontalHeader().sizeHint().height()
+        edges = 2 * self.frameWidth() + bar.sizeHint().height() * (bar.maximum() > 0)
+        self.setFixedHeight(heading + self.verticalHeader().length() + edges)
 
 
 class Findings:

@@ -107,7 +107,8 @@ class SimulationTab(Tab):
 
     def _linked(self) -> None:
         def found(scene: Scene) -> None:
-            self._take(FIRST.name, scene, FIRST)
+            if not self._name:  # another tab may have given one meanwhile
+                self._take(FIRST.name, scene, FIRST)
 
         if self.session.link == "connected" and not self._name:
             find = partial(Client.find, name=FIRST.name, kind="texture")

@@ -1,8 +1,10 @@
 """Feeling a texture without leaving the tab, under the Simulation tab's settings."""
 
+from PySide6.QtWidgets import QSizePolicy
+
 from hapticd.scene.texture import Texture
 from hapticd_gui.simulation import SimulationTab
-from hapticd_gui.widgets import Notice, button, column
+from hapticd_gui.widgets import Notice, button, column, label
 
 
 class Feeler:
@@ -13,7 +15,9 @@ class Feeler:
         self._offered: tuple[str, Texture] | None = None
         self._given: Texture | None = None
         self.button, self.verdict = button("&Feel it", self._press, primary=True), Notice()
-        self.widget = column(self.verdict, self.button)
+        self.name = label(faint=True)
+        self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.widget = column(self.verdict, self.name, self.button)
         simulation.session.status_changed.connect(self._refresh)
         simulation.session.job_changed.connect(self._refresh)
 
@@ -29,6 +33,7 @@ class Feeler:
 
     def _give(self, name: str, texture: Texture, *, start: bool) -> None:
         self._given = texture
+        self.name.setText(f"Under the hand: {name}")
         self._simulation.feel(texture, name, start=start)
 
     def _press(self) -> None:
@@ -44,6 +49,7 @@ class Feeler:
             self._given = None
         self._was_running = simulation.running
         felt = self._following and simulation.running
+        self.name.setVisible(felt)
         self.button.setText("&End" if felt else "&Feel it")
         self.button.setEnabled(felt or (simulation.startable and self._offered is not None))
         doubted = self._following and simulation.verdict.tone != "good"

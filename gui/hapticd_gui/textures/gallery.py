@@ -59,14 +59,14 @@ class Gallery:
                 f"{title} by third octave", "Frequency (Hz)", "dB re 1 N", log_x=True, legend=False
             )
             for place, plot in enumerate((self.traces[key], self.spectra[key])):
-                plot.item.getAxis("left").setWidth(plot.fontMetrics().height() * 7 // 2)
+                plot.item.getAxis("left").setWidth(plot.fontMetrics().height() * 9 // 2)
                 grid.addWidget(plot, line, place)
         self.felt, self.measured = WholeTable("Along the stroke"), WholeTable("Measured figures")
         self.busy, self.trouble, self.warnings = Notice(), Notice(), Notice()
         self.notes = label(wrap=True)
         above = split("textures-pictures", (self.reliefs, 2), (plots, 5))
         figures = sidebar(self.trouble, self.felt, self.measured, self.busy)
-        below = split("textures-words", (figures, 2), (sidebar(self.notes, self.warnings), 1))
+        below = split("textures-words", (figures, 7), (sidebar(self.notes, self.warnings), 3))
         self.widget = split("textures-results", (above, 2), (below, 1), vertical=True)
         self.stroke.changed.connect(lambda _: self.show(self._chosen))
         self.stroke.loaded.connect(lambda: self.show(self._chosen))

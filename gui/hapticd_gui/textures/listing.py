@@ -1,5 +1,6 @@
 """This machine's textures as a list, under the one that is being made."""
 
+import html
 from collections.abc import Collection, Mapping
 
 from PySide6 import QtWidgets as W
@@ -25,7 +26,9 @@ def stock() -> Stock:
 
 class Listing(W.QTreeWidget):
     def __init__(self) -> None:
-        super().__init__(columnCount=2, rootIsDecorated=False, headerHidden=True)
+        super().__init__(columnCount=2)
+        self.setRootIsDecorated(False)
+        self.setHeaderHidden(True)
         self.setAccessibleName("Textures")
         self.setSelectionMode(W.QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -64,6 +67,7 @@ class Listing(W.QTreeWidget):
             item = self.rows[name] = W.QTreeWidgetItem(self)
             if isinstance(texture, HapticError):
                 self._write(item, name, "unreadable", TINTS["danger"])
+                item.setToolTip(1, f"<p>{html.escape(str(texture))}</p>")
             else:
                 record = texture.measurement
                 self._write(item, name, "simulated" * bool(record and record.simulated), GREY)

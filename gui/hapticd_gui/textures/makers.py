@@ -3,6 +3,7 @@
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 
+from hapticd.errors import InputError
 from hapticd.scene.texture import Texture
 from hapticd_gui.forms import Form, Number
 from hapticd_gui.patterns import DIRECTION, SLOPE, pattern_forms, reveal
@@ -38,7 +39,10 @@ class Designer(QObject):
         rest, pattern = self._rest.values(), self._patterns[self._kind].values()
         pattern |= {"kind": self._kind, "slope": rest.pop("slope")}
         period = pattern.get("wavelength") or pattern["spacing"]
-        return f"{self._kind} {period * 1e3:g} mm", Texture(**rest | {"pattern": pattern})
+        try:
+            return f"{self._kind} {period * 1e3:g} mm", Texture(**rest | {"pattern": pattern})
+        except InputError as error:  # which names keys of a file
+            raise InputError("The " + str(error).rpartition("`: ")[2].replace("`", "")) from None
 
 
 class Blender(QObject):
@@ -47,11 +51,15 @@ class Blender(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.ends: list[tuple[str, Texture]] = []
-        self.slider = W.QSlider(Qt.Orientation.Horizontal, maximum=100, value=50, tickInterval=25)
+        self.slider = W.QSlider(Qt.Orientation.Horizontal, tickInterval=25)
+        self.slider.setRange(0, 100)
+        self.slider.setValue(50)
         self.slider.setTickPosition(W.QSlider.TickPosition.TicksBelow)
         self.slider.setAccessibleName("Blend")
         self._form, self._between = Form(*BLEND), label(wrap=True, faint=True)
         self._between.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Preferred)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.slider.installEventFilter(self._form)  # scrolling past it changes nothing
         self.widget = group("Blend", self._between, self.slider, self._form)
         self.slider.valueChanged.connect(self._form.widgets["fraction"].setValue)
         self._form.changed.connect(self._edited)

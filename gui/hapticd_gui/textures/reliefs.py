@@ -17,16 +17,17 @@ GAP = 8  # pixels
 
 class Relief(NamedTuple):
     image: QImage | None  # with y upwards, and white highest
-    size: str
+    size: Sequence[str]  # the lines of its caption
 
     @classmethod
     def of(cls, side: Floats, heights: Floats) -> "Relief":
         if (span := float(np.ptp(heights))) < 1e-13:
-            return cls(None, "No relief")
+            return cls(None, ["No relief"])
         grey = (30 + 205 * (heights[::-1] - heights.min()) / span).astype(np.uint8)
         rows, columns = grey.shape
         image = QImage(grey.data, columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
-        return cls(image, f"{side[-1] * 1e3:.3g} mm, {float(f'{span * 1e6:.3g}'):g} µm")
+        width, height = (float(f"{each:.3g}") for each in (side[-1] * 1e3, span * 1e6))
+        return cls(image, [f"{width:g} mm wide", f"{height:g} µm high"])
 
 
 class Reliefs(QWidget):
@@ -34,7 +35,7 @@ class Reliefs(QWidget):
         super().__init__()
         self.shown: Sequence[tuple[str, Relief]] = ()
         self.setAccessibleName("Relief")
-        self.setToolTip("From above; white is highest. Below each are its width and its height.")
+        self.setToolTip("From above; white is highest.")
         self.setMinimumSize(200, 160)
 
     def take(self, reliefs: Sequence[tuple[str, Relief]]) -> None:
@@ -48,7 +49,7 @@ class Reliefs(QWidget):
             if not self.shown:
                 return
             columns = max(range(1, len(self.shown) + 1), key=self._side)
-            side, caption = self._side(columns), 2 * self.fontMetrics().height()
+            side, caption = self._side(columns), 3 * self.fontMetrics().height()
             rows, width = math.ceil(len(self.shown) / columns), (self.width() - GAP) // columns
             top = (self.height() + GAP - rows * (side + caption + GAP)) // 2
             for index, (name, relief) in enumerate(self.shown):
@@ -58,7 +59,7 @@ class Reliefs(QWidget):
 
     def _side(self, columns: int) -> int:
         tall = (self.height() - GAP) // math.ceil(len(self.shown) / columns)
-        return min((self.width() - GAP) // columns, tall - 2 * self.fontMetrics().height()) - GAP
+        return min((self.width() - GAP) // columns, tall - 3 * self.fontMetrics().height()) - GAP
 
     def _paint(self, painter: QPainter, cell: QRect, name: str, relief: Relief, tint: str) -> None:
         line, colour = self.fontMetrics().height(), self.palette().color
@@ -68,14 +69,9 @@ class Reliefs(QWidget):
         else:
             painter.drawImage(square, relief.image)
         painter.fillRect(cell.x(), cell.y() + line // 2 - 5, 10, 10, QColor(tint))
-        for text, role, box in (
-            (name, QPalette.ColorRole.Text, cell.adjusted(14, 0, 0, 0)),
-            (
-                relief.size,
-                QPalette.ColorRole.PlaceholderText,
-                cell.translated(0, line + cell.height()),
-            ),
-        ):
-            painter.setPen(colour(role))
-            text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
-            painter.drawText(box, text)
+        name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, cell.width() - 14)
+        painter.setPen(colour(QPalette.ColorRole.Text))
+        painter.drawText(cell.adjusted(14, 0, 0, 0), name)
+        painter.setPen(colour(QPalette.ColorRole.PlaceholderText))
+        caption = QRect(cell.x(), square.bottom() + 2, cell.width() + GAP, 2 * line + GAP)
+        painter.drawText(caption, Qt.TextFlag.TextDontClip, "\n".join(relief.size))

@@ -51,7 +51,7 @@ class LibraryTab(Tab):
         dots = button("New &dots", partial(self._begin_pattern, "dots"))
         starts = row(grating, dots), row(self._blend, button("&Import…", self._choose_file))
         makers = self.designer.widget, self.blender.widget, self.reader.widget
-        footer = column(self.feeler.widget, row(self._keep, self._scale))
+        footer = column(self.reader.again, self.feeler.widget, row(self._keep, self._scale))
         controls = sidebar(*makers, group("Ideal stroke", self.gallery.stroke), footer=footer)
         left = split(
             "textures-list", (column(self.listing, *starts), 2), (controls, 3), vertical=True
@@ -113,6 +113,7 @@ class LibraryTab(Tab):
         self.problem.say("")
         for each in (self.designer, self.blender, self.reader):
             each.widget.setVisible(each is maker)
+        self.reader.again.setVisible(maker is self.reader)
         self.listing.choose([])
         self._refresh()
 

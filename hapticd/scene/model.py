@@ -134,7 +134,9 @@ def without_format(fields: Mapping[str, Any], where: object) -> dict[str, Any]:
     version = rest.pop("format", None)
     if version is None:
         raise InputError(f"{where}: `format` is missing. Put `format = {FORMAT}` at the top.")
-    if type(version) is not int or version != FORMAT:
+    if type(version) is not int:
+        raise InputError(f"{where}: `format` is {version!r:.40}. Write `format = {FORMAT}`.")
+    if version != FORMAT:
         raise InputError(
             f"{where}: `format` is {version!r:.40}, and this hapticd reads format {FORMAT}. "
             "If a newer one wrote the file, upgrade."

@@ -70,7 +70,8 @@ def _waves(texture: Texture, axes: Floats) -> Waves:
         blocks.append(np.concatenate([rows, np.zeros((-len(rows) % WIDTH, 5))]))
         sloped += len(blocks[-1]) * part.slope
     columns = np.concatenate(blocks).T.copy()
-    spans = dict(zip(Waves.kinds, map(Span.over, columns), strict=False))
+    fastest = np.linalg.norm(columns[:3], axis=0).reshape(-1, WIDTH).max(axis=1).repeat(WIDTH)
+    spans = dict(zip(Waves.kinds, map(Span.over, (*columns, fastest)), strict=False))
     heights = columns[-1]
     return Waves(
         **spans, sloped=sloped, reach=np.abs(heights).sum(), variance=heights @ heights / 2

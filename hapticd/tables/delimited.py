@@ -10,6 +10,7 @@ from hapticd.tables.block import MAX_PARTS, Block
 from hapticd.tables.body import Body, Interruption
 from hapticd.tables.cells import is_number, split
 from hapticd.tables.layout import Layout, find_layout
+from hapticd.tables.stamps import is_stamp
 from hapticd.tables.text import Line
 
 SAMPLE_ROWS = 50  # from which a later step's layout is judged
@@ -46,7 +47,7 @@ def _next_layout(where: str, lines: list[Line], last: Layout, stop: Interruption
     """Of the step that starts here. If none does, the interruption was a fault."""
 
     def leads_with_number(line: Line) -> bool:
-        return any(map(is_number, split(line[1], last.separator)[:1]))
+        return any(is_number(cell) or is_stamp(cell) for cell in split(line[1], last.separator)[:1])
 
     above = list(takewhile(lambda line: not leads_with_number(line), lines))
     rows = takewhile(leads_with_number, lines[len(above) : len(above) + SAMPLE_ROWS])
@@ -54,6 +55,9 @@ def _next_layout(where: str, lines: list[Line], last: Layout, stop: Interruption
         layout = find_layout(where, [*above, *rows], separator=last.separator)
     except InputError:
         raise stop from None
+    names = {heading.name for heading in layout.headings}
+    if len(names) == 1 and names != {heading.name for heading in last.headings}:
+        raise stop  # a remark, or a lost sample such as "NA,NA"
     if layout.header[1] == last.header[1] and layout.start == layout.header[0]:
         return replace(layout, headings=last.headings)  # with the units row of the step before
     return layout

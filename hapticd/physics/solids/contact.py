@@ -2,11 +2,13 @@
 
 import math
 
-from hapticd.native import Span, Struct, Vec, cross, dot, hook, kernel, norm, subroutine, zero
+from hapticd.native import Span, Struct, Vec, dot, hook, kernel, norm, subroutine, zero
 from hapticd.physics.plane import damped
-from hapticd.physics.solids.bodies import Body, Piece, to_local, turned, unturned, wide
-from hapticd.physics.solids.placing import rearrange
+from hapticd.physics.solids.bodies import to_local, turned, unturned
+from hapticd.physics.solids.creases import blend
+from hapticd.physics.solids.placing import is_clear, rearrange
 from hapticd.physics.solids.proxy import Proxy, World, follow
+from hapticd.physics.solids.smoothing import shaded
 from hapticd.physics.source import Event, Output, Probe
 from hapticd.physics.texture import Stylus, along, drag, height, ripple, rub, touch_down
 
@@ -25,7 +27,7 @@ class Touched(Struct):
 class SolidsState(Struct):
     layout: int  # the one that the proxy is placed in; 0 before the first tick
     touching: bool
-    body: int  # the one that bears most, whose texture is felt
+    body: int  # the one whose texture is felt
     flex: Vec  # of the stylus, in the world
     level: Vec  # the recent mean of the normal
     bump: float  # m that the proxy has lately risen along that
@@ -39,7 +41,8 @@ class Solids(Struct):
     layout: int  # differs whenever a shape or a pose does
     probe_radius: float
     probe_stiffness: float
-    leap: float  # m, the furthest that a moved object pushes the probe
+    jolt: float  # N, the most with which a change may begin to push the probe
+    leap: float  # m, the depth that gives that in the stiffest body
     world: World
     touched: Span[int]  # the state's three
     state: SolidsState
@@ -49,28 +52,42 @@ class Solids(Struct):
 def render_solids(solids: Solids, probe: Probe, output: Output) -> None:
     state, world = solids.state, solids.world
     proxy, afresh = state.proxy, state.layout == 0 or probe.time <= probe.dt
-    if (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh):
-        return
+    if afresh:
+        state.touched.first = state.touched.second = state.touched.third = 0
+    elif probe.inert and state.touching:
+        # Nothing holds the hand, so it may leave by a way that the proxy could not follow.
+        output.inside, afresh = not is_clear(world, probe.position), True
+        if output.inside:
+            return
+    nudged = (afresh or state.layout != solids.layout) and _enter_layout(solids, probe, afresh)
     settled = follow(world, proxy, probe.position, int(MOVES * min(probe.dt, 1e-3)) + 8)
+    if world.trapped:
+        output.inside = output.trapped = state.touching = True
+        return
     _press(solids, probe, output)
+    if nudged and norm(output.passive) <= solids.jolt:  # seen free for a tick, it is not inert
+        output.inside = state.touching = False
+        output.passive = output.active = zero()
     if not settled:
         output.event, output.event_value = Event.PROXY_LAGGING, 0.0
-    if output.event == Event.NONE:  # so the proxy has settled, and its contacts all bear
-        _announce(solids, state.touching and not probe.inert, output)
+    # With no other event the proxy has settled, and its contacts all bear. The tick drops the
+    # events of an inert source, so those wait.
+    if output.event == Event.NONE and not probe.inert:
+        _announce(solids, state.touching, output)
 
 
 @subroutine
 def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
-    """True if this tick should show the probe as free: an object that has only moved into it, as
-    against appearing round it, is not to be inert."""
+    """True if the probe was free, and no object has appeared round it."""
     state, world = solids.state, solids.world
     if afresh:
         state.proxy.position, state.touching = probe.position, False
-        state.touched.first = state.touched.second = state.touched.third = 0
     was_touching, state.layout = state.touching, solids.layout
     ejected = rearrange(world, state.proxy, afresh, solids.leap)
-    if ejected or state.body >= world.bodies.size or world.bodies[state.body].new:
-        state.touching, state.body = False, 0
+    felt, state.touching, state.body = state.body, False, 0
+    for index in range(world.bodies.size):
+        if world.bodies[index].was == felt and was_touching and not ejected:
+            state.touching, state.body = True, index
     return not (afresh or ejected or was_touching)
 
 
@@ -78,28 +95,23 @@ def _enter_layout(solids: Solids, probe: Probe, afresh: bool) -> bool:
 def _press(solids: Solids, probe: Probe, output: Output) -> None:
     state, world = solids.state, solids.world
     proxy, stylus = state.proxy, state.stylus
-    main, most, stiffness, total = state.body, 0.0, 0.0, 0.0
-    for index in range(proxy.count):
-        contact = world.contacts[index]
-        # In a sharp crease the weights are large and nearly cancel, so stiffnesses are blended.
-        stiffness += world.bodies[contact.body].stiffness * contact.weight
-        total += contact.weight
-        if contact.weight > most:
-            main, most = contact.body, contact.weight
+    main = proxy.first.body if proxy.count else state.body
+    stiffness, tall, grip = world.bodies[main].stiffness, 1.0, 1.0
+    if proxy.count > 1:
+        main, stiffness, tall, grip = blend(world, proxy, state.body)
     body, stretch = world.bodies[main], proxy.position - probe.position
     length = norm(stretch)
     depth = length - (body.reach + body.skin - solids.probe_radius)
     if depth <= 0.0:
         state.touching = False
         return
-    stiffness = stiffness / total if proxy.count > 1 and total > 0.0 else body.stiffness
     normal, relief = stretch * (1.0 / length), 0.0
     output.inside = True
     output.passive = _levelled(state, normal * depth, normal, probe.dt) * stiffness
     point = to_local(body.pose, proxy.position)
     site = point - unturned(body.pose, normal) * solids.probe_radius
-    if body.tree.normals.size and proxy.count:
-        normal, relief = _shaded(solids, normal)
+    if proxy.count > 1 or (proxy.count and body.tree.normals.size):
+        normal, relief = shaded(world, proxy, normal)
     grain = body.grain
     rough = grain.friction_mean > 0.0 or grain.friction_std > 0.0
     if not state.touching or main != state.body or not rough:
@@ -109,18 +121,18 @@ def _press(solids: Solids, probe: Probe, output: Output) -> None:
         state.touching, state.body, state.flex = True, main, zero()
 
     # The proxy meets the mean surface, so the relief fades in over its own height.
-    relief, slope = relief + height(grain, stylus, site), zero()
+    relief, slope = relief + height(grain, stylus, site) * tall, zero()
     if grain.waves.x.size:
         velocity = unturned(body.pose, along(probe.velocity, normal))
         rise, slope, output.faded = ripple(grain, stylus, site, velocity, probe.dt)
-        fade = min(depth / (1.5 * math.sqrt(grain.waves.variance) + body.skin), 1.0)
+        fade = tall * min(depth / (1.5 * math.sqrt(grain.waves.variance) + body.skin), 1.0)
         relief, slope = relief + rise * fade, along(turned(body.pose, slope), normal) * fade
     load = stiffness * (depth + max(-depth, min(relief, depth)))
     load = damped(load, body.damping, dot(probe.velocity, normal))
     force = (normal - slope) * load
-    rub(grain, load * (not probe.inert), normal, probe.velocity)
+    rub(grain, load * tall * (not probe.inert), normal, probe.velocity)
     if rough:
-        friction = drag(grain, stylus, point, site, load, solids.probe_stiffness)
+        friction = drag(grain, stylus, point, site, load * grip, solids.probe_stiffness)
         friction = along(turned(body.pose, friction), normal)
         state.flex = friction * (1.0 / solids.probe_stiffness)
         force += friction
@@ -144,40 +156,6 @@ def _levelled(state: SolidsState, stretch: Vec, normal: Vec, dt: float) -> Vec:
     state.level += (normal - state.level) * share
     state.bump += dot(moved, state.level) - state.bump * share
     return state.level * max(dot(stretch, state.level) - state.bump, 0.0)
-
-
-@subroutine
-def _shaded(solids: Solids, flat: Vec) -> tuple[Vec, float]:
-    """The normal of the smooth surface that the facets stand for, and its height above them."""
-    world, proxy = solids.world, solids.state.proxy
-    normal, relief, total = zero(), 0.0, 0.0
-    for index in range(proxy.count):
-        contact = world.contacts[index]
-        body, own, bulge = world.bodies[contact.body], contact.normal, 0.0
-        if body.tree.normals.size:
-            own, bulge = _smooth(body, contact, proxy.position - own * (body.reach + body.skin))
-        normal += own * contact.weight
-        relief += bulge * contact.weight
-        total += contact.weight
-    # In a sharp crease the sum says nothing.
-    return (normal / norm(normal), relief / total) if norm(normal) > 0.5 * total else (flat, 0.0)
-
-
-@kernel
-def _smooth(body: Body, piece: Piece, site: Vec) -> tuple[Vec, float]:
-    a, b, c = piece.a - site, piece.b - site, piece.c - site
-    face, corners = cross(b - a, c - a), body.tree.normals[piece.triangle]
-    share = Vec(dot(cross(b, c), face), dot(cross(c, a), face), dot(cross(a, b), face))
-    share = share / dot(face, face)
-    na = turned(body.pose, wide(corners.a)) * share.x
-    nb = turned(body.pose, wide(corners.b)) * share.y
-    nc = turned(body.pose, wide(corners.c)) * share.z
-    normal = na + nb + nc
-    facing = dot(normal, piece.normal) / norm(normal)
-    if not abs(facing) > 0.7:  # a ball on a sharp edge, or a sliver
-        return piece.normal, 0.0
-    side = math.copysign(1.0, facing)
-    return normal * (side / norm(normal)), 0.5 * side * (dot(a, na) + dot(b, nb) + dot(c, nc))
 
 
 @kernel

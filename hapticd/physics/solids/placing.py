@@ -2,10 +2,11 @@
 
 import math
 
-from hapticd.native import Vec, cross, dot, kernel, norm, subroutine
+from hapticd.native import Vec, cross, dot, each_times, kernel, norm, subroutine
 from hapticd.physics.solids.bodies import (
     Body,
     Kind,
+    Node,
     Piece,
     separation,
     to_local,
@@ -14,7 +15,7 @@ from hapticd.physics.solids.bodies import (
     wide,
 )
 from hapticd.physics.solids.proxy import Proxy, World
-from hapticd.physics.solids.sweep import misses, sweep_body
+from hapticd.physics.solids.sweep import sweep_body, within_reach
 
 # Three perpendicular directions, on which no mesh's edges are likely to lie.
 _RAYS = ((0.99731, 0.05303, 0.05061), (-0.05577, 0.99691, 0.05531), (-0.04752, -0.05798, 0.99719))
@@ -25,26 +26,38 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, leap: float) -> bool:
     """An object that moves pushes the proxy, by up to `leap`. True if one has appeared round it."""
     proxy.count, world.near.known = 0, False
     ejected = False
-    for _ in range(3):  # the way out of one may lead into another
+    for _ in range(4):  # the way out of one may lead into another
         again = False
         for index in range(world.bodies.size):
             body = world.bodies[index]
             if (
                 afresh
-                or body.new
+                or body.was < 0
                 or ejected
                 or (body.moved and not _push(world, proxy, index, leap))
             ):
-                again |= _eject(body, proxy, world.hit.trial)
+                inside, way = _way_out(body, proxy.position, world.hit.trial)
+                if inside:
+                    proxy.position, again = proxy.position + way, True
         ejected |= again
         if not again:
             break
+    world.trapped = again
     return ejected
+
+
+@subroutine
+def is_clear(world: World, point: Vec) -> bool:
+    """Whether a probe there is outside every body, and touches none."""
+    clear = not within_reach(world.bodies, world.near, point)
+    for index in range(world.bodies.size):
+        clear = clear and not _way_out(world.bodies[index], point, world.hit.trial)[0]
+    return clear
 
 
 @kernel
 def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
-    """False if that would be too far. Other objects stop the push, and so hold."""
+    """False if that would be too far, or if another object stops it."""
     body, hit, start = world.bodies[index], world.hit, proxy.position
     carried = to_world(body.pose, to_local(body.former, start))
     hit.share = math.inf
@@ -57,21 +70,19 @@ def _push(world: World, proxy: Proxy, index: int, leap: float) -> bool:
         if other != index and norm(way) > 0.0 and not world.bodies[other].moved:
             sweep_body(world.bodies[other], other, start, way, hit)
     proxy.position = start + way * min(hit.share, 1.0)
-    return True
+    return hit.share > 1.0
 
 
-@kernel
-def _eject(body: Body, proxy: Proxy, scratch: Piece) -> bool:
-    """Put a proxy that is inside a body just outside it."""
+@subroutine
+def _way_out(body: Body, point: Vec, scratch: Piece) -> tuple[bool, Vec]:
+    """Whether a point is inside a body, and if so the way to just outside it."""
     rest = body.reach + body.skin
     if body.kind != Kind.MESH:
-        normal, distance = separation(body, scratch, proxy.position)
-        if distance <= 0.0:
-            proxy.position += normal * (rest - distance)
-        return distance <= 0.0
+        normal, distance = separation(body, scratch, point)
+        return distance <= 0.0, normal * (rest - distance)
     # Inside is where most lines cross the surface an odd number of times on both sides. That holds
     # whatever the winding and despite a hole, and an open sheet has no inside.
-    origin, votes = to_local(body.pose, proxy.position) / body.scale, 0
+    origin, votes = to_local(body.pose, point) / body.scale, 0
     nearest, way_out = math.inf, origin
     for x, y, z in _RAYS:
         odd = True
@@ -82,19 +93,17 @@ def _eject(body: Body, proxy: Proxy, scratch: Piece) -> bool:
             if crossings % 2 == 1 and distance < nearest:
                 nearest, way_out = distance, ray * (distance * body.scale) + normal * rest
         votes += odd
-    if votes >= 2:
-        proxy.position += turned(body.pose, way_out)
-    return votes >= 2
+    return votes >= 2, turned(body.pose, way_out)
 
 
 @kernel
 def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
     """How often a ray crosses a mesh; where it first does; and the far side's normal there."""
     nodes, at, crossings, nearest, normal = body.tree.nodes, 0, 0, math.inf, ray
-    way = ray * (2.0 * (norm(origin) + norm(wide(nodes[0].high))))
+    inverse = Vec(1.0 / ray.x, 1.0 / ray.y, 1.0 / ray.z)
     while at < nodes.size - 1:
         node = nodes[at]
-        if misses(node, origin, way, 0.0):
+        if _passes(node, origin, inverse):
             at = int(node.skip)
             continue
         at += 1
@@ -113,3 +122,12 @@ def _cast(body: Body, origin: Vec, ray: Vec) -> tuple[int, float, Vec]:
                 if 0.0 <= distance < nearest:
                     nearest, normal = distance, face * math.copysign(1.0 / norm(face), u)
     return crossings, nearest, normal
+
+
+@kernel
+def _passes(node: Node, origin: Vec, inverse: Vec) -> bool:
+    """Whether a ray misses a box: it leaves one pair of faces before it is between another."""
+    a = each_times(wide(node.low) - origin, inverse)
+    b = each_times(wide(node.high) - origin, inverse)
+    enters = max(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z), 0.0)
+    return min(max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)) < enters * (1.0 - 1e-9)

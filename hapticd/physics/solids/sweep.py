@@ -73,7 +73,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
     nodes, reach, at = body.tree.nodes, (body.reach + CLEAR * body.skin) / body.scale, 0
     while at < nodes.size - 1:
         node = nodes[at]
-        if misses(node, origin, course * min(hit.share, 1.0), reach):
+        if _misses(node, origin, course * min(hit.share, 1.0), reach):
             at = int(node.skip)
             continue
         at += 1
@@ -83,7 +83,7 @@ def sweep_body(body: Body, index: int, start: Vec, way: Vec, hit: Hit) -> None:
 
 
 @kernel
-def misses(node: Node, start: Vec, way: Vec, reach: float) -> bool:
+def _misses(node: Node, start: Vec, way: Vec, reach: float) -> bool:
     """Whether a plane keeps the whole way out of reach of the box."""
     low, high = wide(node.low), wide(node.high)
     along, square = dot((low + high) * 0.5 - start, way), dot(way, way)
@@ -150,7 +150,19 @@ def _gather(bodies: Span[Body], near: Neighbourhood, centre: Vec) -> None:
     near.known = True
 
 
-@kernel
+@subroutine
+def within_reach(bodies: Span[Body], near: Neighbourhood, point: Vec) -> bool:
+    """Whether a proxy there would touch anything. The neighbourhood is forgotten."""
+    margin, found = near.margin, False
+    # With room for only one piece, the search ends at the first.
+    near.known, near.centre, near.margin, near.count = False, point, 0.0, near.pieces.size - 1
+    for index in range(bodies.size):
+        found = found or not _gather_from(bodies[index], index, near)
+    near.margin = margin
+    return found
+
+
+@subroutine
 def _gather_from(body: Body, index: int, near: Neighbourhood) -> bool:
     """False if there is no room for it all."""
     radius = body.reach + CLEAR * body.skin + near.margin

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from hapticd.jobs.recording.replay import replay
     from hapticd.jobs.soil.importing import fit_soil
     from hapticd.laws import force_law
+    from hapticd.levers.link import FeedLink
+    from hapticd.levers.profile import LeverProfile
     from hapticd.native import Vec
     from hapticd.scene import effects
     from hapticd.scene.cutting import soil_force
@@ -36,6 +38,8 @@ _HOMES = {
     "hapticd.jobs.importing": ("import_texture",),
     "hapticd.jobs.soil.importing": ("fit_soil",),
     "hapticd.laws": ("force_law",),
+    "hapticd.levers.link": ("FeedLink",),
+    "hapticd.levers.profile": ("LeverProfile",),
     "hapticd.native": ("Vec",),
     "hapticd.scene.sandbox": ("Sandbox",),
     "hapticd.scene.scene": ("Scene",),
@@ -55,10 +59,12 @@ __all__ = [
     "DeviceError",
     "Dots",
     "FaultError",
+    "FeedLink",
     "Grating",
     "HapticError",
     "HeightMap",
     "InputError",
+    "LeverProfile",
     "Mesh",
     "Plane",
     "Probe",

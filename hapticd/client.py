@@ -22,8 +22,10 @@ import pydantic_core
 
 from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, HapticError, InputError
-from hapticd.feed import Feed
+from hapticd.history import History
 from hapticd.jobs.progress import Progress, silent
+from hapticd.levers.link import FeedLink
+from hapticd.levers.profile import LeverProfile
 from hapticd.meshes.gltf import self_contained
 from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
@@ -74,9 +76,10 @@ class Client(Controller):
     def __init__(
         self, host: str, port: int, token: str | None, name: str | None, lease: p.Acquire
     ) -> None:
-        self._address, self._lease = f"{host}:{port}", lease
+        self._address, self._lease, self._token = f"{host}:{port}", lease, token
         try:
             self._wire = Wire(socket.create_connection((host, port), timeout=5), PATIENCE)
+            self._peer = self._wire.peer
         except (OSError, OverflowError, UnicodeError) as error:
             raise DeviceError(
                 f"No service answers at {self._address} ({error}). Start one with `hapticd serve`."
@@ -84,7 +87,7 @@ class Client(Controller):
         self._verdict: Verdict | None = None
         self._numbers = itertools.count(1)
         self._pending: dict[int, Future[dict[str, Any]]] = {}
-        self._feeds: dict[str, Feed[tuple[int, Any]]] = {}
+        self._histories: dict[str, History[tuple[int, Any]]] = {}
         self._totals = {"telemetry": 0, "events": 0}
         self._closed, self._in_control, self._recording = threading.Event(), False, False
         threading.Thread(target=self._listen, name="hapticd-listener", daemon=True).start()
@@ -179,8 +182,33 @@ class Client(Controller):
             "start", Applied, **{} if seconds in (None, math.inf) else {"seconds": seconds}
         )
 
-    def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
-        self._control("steer", p.Nothing, to=to, press=press)
+    def steer(
+        self, to: tuple[float, float] | None, *, press: bool = False, device: int = 0
+    ) -> None:
+        """`device` 1 is the service's second. A joystick's hand presses its first button."""
+        self._control("steer", p.Nothing, to=to, press=press, device=device)
+
+    def feed(self, profile: LeverProfile | str | Path | None = None, *, port: int = 0) -> FeedLink:
+        """Make the service's devices a machine's levers, open its force feed, and start the force.
+
+        `profile` may be a file here, or a name in the service's library. `port` is the feed's.
+        """
+        if isinstance(profile, Path) or (
+            isinstance(profile, str) and library.is_file(Path(profile))
+        ):
+            profile = LeverProfile.load(Path(profile))
+
+        def begin() -> p.FeedOpened:
+            self.take_control()
+            self._call("close_feed", Moment)
+            opened = self._call("open_feed", p.FeedOpened, profile=profile, port=port)
+            self.start()
+            return opened
+
+        def end() -> None:
+            self._call("close_feed", Moment)
+
+        return FeedLink(self._peer, self._token, begin, end)
 
     def stop(self) -> Moment:
         return self._call("stop", Moment)
@@ -203,12 +231,12 @@ class Client(Controller):
     def telemetry(self) -> Stream[Rows]:
         empty = np.zeros(0, self._dtype)
         return _Subscription(
-            self._feed("telemetry"), self._closed, lambda parts: np.concatenate([empty, *parts])
+            self._history("telemetry"), self._closed, lambda parts: np.concatenate([empty, *parts])
         )
 
     def events(self) -> Stream[list[dict[str, Any]]]:
         return _Subscription(
-            self._feed("events"), self._closed, lambda parts: [*itertools.chain(*parts)]
+            self._history("events"), self._closed, lambda parts: [*itertools.chain(*parts)]
         )
 
     def sample(
@@ -302,11 +330,11 @@ class Client(Controller):
             raise p.Problem.model_validate(reply["error"], extra="ignore").error()
         return result.model_validate(reply["result"], extra="ignore")  # a newer one may add keys
 
-    def _feed(self, topic: str) -> Feed[tuple[int, Any]]:
-        if topic not in self._feeds:
-            self._feeds[topic] = Feed(KEPT_MESSAGES)
+    def _history(self, topic: str) -> History[tuple[int, Any]]:
+        if topic not in self._histories:
+            self._histories[topic] = History(KEPT_MESSAGES)
             self._call("subscribe", p.Nothing, topic=topic, packed=True)
-        return self._feeds[topic]
+        return self._histories[topic]
 
     def _listen(self) -> None:
         why = "it closed the connection"
@@ -315,7 +343,7 @@ class Client(Controller):
                 message = pydantic_core.from_json(line)
                 if future := self._pending.get(message.get("id")):
                     future.set_result(message)
-                elif (topic := message.get("method")) in self._feeds:
+                elif (topic := message.get("method")) in self._histories:
                     self._notified(topic, message["params"])
                 elif "error" in message:
                     why = message["error"]["message"].rstrip(".")
@@ -333,7 +361,7 @@ class Client(Controller):
             base64.b64decode(params["packed"]), self._dtype
         )
         self._totals[topic] += len(items)
-        self._feeds[topic].add((self._totals[topic] + params["dropped"], items))
+        self._histories[topic].add((self._totals[topic] + params["dropped"], items))
 
     def _beat(self) -> None:
         with suppress(OSError):
@@ -343,11 +371,13 @@ class Client(Controller):
 
 
 class _Subscription:
-    """Each message in the feed comes with the count of items up to its end, lost ones included."""
+    """Each message comes with the count of items up to its end, lost ones included."""
 
-    def __init__(self, feed: Feed[tuple[int, Any]], closed: threading.Event, join: Any) -> None:
-        last, start = feed.since(max(feed.count - 1, 0))
-        self._messages, self._closed, self._join = feed.reader(start), closed, join
+    def __init__(
+        self, history: History[tuple[int, Any]], closed: threading.Event, join: Any
+    ) -> None:
+        last, start = history.since(max(history.count - 1, 0))
+        self._messages, self._closed, self._join = history.reader(start), closed, join
         self._seen, self.dropped = last[-1][0] if last else 0, 0
 
     def read(self) -> Any:

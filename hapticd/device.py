@@ -32,7 +32,7 @@ from hapticd.scene.scene import Part, Renderable, Scene
 from hapticd.scene.stability import Verdict, check_rate, judge
 from hapticd.scene.texture import Texture
 from hapticd.servo.clock import Wait
-from hapticd.servo.driver import Driver, Simulator, open_driver, owning
+from hapticd.servo.driver import Driver, Simulator, Steerable, open_driver, owning
 from hapticd.servo.faults import Cause
 from hapticd.servo.port import guard_for
 from hapticd.servo.servo import HISTORY, Servo, permission
@@ -210,13 +210,13 @@ class Device(Controller):
             raise InputError(f"The duration is {seconds:g} s. Give a positive one.")
         with self._alone():
             self._idle()
-            if isinstance(self._driver, Simulator):
+            if isinstance(self._driver, Steerable):
                 self._driver.explore(bool(self._laws) or self.scene.varies)
             moment = self._servo.start(math.inf if seconds is None else seconds)
             return Applied(**dict(moment), verdict=self._verdict)
 
     def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
-        if not isinstance(self._driver, Simulator):
+        if not isinstance(self._driver, Steerable):
             raise DeviceError(f"{self.profile.name} has no simulated hand to steer.")
         with self._alone():
             if self._servo.state != State.RUNNING:  # there would be nothing to press on
@@ -233,7 +233,7 @@ class Device(Controller):
         return self._fade()
 
     def _fade(self) -> Moment:
-        if isinstance(self._driver, Simulator):
+        if isinstance(self._driver, Steerable):
             self._driver.explore(False)
         return self._servo.stop()
 

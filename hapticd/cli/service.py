@@ -9,10 +9,14 @@ import click
 
 from hapticd.cli import common
 
+devices = click.option(
+    "--device", multiple=True, help="The driver's name; twice for left and right.  [default: sim]"
+)
+
 
 @click.command()
 @click.option("--config", metavar="NAME", help="Saved settings, which other options override.")
-@click.option("--device", help="The driver's name.  [default: sim]")
+@devices
 @click.option("--rate", type=float, help="Hz, from 1000 to 8000.  [default: the device's]")
 @common.wait
 @common.limits
@@ -48,7 +52,7 @@ def serve(
         click.echo(json.dumps(document(), indent=1))
         return
     settings = Config() if config is None else Config.load(config)
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value not in (None, ())}
     settings = settings.replace(limits=settings.limits.replace(**limits), **given)
     if save_config is not None:
         path = settings.save(save_config, overwrite)

@@ -14,6 +14,14 @@ class Quaternion(Struct):
     z: float
 
 
+class Fed(Struct):
+    """The newest load that a simulator has fed to the device."""
+
+    count: int  # of all that were posted; with none yet, the rest means nothing
+    load: Vec  # from -1 to 1, along each of the device's axes
+    age: float  # s since it came, as the ticks count
+
+
 class Probe(Struct):
     """What a source is told each tick. SI units, z up."""
 
@@ -23,6 +31,7 @@ class Probe(Struct):
     velocity: Vec
     orientation: Quaternion
     buttons: int  # bit 0 is the first
+    fed: Fed
     fading: bool  # the source belongs to a scene that has been replaced
     inert: bool  # its force is being withheld
     epoch: int  # how many snapshots have been taken
@@ -58,6 +67,7 @@ class Output(Struct):
     inside: bool  # the probe is in this source's surface
     trapped: bool  # it has no way out: the source is to be inert until it has left
     faded: bool  # part of a texture was left out, as too fast for the rate
+    stale: bool  # it follows a feed, which has fallen silent
     driving: bool  # `active` moves the device by itself, towards `target`
     target: Vec
     spring: Condition  # left to the firmware; these two are not zeroed

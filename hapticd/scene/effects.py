@@ -1,14 +1,20 @@
 """Effects: forces that need no surface. A `max_force` left out is the device's continuous force."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StrictBool
 
-from hapticd.scene.model import Direction, Model, Number, Point, Stiffness
+from hapticd.scene.model import Coordinate, Direction, Model, Number, Point, Stiffness
+from hapticd.scene.profile import MIN_RATE, Profile
 
 Newtons = Annotated[Number, Field(gt=0, le=1000)]
 Component = Annotated[Number, Field(ge=-1000, le=1000)]
 Reach = Annotated[Number, Field(ge=1e-5, le=10)]  # m
+Share = Annotated[Number, Field(ge=0, le=1)]
+DeadBand = Annotated[Number, Field(ge=0, le=0.5)]
+LeverMode = Literal["resist", "direct"]
+
+LONGEST_THROW = 0.05  # m, unless a lever says otherwise
 
 
 class ConstantForce(Model):
@@ -70,6 +76,33 @@ class PlaneConstraint(Attraction):
     reach: Reach | None = None
 
 
+class LeverFit(NamedTuple):
+    centre: tuple[float, float]
+    throw: float
+    stiffness: float
+
+
+class Lever(Model):
+    """A machine's joystick in x and y, which the force feed loads."""
+
+    kind: Literal["lever"] = "lever"
+    centre: tuple[Coordinate, Coordinate] | None = None  # that of the workspace
+    throw: Reach | None = None  # from there to full deflection
+    stiffness: Stiffness | None = None  # at full load
+    centring: Share = 0.15  # of that, with no load
+    dead_band: DeadBand = 0.08  # of the throw
+    mode: LeverMode = "resist"
+
+    def fitted(self, device: Profile) -> LeverFit:
+        """With what it leaves out: it is as stiff as the device can hold quietly, and for ever."""
+        (left, near, _), (right, far, _) = device.workspace_min, device.workspace_max
+        reaches = [span / 2 for span in (right - left, far - near) if span > 0]
+        throw = self.throw or min([LONGEST_THROW, *reaches])
+        force = min(device.limits.continuous_force, device.limits.peak_force)
+        stiffness = self.stiffness or min(device.safe_stiffness(MIN_RATE), force / throw, 1e6)
+        return LeverFit(self.centre or ((left + right) / 2, (near + far) / 2), throw, stiffness)
+
+
 Effect = Annotated[
     ConstantForce
     | Viscosity
@@ -78,6 +111,7 @@ Effect = Annotated[
     | Spring
     | Magnet
     | LineConstraint
-    | PlaneConstraint,
+    | PlaneConstraint
+    | Lever,
     Field(discriminator="kind"),
 ]

@@ -12,7 +12,7 @@ import platformdirs
 from hapticd.errors import InputError
 from hapticd.files import writing
 
-Kind = Literal["texture", "soil", "mesh", "scene", "recording", "config", "loadcell"]
+Kind = Literal["texture", "soil", "mesh", "scene", "recording", "config", "loadcell", "lever"]
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the samples inside the package; a checkout has them beside it.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hapticd.native import Vec
 from hapticd.physics import effects as laws
+from hapticd.physics.lever import Lever, render_lever
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
 from hapticd.physics.source import Condition, Law
 from hapticd.physics.texture import Grain
@@ -27,6 +28,7 @@ HOOKS = (
     laws.render_delegated,
     laws.render_friction,
     laws.render_vibration,
+    render_lever,
 )
 
 
@@ -107,6 +109,17 @@ def _effect(effect: effects.Effect, profile: Profile) -> Law:
             amplitude = _unit(effect.direction) * effect.amplitude
             oscillator = laws.Oscillator(amplitude=amplitude, frequency=effect.frequency)
             return Law(laws.render_vibration, oscillator, oscillator.state)
+        case effects.Lever():
+            centre, throw, stiffness = effect.fitted(profile)
+            lever = Lever(
+                centre=(*centre, 0.0),
+                dead_band=effect.dead_band * throw,
+                throw=throw,
+                centring=effect.centring * stiffness,
+                stiffening=(1 - effect.centring) * stiffness,
+                direct=effect.mode == "direct",
+            )
+            return Law(render_lever, lever, lever.state)
     attractor = laws.Attractor(
         origin=effect.position,
         stiffness=effect.stiffness or profile.surface_stiffness,

@@ -141,6 +141,8 @@ def _effect_springs(scene: Scene, profile: Profile) -> Iterator[np.ndarray]:
     for effect in scene.effects:
         if isinstance(effect, effects.Friction):
             yield np.eye(3) * (effect.stiffness or profile.probe_stiffness)
+        elif isinstance(effect, effects.Lever):
+            yield np.diag([1.0, 1.0, 0.0]) * effect.fitted(profile).stiffness
         elif isinstance(effect, effects.Attraction):
             stiffness = effect.stiffness or profile.surface_stiffness
             if isinstance(effect, effects.Magnet):

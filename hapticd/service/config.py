@@ -2,30 +2,41 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, Strict, StrictBool
+from pydantic import Field, StrictBool, field_validator
 
 from hapticd.errors import InputError
 from hapticd.scene import library
 from hapticd.scene.model import Model, explained, read_versioned, write_versioned
 from hapticd.scene.profile import Caps, Rate
-from hapticd.service.protocol import HOST, PORT
+from hapticd.service.protocol import HOST, PORT, Port
 
 SHORTEST_TOKEN = 16
 
 
 class Config(Model):
-    device: str = "sim"
+    device: str | tuple[str, ...] = "sim"  # or two: the left, then the right
     rate: Rate | None = None
     wait: Literal["sleep", "hybrid", "spin"] | None = None
     guard: StrictBool = True
     scene: str | None = None  # loaded at the start, with the force off
     host: str = HOST
-    port: Annotated[int, Strict(), Field(ge=0, le=65535)] = PORT
+    port: Port = PORT
     token_file: Path | None = None
     log_file: Path | None = None
     limits: Caps = Field(default_factory=Caps)
+
+    @field_validator("device")
+    @classmethod
+    def _one_or_two(cls, device: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        if not (isinstance(device, str) or 1 <= len(device) <= 2):
+            raise ValueError("give one device, or two: the left, then the right")
+        return device[0] if len(device) == 1 else device
+
+    @property
+    def devices(self) -> tuple[str, ...]:
+        return (self.device,) if isinstance(self.device, str) else self.device
 
     @classmethod
     def load(cls, name: str) -> Self:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from hapticd.service.protocol import Code, Refusal
@@ -17,13 +17,15 @@ class Holder(Protocol):
 class Lease:
     """The loop holds the deadline too, so the force fades even if this process's Python hangs."""
 
-    def __init__(self, servo: Servo, on_change: Callable[[str | None, str], None]) -> None:
+    def __init__(
+        self, servos: Sequence[Servo], on_change: Callable[[str | None, str], None]
+    ) -> None:
         """`on_change` is told the new holder's name, and what happened."""
         self.holder: Holder | None = None
-        self._servo, self._on_change = servo, on_change
+        self._servos, self._on_change = servos, on_change
         self._seconds = self._renewed = 0.0
         self._lock = threading.RLock()
-        servo.lease(0.0)
+        self._lend(0.0)
 
     def acquire(self, client: Holder, seconds: float) -> None:
         with self._lock:
@@ -40,7 +42,7 @@ class Lease:
             with self._lock:
                 if self.holder is client:
                     self._renewed = time.monotonic()
-                    self._servo.lease(self._seconds)
+                    self._lend(self._seconds)
 
     def require(self, client: Holder) -> None:
         if self.holder is not client:
@@ -50,14 +52,19 @@ class Lease:
         with self._lock:
             if self.holder is client:
                 self.holder = None
-                self._servo.lease(0.0)
+                self._lend(0.0)
                 self._on_change(None, f"{client.name!r} {why}")
-                self._servo.next_tick()  # which starts the fade, before anyone else can take over
+                for servo in self._servos:
+                    servo.next_tick()  # which starts the fade, before anyone else can take over
 
     def expire(self) -> None:
         with self._lock:
             if self.holder and time.monotonic() - self._renewed > self._seconds:
                 self.release(self.holder, "fell silent, and lost control")
+
+    def _lend(self, seconds: float) -> None:
+        for servo in self._servos:
+            servo.lease(seconds)
 
     def _refusal(self) -> Refusal:
         holder = self.holder

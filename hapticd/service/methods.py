@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
 from hapticd._version import __version__
 from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress
+from hapticd.levers.profile import LeverProfile
 from hapticd.rows import layout_of
 from hapticd.scene import library
 from hapticd.scene.model import FORMAT, Model, explained, without_format
@@ -77,9 +78,12 @@ def hello(client: "Connection", params: p.Hello) -> p.Welcome:
 def status(client: "Connection", params: p.Nothing) -> p.ServiceStatus:
     """The state, the counts, the fault if there is one, and who is in control."""
     server, holder = client.server, client.server.lease.holder
+    clock, (first, *others) = time.perf_counter(), server.rig.statuses()
     return p.ServiceStatus(
-        clock=time.perf_counter(),
-        **dict(server.device.status()),
+        clock=clock,
+        **dict(first),
+        second=others[0] if others else None,
+        feed=server.feeds.status(),
         controller=holder and holder.name,
         clients=server.clients,
         job=server.jobs.running,
@@ -96,8 +100,8 @@ def devices(client: "Connection", params: p.Nothing) -> p.Devices:
 
 @method("watch", "library")
 def list_library(client: "Connection", params: p.Nothing) -> p.Library:
-    """The names that `load` and `sample` accept, and the recordings."""
-    kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil", "recording")
+    """The names that `load`, `sample` and `open_feed` accept, and the recordings."""
+    kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil", "recording", "lever")
     return p.Library(**{f"{kind}s": sorted(library.entries(kind)) for kind in kinds})
 
 
@@ -118,7 +122,7 @@ def check(client: "Connection", params: p.Check) -> Verdict:
 @method("watch")
 def subscribe(client: "Connection", params: p.Subscribe) -> p.Nothing:
     """Receive `telemetry` or `events` notifications, fifty times a second."""
-    client.subscribe(params.topic, subscription(client.server.device, params))
+    client.subscribe(params.topic, subscription(client.server.rig.device(params.device), params))
     return p.Nothing()
 
 
@@ -151,8 +155,13 @@ def release(client: "Connection", params: p.Nothing) -> p.Nothing:
 
 @method("control")
 def load(client: "Connection", params: p.Load) -> Applied:
-    """Set the scene. While force is on, the old one fades into it."""
-    return client.server.idle_device().load(_scene(params.scene), level=params.level)
+    """Set the first device's scene. While force is on, the old one fades into it."""
+    rig = client.server.idle_rig()
+    applied = rig.first.load(_scene(params.scene), level=params.level)
+    for device in rig.others:
+        if device.scene.effects and not client.server.feeds.status():  # a closed feed's lever
+            device.load(Scene())
+    return applied
 
 
 @method("control")
@@ -170,41 +179,60 @@ def change(client: "Connection", params: p.Change) -> Applied:
 def limit(client: "Connection", params: Caps) -> Applied:
     """Hold the force below the service's own limits. This replaces the last such call."""
     _refuse_nulls(params.model_dump(exclude_unset=True))
-    return client.server.idle_device().limit(**params.plain())
+    return client.server.idle_rig().limit(**params.plain())
 
 
 @method("control")
 def start(client: "Connection", params: p.Start) -> Applied:
     """Ramp the force up. It fades again after `seconds`, if given."""
     _refuse_nulls(params.model_dump(exclude_unset=True))
-    return client.server.idle_device().start(params.seconds)
+    return client.server.idle_rig().start(params.seconds)
 
 
 @method("control")
 def steer(client: "Connection", params: p.Steer) -> p.Nothing:
     """Send a simulated device's hand to a place, hovering or pressing, until the next start."""
-    client.server.idle_device().steer(params.to, press=params.press)
+    client.server.idle_rig().device(params.device).steer(params.to, press=params.press)
     return p.Nothing()
+
+
+@method("control")
+def open_feed(client: "Connection", params: p.OpenFeed) -> p.FeedOpened:
+    """Make each device a lever, and take loads by UDP until control ends. `start` comes next."""
+    client.server.jobs.require_idle()
+    if isinstance(params.profile, str):
+        profile = LeverProfile.load(params.profile, None)
+    else:
+        with explained("profile"):
+            profile = LeverProfile.model_validate({} if params.profile is None else params.profile)
+    return client.server.feeds.open(profile, params.port)
+
+
+@method("control")
+def close_feed(client: "Connection", params: p.Nothing) -> Moment:
+    """Close the feed, and fade the force to zero."""
+    client.server.feeds.close()
+    return client.server.idle_rig().stop()
 
 
 @method("stop")
 def stop(client: "Connection", params: p.Nothing) -> Moment:
     """Fade the force to zero, and cancel any job."""
     client.server.jobs.cancel()
-    return client.server.device.stop()
+    return client.server.rig.stop()
 
 
 @method("stop")
 def emergency_stop(client: "Connection", params: p.Nothing) -> Moment:
     """Cut the force at once, latch a fault, and cancel any job."""
     client.server.jobs.cancel()
-    return client.server.device.emergency_stop()
+    return client.server.rig.emergency_stop()
 
 
 @method("control")
 def reset(client: "Connection", params: p.Nothing) -> Moment:
     """Clear a fault. The force stays at zero."""
-    return client.server.device.reset()
+    return client.server.rig.reset()
 
 
 @method("control")
@@ -218,13 +246,13 @@ def calibrate(client: "Connection", params: p.Calibrate) -> Calibrated:
 def record(client: "Connection", params: p.Record) -> RecordingStatus:
     """Record every tick to a name in the library. It goes on if the client is lost."""
     path = library.place("recording", params.name)
-    return client.server.device.record(path, overwrite=params.overwrite)
+    return client.server.rig.record(path, params.overwrite)
 
 
 @method("control")
 def stop_recording(client: "Connection", params: p.Nothing) -> RecordingStatus:
     """Close the recording."""
-    return client.server.device.stop_recording()
+    return client.server.rig.stop_recording()
 
 
 @method("control")

@@ -8,6 +8,8 @@ import numpy as np
 from pydantic import Field, Strict, StrictBool
 
 from hapticd.errors import DeviceError, FaultError, HapticError, InputError
+from hapticd.levers.datagram import Flaw, State
+from hapticd.levers.profile import LeverProfile
 from hapticd.relief import Relief
 from hapticd.rows import Layout
 from hapticd.scene.calibration import Calibration
@@ -16,6 +18,7 @@ from hapticd.scene.model import Coordinate, Model, Number, Positive
 from hapticd.scene.profile import Profile
 from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part
+from hapticd.scene.stability import Verdict
 from hapticd.status import Status
 
 PROTOCOL = 1
@@ -75,6 +78,7 @@ class Problem(Model):
 
 Name = Annotated[str, Field(max_length=200)]
 Count = Annotated[int, Strict(), Field(ge=0)]
+Port = Annotated[Count, Field(le=65535)]  # 0 picks a free one
 
 
 class Nothing(Model):
@@ -94,7 +98,32 @@ class Welcome(Model):
     layout: Layout  # of a telemetry row
 
 
+class OpenFeed(Model):
+    profile: Any = Field(default=None, description="A lever profile's name, or its keys.")
+    port: Port = 0
+
+
+class FeedOpened(Model):
+    port: int  # UDP, on the service's address
+    keyed: bool  # packets need a MAC, made with the token
+    profile: LeverProfile
+    verdicts: list[Verdict]  # for each device
+
+
+class FeedStatus(Model):
+    """Packets are counted from the feed's opening."""
+
+    port: int
+    state: State | Literal["silent"]  # as in the last reply, if that is recent
+    sender: str | None  # the latest
+    accepted: int
+    paused: int  # of those, the ones whose time had not changed
+    dropped: dict[Flaw, int]
+
+
 class ServiceStatus(Status):
+    second: Status | None = None  # the right-hand device, if there are two
+    feed: FeedStatus | None = None  # while one is open
     controller: str | None
     clients: int
     job: int | None  # the one that is running
@@ -111,6 +140,7 @@ class Library(Model):
     textures: list[str]
     soils: list[str]
     recordings: list[str]
+    levers: list[str] = Field(default_factory=list)
 
 
 class Acquire(Model):
@@ -142,7 +172,8 @@ class Change(Model):
 
 class Steer(Model):
     to: tuple[Coordinate, Coordinate] | None = None  # x and y; with none, it strokes by itself
-    press: StrictBool = False
+    press: StrictBool = False  # on a joystick, its first button
+    device: Count = 0
 
 
 class Start(Model):
@@ -228,6 +259,7 @@ class Subscribe(Model):
         1  # keep each tick that is a multiple of this
     )
     packed: StrictBool = False  # whole rows in Base64, instead of `fields` as lists
+    device: Count = 0
 
 
 class Unsubscribe(Model):

@@ -7,28 +7,34 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from hapticd.device import Device, open
+from hapticd.device import Device, open_together
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.scene.packing import HOOKS
 from hapticd.service.config import Config
 from hapticd.service.connection import Connection
+from hapticd.service.feed import Feeds
 from hapticd.service.jobs import Jobs
 from hapticd.service.lease import Lease
 from hapticd.service.protocol import MAX_CLIENTS, MAX_WAITING, SEND_PATIENCE
+from hapticd.service.rig import Rig
 from hapticd.service.wire import Wire
 
 log = logging.getLogger(__name__)
 
 
 class Server:
-    def __init__(self, device: Device, listener: socket.socket, token: str | None) -> None:
-        self.device, self.token, self._listener = device, token, listener
-        self._announce = device._monitor.announce
+    def __init__(
+        self, devices: Sequence[Device], listener: socket.socket, token: str | None
+    ) -> None:
+        self.rig, self.token, self._listener = Rig(devices), token, listener
+        self.device, self.port = self.rig.first, listener.getsockname()[1]
+        self._announce = self.device._monitor.announce
         self.jobs = Jobs(lambda job: self._announce("job", **job.plain()))
-        self.lease = Lease(device._servo, self._control_changed)
+        self.lease = Lease([device._servo for device in devices], self._control_changed)
+        self.feeds = Feeds(self.rig, listener, token)
         self.closing = threading.Event()
         self.publishing, self.quiet_until = threading.Lock(), 0.0
         self._waiting: list[Connection] = []  # oldest first
@@ -42,6 +48,10 @@ class Server:
     def idle_device(self) -> Device:
         self.jobs.require_idle()
         return self.device
+
+    def idle_rig(self) -> Rig:
+        self.jobs.require_idle()
+        return self.rig
 
     def run(self) -> None:
         """Until `closing` is set, or an exception arrives from a signal."""
@@ -60,7 +70,8 @@ class Server:
         finally:
             self.closing.set()
             self.jobs.cancel()
-            self.device.stop()
+            self.feeds.close()
+            self.rig.stop()
             with self._lock:
                 for client in (*self._waiting, *self._admitted):
                     client.wire.hang_up()
@@ -100,6 +111,7 @@ class Server:
     def _control_changed(self, holder: str | None, what: str) -> None:
         if holder is None:
             self.jobs.cancel()
+            self.feeds.close()
         log.info("%s", what)
         self._announce("control", controller=holder, message=what)
 
@@ -127,30 +139,49 @@ def _end_with_input(server: Server) -> None:
     server.closing.set()
 
 
+@contextmanager
+def _opened(config: Config) -> Iterator[Server]:
+    token = config.token()
+    options = config.model_dump(include={"rate", "wait", "guard"})
+    with (
+        listen(config.host, config.port, token) as listener,
+        open_together(*config.devices, limits=config.limits.plain(), **options) as devices,
+    ):
+        for hook in HOOKS:  # so that few requests wait for the compiler
+            hook.prepare()
+        if config.scene is not None:
+            devices[0].load(config.scene)
+        server = Server(devices, listener, token)
+        # A request must not wait long for a busy thread, or for a sweep of all that was imported.
+        sys.setswitchinterval(0.0002)
+        gc.freeze()
+        for status in server.rig.statuses():
+            name = status.device + " (simulated)" * status.simulated
+            log.info("%s at %g Hz, with %s", name, status.rate, status.granted)
+        log.info("Listening on %s:%d", config.host, server.port)
+        yield server
+
+
 def serve(config: Config, ready: Callable[[int], None], attached: bool = False) -> None:
     """Run the service until a signal ends it, or if `attached` the end of standard input.
 
     `ready` is told the port.
     """
-    token = config.token()
-    options = config.model_dump(include={"rate", "wait", "guard"})
-    with (
-        listen(config.host, config.port, token) as listener,
-        open(config.device, limits=config.limits.plain(), **options) as device,
-    ):
-        for hook in HOOKS:  # so that few requests wait for the compiler
-            hook.prepare()
-        if config.scene is not None:
-            device.load(config.scene)
-        server = Server(device, listener, token)
-        # A request must not wait long for a busy thread, or for a sweep of all that was imported.
-        sys.setswitchinterval(0.0002)
-        gc.freeze()
-        status, port = device.status(), listener.getsockname()[1]
-        name = status.device + " (simulated)" * status.simulated
-        log.info("%s at %g Hz, with %s", name, status.rate, status.granted)
-        log.info("Listening on %s:%d", config.host, port)
+    with _opened(config) as server:
         if attached:
             threading.Thread(target=_end_with_input, args=(server,), daemon=True).start()
-        ready(port)
+        ready(server.port)
         server.run()
+
+
+@contextmanager
+def serving(config: Config) -> Iterator[int]:
+    """Run the service on a thread, for the length of the block. Gives its port."""
+    with _opened(config) as server:
+        thread = threading.Thread(target=server.run, name="hapticd-server")
+        thread.start()
+        try:
+            yield server.port
+        finally:
+            server.closing.set()
+            thread.join()

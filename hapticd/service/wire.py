@@ -20,6 +20,11 @@ class Wire:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         connection.settimeout(patience)
 
+    @property
+    def peer(self) -> str:
+        """The other side's IP address."""
+        return str(self._socket.getpeername()[0])
+
     def lines(self, longest: int) -> Iterator[bytes]:
         """Until the other side closes."""
         buffer = bytearray()

@@ -85,7 +85,19 @@ class Bed:
     seed: int
 
 
-class Simulator(Driver):
+class Steerable(Driver):
+    """A device in a simulated hand."""
+
+    @abstractmethod
+    def explore(self, exploring: bool) -> None:
+        """Whether the hand feels for a surface and strokes it. Ticks may be running."""
+
+    @abstractmethod
+    def steer(self, x: float, y: float, press: bool) -> None:
+        """Have the hand go here instead, until the next `explore`. Ticks may be running."""
+
+
+class Simulator(Steerable):
     """A simulated device, in a world that can be set up while no tick runs."""
 
     @abstractmethod
@@ -103,14 +115,6 @@ class Simulator(Driver):
     @abstractmethod
     def clamp(self, along: Vec) -> None:
         """Start afresh, with the tip fixed to a load cell that reads along a unit vector."""
-
-    @abstractmethod
-    def explore(self, exploring: bool) -> None:
-        """Whether the hand feels for a surface and strokes it. Ticks may be running."""
-
-    @abstractmethod
-    def steer(self, x: float, y: float, press: bool) -> None:
-        """Have the hand go here instead, until the next `explore`. Ticks may be running."""
 
 
 class Found(Model):

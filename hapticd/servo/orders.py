@@ -135,6 +135,6 @@ def _end_fade(channel: Channel) -> None:
 @kernel
 def _clear(tally: Tally) -> None:
     tally.ticks = tally.missed = tally.inert = tally.contact = tally.slips = tally.lagged = 0
-    tally.faded = 0
+    tally.faded = tally.stale = 0
     tally.clipped = tally.peak = tally.heat = tally.slew = tally.damped = 0
     tally.seconds = tally.max_force = tally.max_damping = 0.0

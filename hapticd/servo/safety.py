@@ -22,6 +22,7 @@ class Flag(IntEnum):
     HEAT = 8
     SLEW = 16
     EXPIRED = 32  # the lease ran out
+    STALE = 64  # a lever has no fresh load
 
 
 CLIPPED = Flag.PEAK | Flag.HEAT | Flag.SLEW

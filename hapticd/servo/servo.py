@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from hapticd.errors import DeviceError, FaultError, InputError
-from hapticd.feed import Feed
+from hapticd.history import History
 from hapticd.native import Span
 from hapticd.rows import Rows
 from hapticd.scene.profile import MAX_RATE, MIN_RATE, Limits
@@ -59,7 +59,7 @@ class Servo:
         channels = zip(drivers, self.loop.channels.items(Channel), strict=True)
         self.ports = [Port(driver, channel, history, guard) for driver, channel in channels]
         self.granted = Granted()
-        self.journal: Feed[Entry] = Feed(2048)
+        self.journal: History[Entry] = History(2048)
         # Whoever holds this knows that every order so far obeyed is in the journal.
         self.sending = threading.RLock()
         self.copying = threading.Lock()  # one snapshot at a time

@@ -3,10 +3,11 @@
 from enum import IntEnum
 
 from hapticd.native import Atomic, Hook, Span, Struct, Vec
-from hapticd.physics.source import Output, Probe, Quaternion, Source
+from hapticd.physics.source import Fed, Output, Probe, Quaternion, Source
 from hapticd.servo.clock import Clock, Pace
 from hapticd.servo.driver import Demand, Reading
 from hapticd.servo.guard import Guard, Observer
+from hapticd.servo.inbox import Inbox
 from hapticd.servo.safety import Bounds, Limiter, Stillness
 from hapticd.servo.velocity import Estimate
 
@@ -43,6 +44,8 @@ class Sample(Struct):
     flags: int
     mark: int
     load: float
+    feed_count: int  # loads posted so far
+    feed_load: Vec  # the newest
 
 
 class Notice(Struct):
@@ -70,6 +73,7 @@ class Tally(Struct):
     slips: int
     lagged: int  # ticks in which a proxy did not settle
     faded: int  # ticks in which a texture's waves were too fast to carry
+    stale: int  # ticks in which a lever had no fresh load
     max_force: float
     damped: int  # ticks in which the stability guard acted
     max_damping: float
@@ -82,6 +86,7 @@ class Dynamics(Struct):
     limiter: Limiter
     observer: Observer
     stillness: Stillness
+    fed: Fed
     wanted: Vec  # the sources' total, before gain and limits
     changed: bool  # the sources were replaced since the last tick
     current: int  # which layer holds the scene
@@ -106,6 +111,7 @@ class Channel(Struct):
     guard: Guard
     position_signs: Vec  # from the driver's axes to ours, as the direction check found
     force_signs: Vec  # and back
+    inbox: Inbox  # one other thread posts here
     layers: Span[Layer]
     dynamics: Dynamics
     reading: Reading  # scratch for this tick, as are the next three

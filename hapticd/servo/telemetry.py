@@ -26,6 +26,7 @@ def report(loop: Loop, channel: Channel, dt: float) -> None:
     sample.position, sample.orientation = reading.position, reading.orientation
     sample.buttons, sample.age, sample.load = reading.buttons, reading.age, reading.load
     sample.velocity, sample.force = channel.probe.velocity, channel.demand.force
+    sample.feed_count, sample.feed_load = dynamics.fed.count, dynamics.fed.load
     sample.heat = dynamics.limiter.heat
     sample.flags |= dynamics.limiter.clipped
     _count(channel, sample)
@@ -45,6 +46,7 @@ def _count(channel: Channel, sample: Sample) -> None:
         tally.seconds += sample.dt
         tally.contact += flags & Flag.CONTACT.value != 0
         tally.inert += flags & Flag.INERT.value != 0
+        tally.stale += flags & Flag.STALE.value != 0
     if flags & CLIPPED:
         tally.clipped += 1
         tally.peak += flags & Flag.PEAK.value != 0

@@ -5,6 +5,7 @@ from hapticd.physics.source import Event, Output, Source
 from hapticd.servo.clock import follow_period, next_period, start_pace
 from hapticd.servo.faults import Cause
 from hapticd.servo.guard import damp, oscillating
+from hapticd.servo.inbox import take_load
 from hapticd.servo.orders import fade, latch, live, obey
 from hapticd.servo.ring import claim
 from hapticd.servo.safety import (
@@ -99,6 +100,7 @@ def _sense(loop: Loop, channel: Channel, dt: float) -> None:
     sample = claim(channel.samples, channel.samples_written)
     sample.flags = Flag.EXPIRED.value if loop.run.expired else 0
     sample.mark, sample.drive, sample.damping = 0, zero(), 0.0
+    take_load(channel.inbox, dynamics.fed, dt)
 
     call(channel.read, reading, dt)
     reading.position = each_times(reading.position, channel.position_signs)
@@ -110,7 +112,7 @@ def _sense(loop: Loop, channel: Channel, dt: float) -> None:
         return
     probe.time, probe.dt = loop.run.elapsed, dt
     probe.position, probe.orientation = reading.position, reading.orientation
-    probe.buttons = reading.buttons
+    probe.buttons, probe.fed = reading.buttons, dynamics.fed
     probe.velocity = estimate_velocity(dynamics.estimate, probe.position, channel.resolution, dt)
     if not live(loop.run):
         return
@@ -187,7 +189,7 @@ def _steady(loop: Loop, channel: Channel, active: Vec, sample: Sample) -> Vec:
 @kernel
 def _clear(output: Output) -> None:
     output.passive = output.active = zero()
-    output.inside = output.trapped = output.driving = output.faded = False
+    output.inside = output.trapped = output.driving = output.faded = output.stale = False
     output.mark = output.event = 0
 
 
@@ -197,6 +199,7 @@ def _note(loop: Loop, channel: Channel, source: Source, sample: Sample) -> None:
     output = channel.output
     channel.smooth += output.passive
     sample.flags |= Flag.INERT.value * source.inert | Flag.CONTACT.value * output.inside
+    sample.flags |= Flag.STALE.value * output.stale
     channel.tally.faded += output.faded
     if output.driving:
         sample.drive += output.active

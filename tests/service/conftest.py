@@ -50,11 +50,14 @@ def cleanup():
 def serve(cleanup):
     """Starts a service on threads of this process."""
 
-    def start(token=None, device=None):
+    def start(token=None, device=None, pair=()):
         listener = cleanup.enter_context(listen("127.0.0.1", 0, token))
-        device = cleanup.enter_context(device or hapticd.open("sim", rate=1000, wait="sleep"))
-        server = Server(device, listener, token)
-        server.port = listener.getsockname()[1]
+        if pair:
+            devices = cleanup.enter_context(hapticd.open_together(*pair, rate=1000, wait="sleep"))
+        else:
+            device = device or hapticd.open("sim", rate=1000, wait="sleep")
+            devices = [cleanup.enter_context(device)]
+        server = Server(devices, listener, token)
         thread = threading.Thread(target=server.run)
         thread.start()
         cleanup.callback(thread.join)

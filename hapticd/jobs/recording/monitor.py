@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hapticd.errors import DeviceError, HapticError
-from hapticd.feed import Feed
+from hapticd.history import History
 from hapticd.jobs.recording.recorder import Recorder
 from hapticd.physics.source import Event
 from hapticd.scene import library
@@ -31,7 +31,7 @@ BLACK_BOXES = 100  # files; older ones are deleted
 
 class Monitor:
     def __init__(self, servo: Servo) -> None:
-        self.events: Feed[dict[str, Any]] = Feed(8192)
+        self.events: History[dict[str, Any]] = History(8192)
         self.black_box: str | None = None  # the file saved for the present fault
         self._servo, self._notices = servo, servo.ports[0].notices.reader()
         self._starts = deque([(Snapshot(servo), 0)], BLACK_BOX)  # and the events before each

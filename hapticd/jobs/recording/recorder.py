@@ -9,8 +9,8 @@ from typing import Any
 
 from hapticd._version import __version__
 from hapticd.errors import HapticError
-from hapticd.feed import Follower
 from hapticd.files import check_target
+from hapticd.history import Follower
 from hapticd.jobs.recording.format import Header, chunk
 from hapticd.rows import layout_of
 from hapticd.scene.model import Model

@@ -66,6 +66,9 @@ def _play(loop: Loop, tape: Tape) -> None:
         loop.run.cleared = 0
         loop.trip.store(row.trip)
         loop.lease.store(-1 if row.flags & Flag.EXPIRED.value else NEVER)
+        inbox = loop.channels[0].inbox
+        inbox.load = row.feed_load
+        inbox.turns.store(2 * row.feed_count)
         tick(loop, row.dt)
 
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Feed(Generic[T]):
+class History(Generic[T]):
     def __init__(self, capacity: int) -> None:
         self._items: deque[T] = deque(maxlen=capacity)
         self._lock = threading.Lock()
@@ -35,13 +35,13 @@ class Feed(Generic[T]):
 
 
 class Follower(Generic[T]):
-    def __init__(self, feed: Feed[T], start: int) -> None:
-        self._feed, self._next = feed, start
+    def __init__(self, history: History[T], start: int) -> None:
+        self._history, self._next = history, start
         self.dropped = 0  # items that were gone before this reader got to them
 
     def read(self) -> list[T]:
         """The items added since the last call."""
-        items, count = self._feed.since(self._next)
+        items, count = self._history.since(self._next)
         self.dropped += count - self._next - len(items)
         self._next = count
         return items

@@ -1,0 +1,174 @@
+"""The force feed: a simulator's loads come in by UDP, and the levers' positions go back."""
+
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hapticd.errors import HapticError
+from hapticd.levers.datagram import Dropped, Flaw, Kind, Packet, Reply, State
+from hapticd.levers.gate import SILENCE, Gate
+from hapticd.levers.profile import LeverProfile
+from hapticd.native import Vec
+from hapticd.scene.scene import Scene
+from hapticd.service.protocol import FeedOpened, FeedStatus
+from hapticd.service.rig import Rig
+from hapticd.servo import state as loop
+from hapticd.servo.inbox import Inbox, post_load
+from hapticd.servo.servo import Servo, permission
+
+LOOK = 0.02  # s between looks at whether to close
+
+
+class Stick:
+    """One device, as a pair of levers."""
+
+    def __init__(self, servo: Servo, profile: LeverProfile) -> None:
+        port = servo.ports[0]
+        self.servo, self.inbox, self._probe = servo, port.channel.inbox, port.channel.probe
+        self._fit = profile.effect(port.driver.profile).fitted(port.driver.profile)
+
+    def read(self) -> tuple[float, float, int]:
+        """Its deflections, from -1 to 1, and its buttons."""
+        x, y = (
+            max(-1.0, min((at - centre) / self._fit.throw, 1.0))
+            for at, centre in zip(self._probe.position, self._fit.centre, strict=False)
+        )
+        return x, y, self._probe.buttons & 0xFFFF_FFFF
+
+
+class Feed:
+    """What each datagram does. It has no socket and no clock of its own."""
+
+    def __init__(self, servos: Sequence[Servo], profile: LeverProfile, key: bytes | None) -> None:
+        sides = [0, 1] if len(servos) == 2 else [int(profile.single == "right")]
+        self._sticks = {
+            side: Stick(servo, profile) for side, servo in zip(sides, servos, strict=True)
+        }
+        self.profile, self._key, self.gate = profile, key, Gate(keyed=key is not None)
+        post_load(Inbox(), Vec(0.0, 0.0, 0.0))  # compiled now, and not at the first packet
+        self.accepted = self.paused = 0
+        self.dropped: Counter[Flaw] = Counter()
+        self.state: State = "off"  # as the sender was last told
+
+    def receive(self, data: bytes, sender: object, now: float) -> bytes | None:
+        """Act on a datagram. Returns the reply, if it gets one."""
+        try:
+            packet = Packet.unpack(data, self._key)
+        except Dropped as dropped:
+            self.dropped[dropped.flaw] += 1
+            return None
+        left, right = (self._sticks[n].read() if n in self._sticks else (0, 0, 0) for n in (0, 1))
+        levers, buttons = (*left[:2], *right[:2]), (left[2], right[2])
+        ruling, enabled = self.gate.rule(packet, sender, now), self.profile.enabled(buttons)
+        state: State
+        if ruling == "session" or ruling == "busy" or ruling == "late":
+            self.dropped[ruling] += 1
+            if ruling == "late":
+                return None
+            state, session = "busy" if ruling == "busy" else "join", self.gate.offer(now)
+        else:
+            if ruling == "fresh" and enabled:  # otherwise the loop fades the last load by itself
+                self._post(packet)
+            self.accepted += 1
+            self.paused += ruling == "paused"
+            state = self.state = self._state(enabled, ruling == "paused")
+            session = self.gate.session
+        commands = self.profile.commands(levers if state in ("running", "paused") else [0.0] * 4)
+        reply = Reply(state, session, packet.sequence, packet.time, levers, commands, buttons)
+        return reply.pack(self._key)
+
+    def _post(self, packet: Packet) -> None:
+        profile = self.profile
+        scales = profile.joint_scales if packet.kind == Kind.JOINTS else profile.wrench_scales
+        felt = profile.felt(packet.loads(), scales)
+        for side, stick in self._sticks.items():
+            post_load(stick.inbox, Vec(felt[2 * side], felt[2 * side + 1], 0.0))
+
+    def _state(self, enabled: bool, paused: bool) -> State:
+        states = {stick.servo.state for stick in self._sticks.values()}
+        if states != {loop.State.RUNNING}:
+            return "fault" if loop.State.FAULT in states else "off"
+        return "released" if not enabled else "paused" if paused else "running"
+
+
+class Listener:
+    """A feed's socket, and the thread that serves it."""
+
+    def __init__(self, feed: Feed, beside: socket.socket, port: int) -> None:
+        """It listens on the same address as the service's socket, `beside`."""
+        host, _, *scope = beside.getsockname()
+        self._socket = socket.socket(beside.family, socket.SOCK_DGRAM)
+        try:
+            self._socket.bind((host, port, *scope))
+        except OSError as error:
+            self._socket.close()
+            raise HapticError(
+                f"Cannot open the feed on UDP {host}:{port}: {error.strerror}. Choose another port."
+            ) from None
+        self._socket.settimeout(LOOK)
+        self._feed, self.port = feed, self._socket.getsockname()[1]
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="hapticd-feed", daemon=True)
+        self._thread.start()
+
+    def status(self) -> FeedStatus:
+        feed, sender = self._feed, self._feed.gate.sender
+        heard = isinstance(sender, tuple) and time.monotonic() - feed.gate.heard <= SILENCE
+        return FeedStatus(
+            port=self.port,
+            state=feed.state if heard else "silent",
+            sender="{}:{}".format(*sender) if isinstance(sender, tuple) else None,
+            accepted=feed.accepted,
+            paused=feed.paused,
+            dropped=dict(feed.dropped),
+        )
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        with self._socket:
+            while not self._closing.is_set():
+                # No packet; or, on Windows, word that the last reply found nobody.
+                with suppress(OSError):
+                    data, sender = self._socket.recvfrom(1 << 16)
+                    if reply := self._feed.receive(data, sender, time.monotonic()):
+                        self._socket.sendto(reply, sender)
+
+
+class Feeds:
+    """The service's feed, of which there is one or none."""
+
+    def __init__(self, rig: Rig, beside: socket.socket, token: str | None) -> None:
+        self._rig, self._beside, self._key = rig, beside, token.encode() if token else None
+        self._listener: Listener | None = None
+        self._lock = threading.Lock()
+
+    def status(self) -> FeedStatus | None:
+        return listener.status() if (listener := self._listener) else None
+
+    def open(self, profile: LeverProfile, port: int) -> FeedOpened:
+        """Make each device a lever, and listen. This replaces any feed that is open."""
+        self.close()
+        devices = self._rig.devices
+        feed = Feed([device._servo for device in devices], profile, self._key)
+        verdicts = [
+            device.load(Scene(effects=[profile.effect(device.profile)])).verdict
+            for device in devices
+        ]
+        with self._lock:
+            # Control may have been lost meanwhile. If it is lost after this, `close` is to come.
+            permission.get()(loop.Order.NOTHING)
+            self._listener = listener = Listener(feed, self._beside, port)
+        keyed = self._key is not None
+        return FeedOpened(port=listener.port, keyed=keyed, profile=profile, verdicts=verdicts)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._listener:
+                self._listener.close()
+            self._listener = None

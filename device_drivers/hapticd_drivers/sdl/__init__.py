@@ -1,7 +1,8 @@
 """Joysticks and wheels that the system drives, and plain gamepads, through SDL2."""
 
-from hapticd.servo.driver import Plugin
+from hapticd.servo.gamepad import GamepadPlugin
 from hapticd_drivers.sdl.discovery import find
 from hapticd_drivers.sdl.driver import Joystick
+from hapticd_drivers.sdl.gamepad import Controller
 
-PLUGIN = Plugin(Joystick, find)
+PLUGIN = GamepadPlugin(Joystick, find, gamepad=Controller)

@@ -1,0 +1,107 @@
+"""From the operator's hands to the six valves."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hapticd.errors import DeviceError
+from hapticd.excavator.linkage import JOINTS, Floats, specs, sweeps
+from hapticd.excavator.machine import Machine
+from hapticd.excavator.simulator import Excavator, State
+from hapticd.levers.gate import SILENCE
+from hapticd.levers.link import FeedLink
+from hapticd.levers.profile import LeverProfile
+from hapticd.servo.gamepad import Thumbs
+
+TRAVEL = 2  # the joysticks' button for the tracks; the next, if this is the dead man's
+CATCH = 0.03  # of a lever's throw, within which it takes over its cylinder
+USUAL_MOMENT = 140.5e3 * 9.85  # N m: bucket force by reach, of the machine that profiles suit
+TROUBLES = {
+    None: "The joysticks do not answer. Check the service, and attach them again.",
+    "off": "The joysticks' force is stopped. Attach them again.",
+    "fault": "The joysticks have a fault. Reset it, and attach them again.",
+    "busy": "Another simulator is feeding the joysticks. Stop it.",
+    "join": "The joysticks' feed does not admit this cab. Attach them again.",
+}
+
+
+class Hands(NamedTuple):
+    """What one input asks for."""
+
+    profile: LeverProfile
+    levers: Sequence[float] | None  # None while they are busy with the tracks
+    tracks: Sequence[float]
+
+    def valves(self) -> Floats:
+        band, tracks = self.profile.dead_band, np.asarray(self.tracks, float)
+        tracks = np.sign(tracks) * np.clip((np.abs(tracks) - band) / (1 - band), 0, 1)
+        return np.array([*self.profile.commands(self.levers or [0.0] * 4), *tracks])
+
+
+def profile_for(machine: Machine, profile: LeverProfile | None = None) -> LeverProfile:
+    """With scales to suit the machine, so that a mini's stall is felt as much as a large one's."""
+    figures = specs(machine)
+    share = figures["bucket_force"] * figures["max_reach"] / USUAL_MOMENT
+    scales = tuple(share * each for each in LeverProfile().joint_scales)
+    return (profile or LeverProfile()).replace(joint_scales=scales)
+
+
+def on_gamepad(thumbs: Thumbs, profile: LeverProfile) -> Hands | None:
+    """None while the dead-man button is up."""
+    held = profile.enabled([thumbs.buttons])
+    return Hands(profile, thumbs.levers, thumbs.triggers) if held else None
+
+
+class Joysticks:
+    def __init__(self, link: FeedLink) -> None:
+        self._link, self._patient_until = link, time.monotonic() + 2 * SILENCE
+
+    def exchange(self, state: State) -> Hands | None:
+        """None until the first reply, and while the dead-man button is up."""
+        reply = self._link.send_joint_loads(state.loads.tolist(), time=state.time)
+        answer, profile = reply.state if reply else None, self._link.profile
+        if answer == "released" or (
+            answer in (None, "join") and time.monotonic() < self._patient_until
+        ):
+            return None
+        if reply is None or answer in TROUBLES:
+            raise DeviceError(TROUBLES[answer])
+        travel = TRAVEL + (profile.dead_man == TRAVEL)
+        left, right = (each >> (travel - 1) & 1 for each in reply.buttons)
+        if not (left or right):
+            return Hands(profile, reply.levers, (0.0, 0.0))
+        x, y = reply.levers[:2] if left else reply.levers[2:]
+        return Hands(profile, None, (y + x, y - x))
+
+
+class Takeover:
+    """Position control, in which a cylinder is held until its lever comes to where it is."""
+
+    def __init__(self, excavator: Excavator) -> None:
+        self._excavator, self._sweeps = excavator, sweeps(excavator.machine)
+        self._throw = np.linspace(-1, 1, len(self._sweeps[0].angles))
+        self._caught, self._gaps, self._facing = np.zeros(4, bool), np.full(4, np.nan), 0
+
+    @property
+    def waiting(self) -> tuple[str, ...]:
+        return tuple(name for name, caught in zip(JOINTS, self._caught, strict=True) if not caught)
+
+    def release(self, joints: slice | np.ndarray = slice(None)) -> None:
+        self._caught[joints], self._gaps[joints] = False, np.nan
+
+    def valves(self, levers: Sequence[float], profile: LeverProfile, state: State) -> Floats:
+        swing, *angles = state.angles
+        if not self._caught[0]:  # its lever spans the half turn that the cab is in
+            self._facing = 2 * round(swing / math.pi)
+        wanted = np.array(profile.replace(dead_band=0.0).commands(levers))
+        wanted[0] += self._facing
+        pairs = zip(angles, self._sweeps, strict=True)
+        at = [2 * swing / math.pi, *(np.interp(a, each.angles, self._throw) for a, each in pairs)]
+        gaps = wanted - at
+        self._caught |= (np.abs(gaps) < CATCH) | (gaps * self._gaps < 0)
+        self._gaps = gaps
+        valves = self._excavator.valves_for_levers(np.where(self._caught, wanted, at).tolist())
+        return np.where(self._caught, valves, 0.0)

@@ -21,6 +21,7 @@ bench: .venv/installed
 	$(BIN)/hapticd bench tick
 	$(BIN)/hapticd bench loop
 	$(BIN)/hapticd bench service
+	$(BIN)/hapticd bench feed
 
 schema: .venv/installed
 	$(BIN)/hapticd serve --schema > docs/protocol.json

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from hapticd._version import __version__
-from hapticd.cli import bench, devices, recordings, rendering, sample, service, soil, table, texture
+from hapticd.cli import (
+    bench,
+    devices,
+    feed,
+    recordings,
+    rendering,
+    sample,
+    service,
+    soil,
+    table,
+    texture,
+)
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
 
@@ -60,7 +71,7 @@ for _command in (
         soil.soil,
         bench.bench,
     ),
-    *(service.serve, service.status, service.stop, service.reset, service.doctor),
+    *(service.serve, service.status, service.stop, service.reset, service.doctor, feed.feed),
     *(recordings.export, recordings.replay, devices.devices, table.table),
 ):
     main.add_command(_command)

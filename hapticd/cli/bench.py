@@ -1,4 +1,4 @@
-"""`bench tick` and `bench loop`."""
+"""The `bench` commands."""
 
 from pathlib import Path
 from typing import Any
@@ -89,3 +89,18 @@ def service(rate: float, seconds: float, as_json: bool) -> None:
         ),
     ]
     common.emit(result, "\n".join(lines), as_json)
+
+
+@bench.command()
+@click.option("--rate", default=1000.0, show_default=True, help="Hz, from 1000 to 8000.")
+@click.option("--seconds", type=click.FloatRange(1, 600), default=10.0, show_default=True)
+@common.as_json
+def feed(rate: float, seconds: float, as_json: bool) -> None:
+    """From a packet of the force feed to the first tick that uses it."""
+    from hapticd.jobs.feed_bench import feed_figures
+
+    with common.progress_bars() as progress:
+        result = feed_figures(rate, seconds, progress)
+    delays = (f"{name} {result[f'delay_{name}'] * 1e3:.2f} ms" for name in ("p50", "p99", "max"))
+    text = f"{result['packets']} packets to two simulated joysticks at {rate:g} Hz: "
+    common.emit(result, text + ", ".join(delays), as_json)

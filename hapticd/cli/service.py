@@ -2,21 +2,26 @@
 
 import json
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hapticd.cli import common
 
-devices = click.option(
-    "--device", multiple=True, help="The driver's name; twice for left and right.  [default: sim]"
-)
+if TYPE_CHECKING:
+    from hapticd.service.protocol import ServiceStatus
+
+
+def devices(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text = f"The driver's name; twice for left and right.  [default: {default}]"
+    return click.option("--device", multiple=True, help=text)
 
 
 @click.command()
 @click.option("--config", metavar="NAME", help="Saved settings, which other options override.")
-@devices
+@devices("sim")
 @click.option("--rate", type=float, help="Hz, from 1000 to 8000.  [default: the device's]")
 @common.wait
 @common.limits
@@ -43,7 +48,7 @@ def serve(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Own a device, and let clients drive it over JSON-RPC."""
+    """Own a device or two, and let clients drive them over JSON-RPC."""
     from hapticd.service.config import Config
 
     if schema:
@@ -98,14 +103,30 @@ def status(connect: str, as_json: bool) -> None:
     with common.connected(connect) as client:
         now = client.status()
     lines = [
-        f"{now.device}{' (simulated)' * now.simulated} is {now.state} at {now.rate:g} Hz: "
-        f"{now.ticks} ticks, {now.missed} missed, with {now.granted}{common.exchanges(now)}",
+        *(
+            f"{each.device}{' (simulated)' * each.simulated} is {each.state} at {each.rate:g} Hz: "
+            f"{each.ticks} ticks, {each.missed} missed, with {each.granted}{common.exchanges(each)}"
+            for each in filter(None, (now, now.second))
+        ),
         f"In control: {now.controller!r}. Clients: {now.clients}",
         *([f"Fault {now.fault.cause}: {now.fault.message}"] if now.fault else []),
     ]
+    if now.feed:
+        lines.append(feed_line(now))
     if now.recording and (now.recording.active or now.recording.error):
         lines.append(now.recording.error or f"Recording to {now.recording.file}")
     common.emit(now.model_dump(mode="json"), "\n".join(lines), as_json)
+
+
+def feed_line(now: "ServiceStatus") -> str:
+    feed = now.feed
+    assert feed is not None
+    dropped = ", ".join(f"{count} {flaw}" for flaw, count in feed.dropped.items()) or "none"
+    return (
+        f"Feed on UDP port {feed.port}: {feed.state}. Packets from {feed.sender or 'nobody'}: "
+        f"{feed.accepted} accepted, {feed.paused} of them paused. Dropped: {dropped}. "
+        f"Stale ticks: {now.run.stale} of {now.run.ticks}"
+    )
 
 
 @click.command()

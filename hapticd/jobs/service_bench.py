@@ -27,14 +27,14 @@ Delays = dict[str, list[float]]
 
 
 @contextmanager
-def _service(rate: float) -> Iterator[int]:
+def separate_service(rate: float, *options: str) -> Iterator[int]:
     """A service with a library of its own. Gives its port."""
     command = [sys.executable, "-m", "hapticd", "serve", "--port=0", f"--rate={rate}", "--json"]
     with tempfile.TemporaryDirectory() as home:
         settings = {**os.environ, "HAPTICD_HOME": home, "HAPTICD_TOKEN": ""}
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            command, env=settings, stdout=pipe, stderr=pipe, text=True
+            [*command, *options], env=settings, stdout=pipe, stderr=pipe, text=True
         ) as service:
             try:
                 assert service.stdout is not None
@@ -107,7 +107,7 @@ def service_figures(rate: float, seconds: float, progress: Progress) -> dict[str
     wanted, ready = context.Event(), context.Semaphore(0)
     counts = {name: np.zeros(2, int) for name in ("idle", "loaded", "changing")}
     delays: Delays = {"plain": [], "change": []}
-    with _service(rate) as port, connect(port=port) as client:
+    with separate_service(rate) as port, connect(port=port) as client:
         with ExitStack() as subscribers:
             for _ in range(SUBSCRIBERS):
                 subscribers.enter_context(_process(port, wanted, ready, target=_subscribe))

@@ -1,5 +1,6 @@
 """The units that tables state, and their sizes in SI."""
 
+import re
 import unicodedata
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeVar
@@ -7,13 +8,14 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Quantity = Literal["time", "length", "force", "speed", "frequency", "number"]
+Quantity = Literal["time", "length", "force", "torque", "speed", "frequency", "number"]
 Values = TypeVar("Values", float, NDArray[np.float64])
 
 SI: dict[Quantity, str] = {
     "time": "s",
     "length": "m",
     "force": "N",
+    "torque": "N m",
     "speed": "m/s",
     "frequency": "Hz",
     "number": "a plain number",
@@ -22,6 +24,7 @@ EXAMPLES: dict[Quantity, str] = {
     "time": "s, ms, us, ns, min or h",
     "length": "m, cm, mm, um, nm, angstrom or inch",
     "force": "N, mN, uN, kN, gf, kgf or lbf",
+    "torque": "a force times a length, such as Nm, kN m or lbf-ft",
     "speed": "a length over a time, such as mm/s",
     "frequency": "Hz or kHz",
     "number": "1 or %",
@@ -80,12 +83,16 @@ _UNITS = {
     for size, spellings in sizes.items()
     for spelling in spellings.split()
 }
+# With nothing between its factors, only the capital tells Nm from nanometres.
+_PRODUCT = re.compile(r"([kKm]?N)(mm?)|(\w+)[-·⋅*. ](\w+)")
 
 
 def find_unit(text: str) -> Unit | None:
     """The unit with this spelling, in any case: nobody here measures in meganewtons."""
-    if text == "Nm":  # a torque, not nanometres
-        return None
+    if product := _PRODUCT.fullmatch(text):
+        parts = [part for part in map(find_unit, filter(None, product.groups())) if part]
+        if sorted(part.quantity for part in parts) == ["force", "length"]:
+            return Unit("torque", parts[0].size * parts[1].size)
     if text.count("/") == 1:
         way, time = (find_unit(part) for part in text.split("/"))
         is_speed = way and time and (way.quantity, time.quantity) == ("length", "time")

@@ -133,7 +133,7 @@ def test_real_replies_fit_the_published_schema(server, raw):
         "calibrate": {"measured": {"device": "sim", "simulated": True}},
         "perform": {"task": "soil"},
     }
-    client, last = raw(server.port), {"perform": 1, "release": 2}
+    client, last = raw(server.port), {"open_feed": 1, "perform": 2, "release": 3}
     for method in sorted(published["methods"], key=lambda method: last.get(method["name"], 0)):
         reply = client.call(method["name"], **given.get(method["name"], {}))
         jsonschema.validate(reply["result"], {**published, **method["result"]["schema"]})

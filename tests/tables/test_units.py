@@ -39,7 +39,7 @@ def test_headings(read, heading, name, quantity, size):
     [
         ("t,x (furlong)", "'furlong' is not a known unit"),
         ("t,x (10^-3 m)", "not a known unit"),
-        ("t,x (Nm)", "not a known unit"),
+        ("t,x (Nm)", "unit of torque"),
         ("t,x (N)", "unit of force, not of length"),
         ("t,x\ns,furlong", "'furlong' is not a known unit"),
         ("t,x (cm)\ns,mm", "'cm or mm'"),

@@ -1,0 +1,189 @@
+"""`feed listen`, `feed replay` and `feed profile`."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hapticd.cli import common, service
+from hapticd.errors import DeviceError, FaultError
+
+if TYPE_CHECKING:
+    from hapticd.client import Client
+    from hapticd.levers.link import FeedLink
+    from hapticd.levers.profile import LeverProfile
+    from hapticd.service.protocol import ServiceStatus
+
+FEED_PORT = 4445
+LOOK = 0.2  # s between looks at the service
+
+
+@click.group()
+def feed() -> None:
+    """Feel a simulator's loads on one or two joysticks."""
+
+
+def _session_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        common.as_json,
+        common.overwrite,
+        click.option("--record", metavar="NAME", help="Record to the service's library."),
+        click.option("--profile", metavar="NAME", help="A lever profile.  [default: ISO]"),
+        common.limits,
+        click.option("--config", metavar="NAME", help="Saved settings for its own service."),
+        common.connect,
+        service.devices("two simulated joysticks"),
+    ):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def _client(device: tuple[str, ...], connect: str | None, config: str | None) -> Iterator["Client"]:
+    """Of a running service, or of one in this process."""
+    import hapticd
+
+    if connect is not None:
+        if device or config:
+            raise click.UsageError("With --connect, the devices are the service's choice.")
+        with common.connected(connect) as client:
+            yield client
+        return
+    from hapticd.service.config import Config
+    from hapticd.service.server import serving
+
+    pair = ("sim-joystick:left", "sim-joystick:right")
+    settings = Config(device=pair, port=0) if config is None else Config.load(config)
+    settings = settings.replace(device=device or settings.device)
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    with serving(settings) as port, hapticd.connect(host, port, token=settings.token()) as client:
+        click.echo(f"The service is on TCP port {port}, for `hapticd stop --connect`.", err=True)
+        yield client
+
+
+@contextmanager
+def _fed(
+    port: int,
+    profile: str | None,
+    limits: dict[str, float],
+    record: str | None,
+    overwrite: bool,
+    **where: Any,
+) -> Iterator[tuple["Client", "FeedLink"]]:
+    with ExitStack() as opened:
+        client = opened.enter_context(_client(**where))
+        if limits:
+            client.limit(**limits)
+        if record is not None:
+            click.echo(f"Recording to {client.record(record, overwrite=overwrite).file}", err=True)
+        link = opened.enter_context(client.feed(profile, port=port))
+        click.echo(_described(link.profile), err=True)
+        yield client, link
+
+
+def _running(client: "Client") -> "ServiceStatus":
+    status = client.status()
+    if status.fault:
+        raise FaultError(status.fault.cause, status.fault.message)
+    if status.feed is None:
+        raise DeviceError("The feed closed: no heartbeat reached the service in time.")
+    if status.state != "running":
+        raise DeviceError("Another client stopped the force.")
+    return status
+
+
+def _summarise(status: "ServiceStatus", as_json: bool) -> None:
+    assert status.feed is not None
+    counts = {"simulated": status.simulated, "ticks": status.run.ticks, "stale": status.run.stale}
+    common.emit(status.feed.plain() | counts, service.feed_line(status), as_json)
+
+
+@feed.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=FEED_PORT, show_default=True)
+@click.option("--seconds", type=click.FloatRange(0, 1e9), help="[default: until Ctrl-C]")
+@_session_options
+def listen(port: int, seconds: float | None, as_json: bool, **session: Any) -> None:
+    """Hold control and keep the feed open, so that a simulator needs only UDP."""
+    with _fed(port, **session) as (client, link):
+        click.echo(f"Listening on UDP port {link.port}", err=True)
+        began, shown, news, status = time.monotonic(), 0.0, None, _running(client)
+        with suppress(KeyboardInterrupt):
+            while seconds is None or time.monotonic() - began < seconds:
+                time.sleep(LOOK)
+                status, now = _running(client), time.monotonic()
+                if status.feed != news and now - shown >= 1.0:
+                    click.echo(service.feed_line(status), err=True)
+                    shown, news = now, status.feed
+    _summarise(status, as_json)
+
+
+@feed.command()
+@click.argument("table", type=common.FILE)
+@click.option("--frame", type=click.Choice(["ros", "unity", "unreal"]), default="ros")
+@click.option("--rate", type=float, help="Rows a second, for a table with no times.")
+@common.units
+@common.part
+@_session_options
+def replay(
+    table: Path,
+    frame: str,
+    rate: float | None,
+    units: dict[str, str],
+    part: str | None,
+    as_json: bool,
+    **session: Any,
+) -> None:
+    """Feel logged loads: t with swing, boom, stick, bucket, or with fx, fy, fz, tx, ty, tz."""
+    from hapticd.levers.log import LoadLog
+
+    log, looked = LoadLog.read(table, units, part, rate), 0.0
+    common.say_how_read(log.notes)
+    with _fed(0, **session) as (client, link), common.progress_bars() as progress:
+        for now in log.play(link, frame):
+            if now - looked > LOOK:
+                looked = now
+                _running(client)
+                progress("Replaying", now / log.seconds)
+        status = _running(client)
+    _summarise(status, as_json)
+
+
+@feed.command()
+@click.argument("name", required=False)
+@click.option("--pattern", type=click.Choice(["iso", "sae"]))
+@click.option("--dead-band", type=float, help="A share of the throw, up to 0.5.")
+@click.option("--mode", type=click.Choice(["resist", "direct"]))
+@click.option("--strength", type=float, help="A share of the stiffest lever that a device holds.")
+@click.option("--centring", type=float, help="The share of that which is there with no load.")
+@click.option("--joint-scales", type=float, nargs=4, help="N m: swing, boom, stick, bucket.")
+@click.option("--wrench-scales", type=float, nargs=4, help="N left, up and out; N m of pitch.")
+@click.option("--dead-man", type=int, help="A button to hold, from 1; 0 for none.")
+@click.option("--single", type=click.Choice(["left", "right"]), help="The side of a lone stick.")
+@click.option("--save", metavar="NAME", help="Save it in the library, or to a path.")
+@common.overwrite
+@common.as_json
+def profile(
+    name: str | None, save: str | None, overwrite: bool, as_json: bool, **options: Any
+) -> None:
+    """Show a lever profile, with any changes, and save it."""
+    from hapticd.levers.profile import LeverProfile
+
+    changes = {key: value for key, value in options.items() if value is not None}
+    if changes.get("dead_man") == 0:
+        changes["dead_man"] = None
+    chosen = (LeverProfile() if name is None else LeverProfile.load(name)).replace(**changes)
+    result, text = {**chosen.plain(), "mapping": chosen.mapping()}, _described(chosen)
+    if save is not None:
+        result["out"] = str(chosen.save(save, overwrite=overwrite))
+        text += f"\nWrote {result['out']}"
+    common.emit(result, text, as_json)
+
+
+def _described(chosen: "LeverProfile") -> str:
+    keys = (f"{key} = {json.dumps(value)}" for key, value in chosen.plain().items())
+    moves = (f"{lever + ':':28}{move}" for lever, move in chosen.mapping().items())
+    return "\n".join([*keys, *moves])

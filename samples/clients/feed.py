@@ -1,0 +1,55 @@
+"""A boom that is harder to lower, the deeper it is.
+
+    hapticd feed listen
+    python feed.py [PORT [SECONDS [HOST]]]
+
+It needs only the standard library. If the service has a token, set HAPTICD_TOKEN.
+"""
+
+import hmac
+import os
+import socket
+import struct
+import sys
+import time
+
+LOAD, REPLY = struct.Struct("<4sBBBxQQd6f"), struct.Struct("<4sBBxxQQd4f4f2I")
+JOINTS, STEP = 1, 0.01
+KEY = os.environ.get("HAPTICD_TOKEN", "").encode()
+
+
+def mac(body):
+    return hmac.digest(KEY, body, "sha256")[:16] if KEY else bytes(16)
+
+
+def main(port="4445", seconds="60", host="127.0.0.1"):
+    link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    link.connect((host, int(port)))
+    link.setblocking(False)
+    session = answered = replies = 0
+    depth = boom = 0.0
+    first = time.time_ns()  # a later run never repeats a sequence number
+    for sequence in range(first, first + round(float(seconds) / STEP)):
+        loads = 0, 500e3 * depth, 0, 0, 0, 0  # the soil pushes the boom up
+        body = LOAD.pack(b"HFED", 1, JOINTS, 0, session, sequence, time.perf_counter(), *loads)
+        try:
+            link.send(body + mac(body))
+            while data := link.recv(256):
+                if len(data) == REPLY.size + 16 and hmac.compare_digest(
+                    data[-16:], mac(data[:-16])
+                ):
+                    reply = REPLY.unpack_from(data)
+                    if answered < reply[4] <= sequence:
+                        session, answered, boom = reply[3], reply[4], reply[11]
+                        replies += 1
+        except (BlockingIOError, ConnectionError):
+            pass  # no more replies yet, or nobody is listening
+        if sequence - answered > 25:  # an old command must not keep the machine moving
+            boom = 0.0
+        depth = max(depth - boom * STEP, 0.0)
+        time.sleep(STEP)
+    print(f"{replies} replies, boom command {boom:.2f}, depth {depth:.2f} m")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -11,6 +11,7 @@ from hapticd.cli import (
     bench,
     devices,
     excavator,
+    feed,
     recordings,
     rendering,
     sample,
@@ -72,7 +73,7 @@ for _command in (
         excavator.excavator,
         bench.bench,
     ),
-    *(service.serve, service.status, service.stop, service.reset, service.doctor),
+    *(service.serve, service.status, service.stop, service.reset, service.doctor, feed.feed),
     *(recordings.export, recordings.replay, devices.devices, table.table),
 ):
     main.add_command(_command)

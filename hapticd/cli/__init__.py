@@ -19,6 +19,7 @@ from hapticd.cli import (
     soil,
     table,
     texture,
+    training,
 )
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
@@ -61,6 +62,8 @@ def main() -> None:
     """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
+excavator.excavator.add_command(training.train)
+excavator.excavator.add_command(training.replay)
 for _command in (
     *(
         rendering.demo,

@@ -43,7 +43,7 @@ def _session_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _client(device: tuple[str, ...], connect: str | None, config: str | None) -> Iterator["Client"]:
+def served(device: tuple[str, ...], connect: str | None, config: str | None) -> Iterator["Client"]:
     """Of a running service, or of one in this process."""
     import hapticd
 
@@ -75,7 +75,7 @@ def _fed(
     **where: Any,
 ) -> Iterator[tuple["Client", "FeedLink"]]:
     with ExitStack() as opened:
-        client = opened.enter_context(_client(**where))
+        client = opened.enter_context(served(**where))
         if limits:
             client.limit(**limits)
         if record is not None:

@@ -11,8 +11,9 @@ import numpy as np
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.excavator.autopilot import PERIOD, Valves
 from hapticd.excavator.controls import Hands, Joysticks, Takeover, on_gamepad
-from hapticd.excavator.journal import Journal, Recorder
+from hapticd.excavator.journal import Journal
 from hapticd.excavator.linkage import Floats
+from hapticd.excavator.recorder import Recorder
 from hapticd.excavator.simulator import RATE, Excavator, State
 from hapticd.excavator.trench import Score, Trench
 from hapticd.excavator.trenching import demonstration

@@ -3,20 +3,18 @@
 import hashlib
 import json
 import math
-import threading
 import zipfile
 import zlib
-from array import array
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, Strict
 
 from hapticd._version import __version__
-from hapticd.errors import HapticError, InputError
+from hapticd.errors import InputError
 from hapticd.excavator.linkage import Floats
 from hapticd.excavator.machine import Machine
 from hapticd.excavator.simulator import RATE, Excavator
@@ -133,53 +131,6 @@ class _Surveyed(Site):
 
     def heights(self) -> Floats:
         return self._heights
-
-
-class Recorder:
-    """Works a new excavator's valves, and notes each change. Any thread may ask for the journal."""
-
-    def __init__(self, excavator: Excavator, task: Trench | None = None) -> None:
-        state = excavator.state()
-        if state.time:
-            raise InputError("This excavator has already run, so it could not be replayed.")
-        if task:
-            task.check(excavator)
-        self.excavator, self.task, self.steps, self.scripted = excavator, task, 0, False
-        self._angles, self._changes = tuple(state.angles.tolist()), array("i")
-        self._lock = threading.RLock()
-        excavator.place(self._angles)  # as a replay will, with the same rounding
-        excavator.step([0, 0, 0, 0], 0.0)  # which compiles
-
-    def step(self, valves: ArrayLike, steps: int) -> None:
-        """Hold four or six valves."""
-        counts = np.round(np.asarray(valves, float) * OPEN)
-        with self._lock:
-            if self.steps + steps > MAX_STEPS or len(self._changes) >= ROW[1] * MAX_CHANGES:
-                raise HapticError("The journal is full, at four hours. Save it, and start afresh.")
-            self.excavator.step(counts / OPEN + 0.0, steps / RATE)  # no -0.0, which is not stored
-            row = array("i", [*map(int, counts), 0, 0][:6])
-            if steps and row != self._changes[-6:]:
-                self._changes.extend([self.steps, *row])
-            self.steps += steps
-
-    def journal(self) -> Journal:
-        """Of the run so far."""
-        worksite = self.excavator.worksite
-        site, heights = worksite.site, worksite.original
-        with self._lock:
-            header = Header(
-                scripted=self.scripted,
-                machine=self.excavator.machine,
-                site=Site(**{**dict(site), "heightmap": site.heightmap and site.heightmap.name}),
-                shape=heights.shape,
-                task=self.task,
-                angles=self._angles,
-                steps=self.steps,
-                digest=digest(self.excavator),
-                score=self.task and self.task.score(self.excavator),
-            )
-            changes = np.array(self._changes, np.int32).reshape(-1, ROW[1])
-        return Journal(header, changes, heights if heights.any() else None)
 
 
 class Replay:

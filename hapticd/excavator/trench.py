@@ -29,7 +29,7 @@ class Trench(Model):
     depth: Length  # below z = 0, at the start
     fall: Annotated[Number, Field(ge=-0.3, le=0.3)] = 0.0  # m deeper for each m towards the end
     tolerance: Length = 0.05  # above and below the grade
-    par: Annotated[Number, Field(ge=1, le=14_400)] = 300.0  # s
+    par: Annotated[Number, Field(ge=1, le=14_400)] = 180.0  # s
 
     @model_validator(mode="after")
     def _it_has_a_length(self) -> Self:
@@ -43,8 +43,8 @@ class Trench(Model):
         machine = Machine.load(machine)
         reach, bucket = specs(machine)["max_reach"], machine.bucket
         return cls(
-            start=(round(0.74 * reach, 1), 0.0),
-            end=(round(0.52 * reach, 1), 0.0),
+            start=(round(0.7 * reach, 1), 0.0),
+            end=(round(0.48 * reach, 1), 0.0),
             width=bucket.width,
             depth=round(0.5 * bucket.length, 2),
             tolerance=max(round(bucket.length / 30, 2), 0.01),
@@ -78,8 +78,10 @@ class Trench(Model):
         along = np.clip(self._local(x, y)[0], 0, self.length)
         return np.asarray(-self.depth - self.fall * along)
 
-    def contains(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.bool_]:
-        return np.asarray(np.maximum(*self._beyond(x, y)) <= 0)
+    def contains(self, x: ArrayLike, y: ArrayLike, margin: float = 0.0) -> NDArray[np.bool_]:
+        """Whether it is over the floor, and `margin` or more from both sides."""
+        past, beside = self._beyond(x, y)
+        return np.asarray((past <= 0) & (beside <= -margin))
 
     def limit_at(self, x: ArrayLike, y: ArrayLike, excavator: Excavator) -> Floats:
         """The lowest z that may be dug: the floor, a ramp at each end, and sides that can stand."""
@@ -100,27 +102,26 @@ class Trench(Model):
                 f"The trench runs off the site, which ends at x = ±{half[0]:.3g} m and "
                 f"y = ±{half[1]:.3g} m. Move it, or give the site more `cells`."
             )
-        if min(self.width, self.length) < 2 * worksite.cell:
-            raise InputError(f"The trench must span two cells of {worksite.cell:.3g} m each way.")
+        if min(self.width, self.length) < 4 * worksite.cell:
+            raise InputError(f"The trench must span four cells of {worksite.cell:.3g} m each way.")
         x, y = _cells(excavator)
-        if not (worksite.original > self.grade_at(x, y) + self.tolerance)[
-            self.contains(x, y)
-        ].any():
+        high = worksite.original - self.grade_at(x, y) > self.tolerance
+        if not (high & self.contains(x, y, worksite.cell)).any():
             raise InputError("The ground is already at the trench's grade. Give it more `depth`.")
 
     def score(self, excavator: Excavator, z: Floats | None = None) -> "Score":
         """Of the ground as it is, or of other heights for the same cells."""
         self.check(excavator)
         worksite, state, (x, y) = excavator.worksite, excavator.state(), _cells(excavator)
-        z, floor = worksite.relief().z if z is None else z, self.contains(x, y)
-        limit = self.limit_at(x, y, excavator)
+        z, limit = worksite.relief().z if z is None else z, self.limit_at(x, y, excavator)
+        floor = self.contains(x, y, worksite.cell)  # a wall's place is known only to a cell
         error, short = (z - limit)[floor], np.minimum(limit, worksite.original) - z
 
         def volume(heights: Floats) -> float:
             return float(np.maximum(heights - self.tolerance, 0).sum() * worksite.cell**2)
 
         planned, left = volume((worksite.original - limit)[floor]), volume(error)
-        over, outside = volume(short[floor]), volume(short[~floor])
+        over, outside = volume(short[self.contains(x, y)]), volume(short[~self.contains(x, y)])
         within = float((np.abs(error) <= self.tolerance).mean())
         earthwork = max(1 - (left + over + outside) / planned, 0)
         pace = math.sqrt(self.par / max(state.time, self.par))

@@ -64,7 +64,7 @@ class Trencher(Autopilot):
         radius = min(foot + 0.7 * (above - self._grade(foot) - spare), 0.87 * self._reach)
         run, rise = max(radius - foot, 1e-3), above - self._grade(foot) - spare
         yield from self._over(swing, radius, z := above, ENTERING)
-        yield from self._go(swing, radius, z, ENTERING)
+        yield from self._go(swing, radius, z, ENTERING, close=0.01)  # or it would rub a wall
         for _ in range(round(40 / PERIOD)):
             state = self._excavator.state()
             if state.contact.fill > 0.85 or radius < self._near - 0.3 * size:

@@ -10,6 +10,8 @@ import pytest
 import hapticd
 from hapticd import conformance
 from hapticd.errors import DeviceError
+from hapticd.excavator import Excavator
+from hapticd.excavator.cab import Cab
 from hapticd.native import Vec
 from hapticd.scene.effects import ConstantForce
 from hapticd.scene.scene import Scene
@@ -226,3 +228,34 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
     library.load.cache_clear()
     (found,) = PLUGIN.find()
     assert 'pip install ".[sdl]"' in found.problem
+
+
+def test_a_gamepad_works_an_excavator_until_it_is_unplugged():
+    sdl, cab = library.load(), Cab(Excavator("mini"))
+    attach(STICK)
+    with pytest.raises(DeviceError, match="as a gamepad"):
+        cab.use_gamepad("sdl")
+    index = attach(GAMEPAD, product=2, axes=6, buttons=15)
+    cab.use_gamepad("sdl")
+    pad = sdl.SDL_JoystickOpen(index)
+    cab.turn(1)
+    assert not cab.valves.any()
+    # The left stick to the right, the right one back, and both triggers, the left in reverse.
+    for axis, count in enumerate((32767, 0, 0, 32767, 32767, 32767)):
+        sdl.SDL_JoystickSetVirtualAxis(pad, axis, count)
+    sdl.SDL_JoystickSetVirtualButton(pad, sdl.SDL_CONTROLLER_BUTTON_LEFTSHOULDER, 1)
+    cab.turn(1)
+    assert cab.valves.tolist() == [-1, 1, 0, 0, -1, 1]
+    cab.profile = cab.profile.replace(dead_man=1)
+    cab.turn(1)
+    assert cab.released and not cab.valves.any()
+    sdl.SDL_JoystickSetVirtualButton(pad, 0, 1)
+    cab.turn(1)
+    assert cab.valves.any()
+    sdl.SDL_JoystickClose(pad)
+    sdl.SDL_JoystickDetachVirtual(index)
+    cab.turn(1)
+    assert "unplugged" in cab.problem and not cab.valves.any()
+    cab.use_gamepad(None)
+    cab.turn(1)
+    assert cab.problem is None

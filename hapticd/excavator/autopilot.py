@@ -12,6 +12,7 @@ PERIOD = 0.02  # s between two looks
 Valves = Iterator[Floats]
 # Degrees, of the line from the pin to the tip.
 ENTERING, DRAGGING, CARRYING, DUMPING = -75.0, -100.0, -170.0, -40.0
+LEVEL_PATH = 120.0  # with the pitch at minus this, the teeth point 5° below the level
 
 
 class Autopilot:
@@ -42,7 +43,7 @@ class Autopilot:
         above = self._ground(swing, start - 0.3 * size, start + size).max() + 0.2 * size
         yield from self._over(swing, start, above, ENTERING)
         yield from self._go(swing, start, above, ENTERING)
-        radius, z = start, above
+        radius, z, pitch = start, above, ENTERING
         for _ in range(round(40 / PERIOD)):
             state = self._excavator.state()
             if state.contact.fill > 0.98 or radius <= near:
@@ -50,10 +51,12 @@ class Autopilot:
             if any(state.stalled):  # take a thinner slice
                 level, z = level + 0.004 * size, z + 0.004 * size
             elif self._gap(state, swing, radius, z) < 0.3 * size:
-                sinking = min(z - level, 0.6 * size * PERIOD)
-                radius, z = radius - 0.9 * size * PERIOD + sinking, z - sinking
-            pitch = np.interp(z, [level, max(above, level + 1e-3)], [DRAGGING, ENTERING])
-            yield self._valves(swing, radius, z, float(pitch))
+                # It sinks less steeply than the blade points, or the bucket's back would rub.
+                travel = 0.9 * size * PERIOD
+                sinking = min(z - level, travel * math.sin(math.radians(pitch + LEVEL_PATH)))
+                radius, z = radius - math.sqrt(travel**2 - sinking**2), z - sinking
+            pitch = float(np.interp(z, [level, max(above, level + 1e-3)], [DRAGGING, ENTERING]))
+            yield self._valves(swing, radius, z, pitch)
         radius = max(radius - 0.6 * size, near - 0.4 * size)
         yield from self._go(swing, radius, z + 0.6 * size, CARRYING, close=0.2)
 

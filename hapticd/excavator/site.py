@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, Strict, ValidationInfo, field_validator
 
 from hapticd.errors import InputError
+from hapticd.scene import library
 from hapticd.scene.model import Model, Number, Seed, looked_up
 from hapticd.scene.soil import GRAVITY, Gravity, Soil
 
@@ -32,6 +33,16 @@ class Site(Model):
     @classmethod
     def _look_up(cls, soil: Any, info: ValidationInfo) -> Any:
         return looked_up("soil", Soil.load, soil, info)
+
+    @field_validator("heightmap", mode="before")
+    @classmethod
+    def _find(cls, file: Any, info: ValidationInfo) -> Any:
+        if not isinstance(file, str | Path):
+            return file
+        try:
+            return library.locate("mesh", file, (info.context or {}).get("folder", Path()))
+        except InputError as error:
+            raise ValueError(str(error)) from None
 
     def heights(self) -> Floats:
         """In metres, by rows of rising y."""

@@ -58,7 +58,7 @@ def _arm(axes: Axes, machine: Machine, angles: Sequence[float]) -> None:
         axes.plot(np.real(ends), np.imag(ends), ".-", color=VIRTUAL if " " in name else INK)
     pin, tip = bars["bucket"]
     outline = pin + (tip - pin) * np.array(OUTLINE)
-    axes.fill(outline.real, outline.imag, color=REAL)
+    axes.fill(outline.real, outline.imag, color=REAL, zorder=2)
 
 
 def shift(title: str, log: Sequence[State], relief: Relief, original: np.ndarray) -> Figure:
@@ -78,5 +78,5 @@ def shift(title: str, log: Sequence[State], relief: Relief, original: np.ndarray
         sizes = [getattr(state.contact, part) / 1e3 for state in cut]
         forces.plot([state.time for state in cut], sizes, label=label, linewidth=0.9)
     forces.set(xlabel="Time (s)", ylabel="Resistance in the first cut (kN)")
-    forces.legend(frameon=False)
+    figure.legend(loc="outside lower right", ncols=4, frameon=False)
     return figure

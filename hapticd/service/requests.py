@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 from hapticd.errors import HapticError, InputError
 from hapticd.scene.model import Model, explained
-from hapticd.service.methods import METHODS, Method
+from hapticd.service.catalogue import METHODS, Method
 from hapticd.service.protocol import MAX_BATCH, MAX_CLIENTS, REQUEST_RATE, Code, Problem, Refusal
 from hapticd.service.wire import parse
 from hapticd.servo.servo import permission

@@ -6,7 +6,7 @@ from pydantic.json_schema import models_json_schema
 
 from hapticd.scene.model import Model
 from hapticd.scene.scene import Scene
-from hapticd.service.methods import METHODS
+from hapticd.service.catalogue import METHODS
 from hapticd.service.protocol import PROTOCOL, Code, Events, Problem, Telemetry
 
 _PLACE = "#/components/schemas/{model}"

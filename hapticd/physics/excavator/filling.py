@@ -21,7 +21,7 @@ from hapticd.physics.soil.terrain import Hold, between, centre_of, cut_down, pou
 # The bucket is empty when its teeth point this far down, and can be full when this far up.
 EMPTY, FULL = math.radians(-55.0), math.radians(20.0)
 DISCHARGE = 1.2  # capacities a second
-VISITS = 300_000  # cells that may slide in a second
+VISITS = 150_000  # cells that may slide in a second, which bounds the cost of a step
 _SPREAD = (0.7548776662466927, 0.5698402909980532)  # its multiples cover a square evenly
 
 
@@ -58,7 +58,9 @@ def pass_time(dig: Dig, hold: Hold, dt: float) -> None:
         lip = Vec(ahead * 0.25 * bucket.width, 0.0, 0.0)
         _scatter(dig, lip, 0.4 * bucket.width, bucket.width, falling)
     hold.origin, hold.heading = Vec(pose.tip.x, pose.tip.y, 0.0), pose.out * ahead
-    hold.radius = (0.5 * bucket.width + depth / terrain.tan_repose) * (facing_cut == 1.0)
+    hold.radius = 0.0
+    if facing_cut > 0.0:
+        hold.radius = 0.6 * bucket.width + LOOK * terrain.pitch.x + depth / terrain.tan_repose
     settle(terrain, hold, int(VISITS * dt) + 4)
 
 

@@ -101,7 +101,7 @@ def test_a_blend_is_felt_live_and_saved_as_a_scale(user):
     tab.blender.slider.setValue(75)
     user.until(lambda: felt(user).pattern.wavelength == pytest.approx(0.008))
     user.window.simulation.tuning.settings.load({"base_height": -0.1, "surface_stiffness": 9000})
-    user.until(lambda: "9000 N/m" in tab.feeler.verdict.text())
+    user.until(lambda: tab.feeler.verdict.isVisible() and tab.feeler.verdict.tone == "danger")
     user.click("End")
     user.state("idle")
     pick(user, "a")

@@ -134,7 +134,7 @@ class Gallery:
             plot.item.setYRange(top - 70, top + 5)
         for plot in self.traces.values():  # or a steady force's rounding would fill the plot
             forces = np.concatenate([y for _, y in plot.series.values()])
-            plot.item.setYRange(forces.min() - 1e-4, forces.max() + 1e-4)
+            plot.item.setYRange(forces.min() - 5e-4, forces.max() + 5e-4)
 
     def _describe(self, portraits: Sequence["Portrait"]) -> None:
         from hapticd.jobs.sampling.summary import rows

@@ -81,7 +81,7 @@ def train(
             click.echo("Dig. Ctrl-C ends the run and scores it.", err=True)
         problem = _work(cab, task, live, seconds)
     journal = cab.journal
-    if problem and not journal.header.steps:
+    if problem and not journal.changes[:, 1:].any():  # there is nothing to score or save
         raise HapticError(problem)
     if out:
         journal.save(out, overwrite)

@@ -11,12 +11,12 @@ from hapticd.errors import DeviceError
 from hapticd.excavator.linkage import JOINTS, Floats, specs, sweeps
 from hapticd.excavator.machine import Machine
 from hapticd.excavator.simulator import Excavator, State
-from hapticd.levers.gate import SILENCE
 from hapticd.levers.link import FeedLink
 from hapticd.levers.profile import LeverProfile
 from hapticd.servo.gamepad import Thumbs
 
 TRAVEL = 2  # the joysticks' button for the tracks; the next, if this is the dead man's
+PATIENCE = 0.5  # s with the valves closed, before silent joysticks are a problem
 CATCH = 0.03  # of a lever's throw, within which it takes over its cylinder
 USUAL_MOMENT = 140.5e3 * 9.85  # N m: bucket force by reach, of the machine that profiles suit
 TROUBLES = {
@@ -57,15 +57,15 @@ def on_gamepad(thumbs: Thumbs, profile: LeverProfile) -> Hands | None:
 
 class Joysticks:
     def __init__(self, link: FeedLink) -> None:
-        self._link, self._patient_until = link, time.monotonic() + 2 * SILENCE
+        self._link, self._silent_since = link, math.inf
 
     def exchange(self, state: State) -> Hands | None:
-        """None until the first reply, and while the dead-man button is up."""
+        """None while the dead-man button is up, or they are silent but not yet given up."""
         reply = self._link.send_joint_loads(state.loads.tolist(), time=state.time)
-        answer, profile = reply.state if reply else None, self._link.profile
-        if answer == "released" or (
-            answer in (None, "join") and time.monotonic() < self._patient_until
-        ):
+        answer, profile, now = reply.state if reply else None, self._link.profile, time.monotonic()
+        silent = answer in (None, "join")
+        self._silent_since = min(self._silent_since, now) if silent else math.inf
+        if answer == "released" or (silent and now - self._silent_since < PATIENCE):
             return None
         if reply is None or answer in TROUBLES:
             raise DeviceError(TROUBLES[answer])

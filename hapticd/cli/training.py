@@ -98,7 +98,8 @@ def train(
 def _work(cab: "Cab", task: "Trench", live: bool, seconds: float | None) -> str | None:
     """Until the time is up, the script ends, Ctrl-C, or a problem, which is returned."""
     scripted = cab.autopilot
-    with suppress(KeyboardInterrupt), common.progress_bars() as progress:
+    ending = [KeyboardInterrupt] if live else []  # in virtual time it would break into a step
+    with suppress(*ending), common.progress_bars() as progress:
         while cab.autopilot == scripted and not cab.problem:
             left = LOOK if seconds is None else min(seconds - cab.excavator.state().time, LOOK)
             if left < 0.001:

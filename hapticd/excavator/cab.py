@@ -77,7 +77,7 @@ class Cab:
     def attach(self, link: FeedLink | None) -> None:
         """The link stays the caller's to close or resume, once it is detached with None."""
         with self._lock:
-            self._joysticks = link and Joysticks(link)
+            self._joysticks = Joysticks(link) if link else None
             self._takeover.release()
 
     def use_gamepad(self, name: str | None) -> None:

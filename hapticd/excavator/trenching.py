@@ -75,7 +75,9 @@ class Trencher(Autopilot):
                 radius -= (0.3 if radius > foot else 0.5) * size * PERIOD
             ramp = max(radius - foot, 0) / run
             z = float(self._grade(radius) + spare + ramp * rise)
-            yield self._valves(swing, radius, z, DRAGGING + ramp * (ENTERING - DRAGGING))
+            # Curled any sooner, its heel would press on the ramp.
+            pitch = np.interp(radius, [foot - 0.6 * size, foot], [DRAGGING, ENTERING])
+            yield self._valves(swing, radius, z, float(pitch))
         yield from self._go(swing, radius - 0.4 * size, z + 0.7 * size, CARRYING, close=0.3)
         yield from self._go(swing, radius - 0.2 * size, rim + size, CARRYING, close=0.3)
 

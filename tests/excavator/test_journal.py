@@ -107,7 +107,7 @@ def test_a_spoiled_byte_is_refused_or_harmless(tmp_path):
 
 def test_train_saves_what_replay_repeats(tmp_path):
     out, plot = tmp_path / "run.hdig", tmp_path / "run.png"
-    words = "--scripted --machine=mini --seconds=5 --json".split()
+    words = "--scripted", "--machine=mini", "--seconds=5", "--json"
     trained = json.loads(hapticd("train", *words, "--out", out).stdout)
     replayed = json.loads(hapticd("replay", out, "--plot", plot, "--json").stdout)
     assert replayed["identical"] and replayed["score"].items() <= trained.items()

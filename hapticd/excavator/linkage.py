@@ -70,8 +70,8 @@ def sweeps(machine: Machine) -> tuple[Sweep, ...]:
 
 
 def frames(machine: Machine, angles: ArrayLike) -> Floats:
-    """Denavit and Hartenberg's frames 1 to 4, in the tracks' frame: at the boom's foot, the stick's
-    pin, the bucket's pin and the tip. Each x runs along the link before, and each z to the right."""
+    """Denavit and Hartenberg's frames 1 to 4, in the tracks' frame: at the boom's foot, the
+    two pins and the tip. Each x runs along the link before, and each z to the right."""
     (x, z), lengths = machine.boom.foot, [link.length for link in machine.links]
     table = zip(
         np.asarray(angles, float), [z, 0, 0, 0], [x, *lengths], [math.pi / 2, 0, 0, 0], strict=True
@@ -85,7 +85,7 @@ def frames(machine: Machine, angles: ArrayLike) -> Floats:
             [0, sa, ca, d],
             [0, 0, 0, 1],
         ]
-        found.append(found[-1] @ step)
+        found.append(found[-1] @ np.array(step))
     return np.array(found[1:])
 
 
@@ -106,7 +106,9 @@ def inverse(machine: Machine, tip: ArrayLike, pitch: float, *, nearest: bool = F
     wanted += middle - math.pi
     held = np.clip(wanted, low, high)
     if not nearest and not (abs(bend) <= 1 + 1e-12 and np.allclose(held, wanted, 0, 1e-9)):
-        raise InputError(f"The tip cannot reach {tip} at a pitch of {math.degrees(pitch):.0f}°.")
+        raise InputError(
+            f"The tip cannot reach ({x:g}, {y:g}, {z:g}) at a pitch of {math.degrees(pitch):.0f}°."
+        )
     return np.array([math.atan2(y, x), *held])
 
 

@@ -113,7 +113,7 @@ class Machine(Model):
         return self
 
     @property
-    def links(self) -> tuple[Boom, Link, Linkage]:
+    def links(self) -> tuple[Link | Linkage, ...]:
         return self.boom, self.stick, self.bucket
 
     @classmethod

@@ -19,7 +19,7 @@ MAX_CELLS = 2048  # along a side
 class Site(Model):
     """Its middle is the origin, and the ground there is at z = 0."""
 
-    soil: Soil = Field(default="dry-sand", validate_default=True)  # type: ignore[assignment]
+    soil: Soil = Field(default="dry-sand", validate_default=True)
     cells: Annotated[int, Strict(), Field(ge=16, le=MAX_CELLS)] = 256  # along the longer side
     cell: Annotated[Number, Field(ge=0.005, le=1)] | None = None  # m; a fifteenth of the bucket
     heightmap: Path | None = None  # an image, a .npy array or a text matrix; its first row is +y

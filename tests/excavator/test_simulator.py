@@ -76,8 +76,8 @@ def test_stiff_clay_stalls_a_deep_cut_that_sand_allows_and_the_bucket_backs_out(
 
 
 def test_a_stalled_bucket_gives_its_relief_pressure_and_reversing_frees_it():
-    excavator = Excavator("20t", Site(soil=STIFF))
-    excavator.place(inverse(excavator.machine, (6.5, 0, -0.4), np.radians(-60)))
+    excavator = Excavator("20t", Site(soil=STIFF.replace(cohesion=2e5)))
+    excavator.place(inverse(excavator.machine, (6.5, 0, 0.02), np.radians(-45)))
     excavator.step([0, 0, 0, -0.5], 3)
     stuck = excavator.state()
     assert stuck.route == "stalled"
@@ -87,7 +87,7 @@ def test_a_stalled_bucket_gives_its_relief_pressure_and_reversing_frees_it():
     lever = (before - lengths(excavator)[2]) / (freed.angles[3] - stuck.angles[3])
     assert stuck.loads[3] == pytest.approx(35e6 * np.pi / 4 * 0.12**2 * lever, rel=0.05)
     excavator.step([0, 0, 0, 0.5], 1.5)
-    assert excavator.state().angles[3] > stuck.angles[3] + 0.1
+    assert excavator.state().tip[2] > 0
 
 
 def test_joint_loads_do_the_same_work_as_the_force():

@@ -151,7 +151,7 @@ def _try(rig: Rig, dt: float) -> None:
 
 @kernel
 def _share_out(rig: Rig, trial: Resistance) -> tuple[bool, float]:
-    """Stall what is overloaded. Also returns the share of the resistance that the drives can give."""
+    """Stall what is overloaded. Also returns the share of the resistance that can be met."""
     work, blocked, share = rig.work, False, 1.0
     force, moment = to_world(work.dig.pose, trial.force), to_world(work.dig.pose, trial.moment)
     for joint in range(DRIVES):

@@ -1,6 +1,6 @@
 """The soil's force on a bucket that tries to move. It only ever takes energy.
 
-Each part fades in over the 10° beyond the boundary of its mode, so that no change of mode is a step.
+Each part fades in over the 10° beyond its mode's boundary, so that no change of mode is a step.
 """
 
 import math
@@ -173,7 +173,7 @@ def _press(dig: Dig, move: Vec, turn: float) -> None:
         way = way / norm(way)
         into = dot(way, outward)
         if into > 0.0:
-            place = middle + Vec(way.x * look, 0.0, 0.0)
+            place = middle + Vec(way.x, 0.0, max(way.z, 0.0)) * look
             depth, intact = cover(terrain, pose, place, bucket.width, 3)
             pressure = yielding(dig.earth, length, depth, intact, min(way.z, 0.0))
             pressure *= ramp(depth, 0.0, give) * (LOOSE + (1.0 - LOOSE) * intact)

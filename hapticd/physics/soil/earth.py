@@ -74,7 +74,7 @@ def cavity(earth: Earth, depth: float, intact: float) -> float:
     """The pressure that opens a cylindrical cavity, by Vesic (1972), with no change of volume."""
     phi, rigidity = earth.friction, 1.0 / (1.5 * earth.failure_strain)
     sin = math.sin(phi)
-    by_stress = (1.0 + sin) * (rigidity / math.cos(phi)) ** (sin / (1.0 + sin))
+    by_stress = (1.0 + sin) * math.pow(rigidity / math.cos(phi), sin / (1.0 + sin))
     by_cohesion = (by_stress - 1.0) / math.tan(phi) if phi > 1e-6 else 1.0 + math.log(rigidity)
     stress = (earth.unit_weight * depth + 2.0 * at_rest(earth, depth)) / 3.0
     return earth.cohesion * intact * by_cohesion + stress * by_stress

@@ -102,7 +102,7 @@ def test_the_scripted_operator_digs_a_good_trench(machine, soil, file):
     while cab.autopilot:
         cab.turn(1000)
     score = cab.score()
-    assert score.total > 75 and score.within_tolerance > 0.9 and score.seconds < task.par
+    assert score.total > 80 and score.within_tolerance > 0.9 and score.seconds < task.par
     assert cab.excavator.state().tracks == (0, 0) and cab.problem is None
 
 

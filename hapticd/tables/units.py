@@ -84,7 +84,7 @@ _UNITS = {
     for spelling in spellings.split()
 }
 # With nothing between its factors, only the capital tells Nm from nanometres.
-_PRODUCT = re.compile(r"([kKm]?N)(mm?)|(\w+)[-·⋅*. ](\w+)")
+_PRODUCT = re.compile(r"(m?N)(mm?)|(?i:(kn)(mm?))|(\w+)[-·⋅*. ](\w+)")
 
 
 def find_unit(text: str) -> Unit | None:

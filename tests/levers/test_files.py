@@ -57,7 +57,7 @@ def test_a_profile_is_changed_saved_and_found_by_name():
 
 def test_a_log_is_read_in_its_units_and_joined_by_straight_lines(tmp_path):
     (file := tmp_path / "log.csv").write_text(
-        "t (ms);Swing (kNm);Boom [N·m];Stick (lbf-ft);bucket_Nm\n500;0;0;0;0\n700;2;4;2;8\n"
+        "t (ms);SWING (KNM);Boom [N·m];Stick (lbf-ft);bucket_Nm\n500;0;0;0;0\n700;2;4;2;8\n"
     )
     assert LoadLog.read(file).at(0.1) == pytest.approx([1000, 2, 1.3558179, 4])
     file.write_text("fx (kN),fy,fz\n1,2,3\n1,2,3\n")

@@ -3,10 +3,13 @@
 import ctypes
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+_spinner = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class Granted:
 def real_time(*, spinning: bool) -> Iterator[Granted]:
     """For a thread that ends after this block: its priority and core are not given back."""
     with ExitStack() as held:
+        if spinning:
+            if not _spinner.acquire(blocking=False):  # on one core, each would starve the other
+                yield Granted()
+                return
+            held.callback(_spinner.release)
         yield _ask(held, spinning)
 
 

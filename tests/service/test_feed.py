@@ -105,6 +105,16 @@ def test_unplugging_one_stick_stops_both_and_names_it(pair, client):
         assert "running" not in states(pair)
 
 
+def test_a_second_spinning_loop_does_not_fight_the_first_for_its_core():
+    with hapticd.open_together("sim:left", "sim:right", rate=1000, wait="spin") as (_, right):
+        assert right.status().granted == "ordinary priority, any core, memory not locked"
+
+
+def test_the_benchmark_times_packets():
+    result = json.loads(CliRunner().invoke(main, ["bench", "feed", "--seconds=1", "--json"]).stdout)
+    assert result["packets"] > 0 and 0 < result["delay_p50"] <= result["delay_p99"]
+
+
 def test_mistakes_are_refused_with_their_cause(client):
     with pytest.raises(hapticd.InputError, match=r"no lever named '\.\./x' in the library"):
         client.feed("../x")

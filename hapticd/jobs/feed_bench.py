@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hapticd.client import connect
-from hapticd.errors import HapticError
+from hapticd.errors import FaultError, HapticError
 from hapticd.jobs.progress import Progress
 from hapticd.jobs.service_bench import separate_service
 from hapticd.levers.profile import LeverProfile
@@ -33,7 +33,9 @@ def feed_figures(rate: float, seconds: float, progress: Progress) -> dict[str, A
             time.sleep(0.1)
             status, moment = client.status(), client.stop()
         rows = np.concatenate([*batches, telemetry.read()])
-    if status.fault or telemetry.dropped or len(sent) <= SETTLING:
+    if status.fault:
+        raise FaultError(status.fault.cause, status.fault.message)
+    if telemetry.dropped or len(sent) <= SETTLING:
         raise HapticError("The machine is too busy to measure the feed. Try again when it is idle.")
     # A packet that a newer one overtook counts until that one's tick.
     numbers = np.round(np.arctanh(rows["feed_load"][:, 0]) * SCALE)

@@ -1,6 +1,7 @@
 """Telemetry as rows of a structured array, and their layout as files and messages state it."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,18 @@ from numpy.typing import NDArray
 Rows = NDArray[np.void]
 # Each field's name, its little-endian type, and how many values it has.
 Layout = Sequence[tuple[str, Literal["f8", "i8"], int]]
+
+
+class Flag(IntEnum):
+    """Bits of a tick's `flags`. Recordings hold them, so they never change."""
+
+    CONTACT = 1
+    INERT = 2  # the probe is inside a surface that appeared around it
+    PEAK = 4  # the next three: the limit that clipped the force
+    HEAT = 8
+    SLEW = 16
+    EXPIRED = 32  # the lease ran out
+    STALE = 64  # a lever has no fresh load
 
 
 def layout_of(dtype: np.dtype[np.void]) -> Layout:

@@ -13,7 +13,16 @@ from hapticd.errors import InputError
 from hapticd.files import writing
 
 Kind = Literal[
-    "texture", "soil", "mesh", "scene", "recording", "config", "loadcell", "lever", "machine"
+    "texture",
+    "soil",
+    "mesh",
+    "scene",
+    "recording",
+    "config",
+    "loadcell",
+    "lever",
+    "machine",
+    "experiment",
 ]
 
 _PACKAGE = Path(__file__).parents[1]

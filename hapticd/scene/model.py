@@ -53,8 +53,8 @@ def explained(where: object) -> Iterator[None]:
 
 def _explain(problem: Mapping[str, Any]) -> str:
     path = list(problem["loc"])
-    if path[:1] in (["object"], ["objects"]):
-        del path[2:3]  # its shape
+    if path[:1] in (["object"], ["objects"], ["condition"]):
+        del path[2:3]  # its shape, or its method
     steps = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path]
     place = "".join(steps).lstrip(".")[:200]
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")

@@ -1,9 +1,8 @@
 """The last stage of the tick. No force reaches a motor except through `limit_force`."""
 
-from enum import IntEnum
-
 from hapticd.native import Struct, Vec, dot, each_times, finite, kernel, limited, norm, zero
 from hapticd.physics.source import Condition, Output, Probe, Quaternion
+from hapticd.rows import Flag
 from hapticd.servo.driver import Demand, Reading
 from hapticd.servo.faults import Cause
 
@@ -11,18 +10,6 @@ SLEW_WINDOW = 1e-3  # s; slew is judged over this, so a limit means the same at 
 FALL_TIME, RISE_TIME = 0.015, 0.25  # s
 FIRMWARE_RISE_TIME = 0.05  # s, for a firmware effect that is added while force is on
 WARM = 0.8  # the heat from which the force cap falls towards the continuous force
-
-
-class Flag(IntEnum):
-    """Bits of a tick's `flags`."""
-
-    CONTACT = 1
-    INERT = 2  # the probe is inside a surface that appeared around it
-    PEAK = 4  # the next three: the limit that clipped the force
-    HEAT = 8
-    SLEW = 16
-    EXPIRED = 32  # the lease ran out
-    STALE = 64  # a lever has no fresh load
 
 
 CLIPPED = Flag.PEAK | Flag.HEAT | Flag.SLEW

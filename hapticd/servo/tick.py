@@ -2,6 +2,7 @@
 
 from hapticd.native import Vec, call, each_times, entry, hook, kernel, norm, zero
 from hapticd.physics.source import Event, Output, Source
+from hapticd.rows import Flag
 from hapticd.servo.clock import follow_period, next_period, start_pace
 from hapticd.servo.faults import Cause
 from hapticd.servo.guard import damp, oscillating
@@ -9,7 +10,6 @@ from hapticd.servo.inbox import take_load
 from hapticd.servo.orders import fade, latch, live, obey
 from hapticd.servo.ring import claim
 from hapticd.servo.safety import (
-    Flag,
     check_output,
     check_reading,
     ease_ceiling,

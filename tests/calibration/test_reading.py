@@ -11,7 +11,7 @@ from scipy.io import savemat
 from hapticd.errors import InputError
 from hapticd.jobs.recording.export import export
 from hapticd.jobs.recording.format import Recording, chunk
-from hapticd.servo.safety import Flag
+from hapticd.rows import Flag
 from hapticd.tables import matlab
 from hapticd_calibration import sources
 from hapticd_calibration.reading import read_channels, read_records

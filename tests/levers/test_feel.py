@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hapticd
+from hapticd.rows import Flag
 from hapticd.scene.stability import judge
 from hapticd.servo.driver import open_driver
-from hapticd.servo.safety import Flag
 from tests.levers.cab import STICK, STIFFEST, THROW, UNIT, Cab
 
 BARE = UNIT.replace(centring=0)  # so that all the force is the feed's

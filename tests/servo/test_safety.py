@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from hapticd import DeviceError, FaultError, Plane, Texture
 from hapticd.native import Vec
 from hapticd.physics.source import Event
+from hapticd.rows import Flag
 from hapticd.servo.faults import Cause
-from hapticd.servo.safety import Flag
 from hapticd.servo.servo import Servo, permission
 from hapticd.servo.state import State
 from hapticd.servo.tick import tick

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from hapticd.client import Client
 from hapticd.errors import InputError
 from hapticd.relief import Relief
-from hapticd.rows import Rows
+from hapticd.rows import Flag, Rows
 from hapticd.scene.profile import Profile
 from hapticd.scene.scene import Scene
 from hapticd_gui.history import History
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from hapticd.jobs.recording.replay import Frame
 
 SURVEY = 0.08  # s between looks at a sandbox
-CONTACT = 1  # the bit of a tick's `flags`
 
 
 class Display(QObject):
@@ -57,7 +56,7 @@ class Display(QObject):
     def _show_live(self, rows: Rows) -> None:
         session = self._session
         # An object that goes with its scene, or with a stop, sends no release.
-        self._free = rows["time"][rows["flags"] & CONTACT == 0].max(initial=self._free)
+        self._free = rows["time"][rows["flags"] & Flag.CONTACT == 0].max(initial=self._free)
         if not self._viewer.isVisible() or self._player.playing or session.profile is None:
             return
         running = session.ready and session.status is not None and session.status.state == "running"

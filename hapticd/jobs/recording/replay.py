@@ -16,7 +16,7 @@ from hapticd.jobs.soil.survey import survey
 from hapticd.laws import ForceLaw, with_laws
 from hapticd.native import Span, Struct, entry, hook
 from hapticd.relief import Relief
-from hapticd.rows import Rows
+from hapticd.rows import Flag, Rows
 from hapticd.scene.model import Model, explained
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Profile
@@ -25,7 +25,6 @@ from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.servo.driver import Demand, Driver, Reading
 from hapticd.servo.port import Laws
-from hapticd.servo.safety import Flag
 from hapticd.servo.servo import NEVER, Servo
 from hapticd.servo.snapshot import restore
 from hapticd.servo.state import Loop, Order, Sample

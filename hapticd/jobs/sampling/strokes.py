@@ -15,7 +15,7 @@ from hapticd.jobs.sampling.statistics import Trace
 from hapticd.jobs.sampling.stroker import CLEARANCE, RUN_UP, Motion, Plan, Stroker, render_strokes
 from hapticd.native import Vec
 from hapticd.physics.source import Event, Law
-from hapticd.rows import Rows
+from hapticd.rows import Flag, Rows
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.packing import pack
 from hapticd.scene.profile import Profile
@@ -24,7 +24,7 @@ from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Plane
 from hapticd.scene.texture import Texture
 from hapticd.servo.driver import twin_of
-from hapticd.servo.safety import CLIPPED, Flag
+from hapticd.servo.safety import CLIPPED
 from hapticd.servo.servo import Servo
 from hapticd.servo.stage import play
 

@@ -16,7 +16,7 @@ from hapticd.jobs.soil.runs import Floats, binned, plateau, rounded
 from hapticd.jobs.soil.tracker import AIR, CUT, Arc, Tracker, render_arc
 from hapticd.native import Vec
 from hapticd.physics.source import Law
-from hapticd.rows import Rows
+from hapticd.rows import Flag, Rows
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.library import locate
 from hapticd.scene.profile import Profile
@@ -24,7 +24,7 @@ from hapticd.scene.soil import GRAVITY, Soil
 from hapticd.scene.soil_measurement import SoilConditions, SoilRun
 from hapticd.servo.driver import Bed, Simulator
 from hapticd.servo.port import Laws
-from hapticd.servo.safety import CLIPPED, Flag
+from hapticd.servo.safety import CLIPPED
 from hapticd.servo.servo import Servo
 from hapticd.servo.stage import Stage, play
 from hapticd.tasks import Task

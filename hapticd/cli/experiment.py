@@ -1,0 +1,106 @@
+"""`experiment check`, `experiment pilot` and `experiment run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hapticd.cli import common
+
+study = click.option("--out", type=common.FILE, required=True, help="The study's folder.")
+rate = click.option("--rate", type=float, help="Hz.  [default: the device's]")
+
+
+@click.group()
+def experiment() -> None:
+    """Run psychophysical studies from protocol files, and analyse them."""
+
+
+@experiment.command()
+@click.argument("protocol")
+@common.device
+@common.connect
+@rate
+@common.as_json
+def check(protocol: str, as_json: bool, **loop: Any) -> None:
+    """Whether a device can render every stimulus, and how long a run takes."""
+    from hapticd.experiments import Protocol, staging
+    from hapticd.experiments.runner import forecast
+
+    loaded = Protocol.load(protocol)
+    with common.opened(**loop, wait=None if loop["connect"] else "sleep") as device:
+        warnings, name = staging.check(loaded, device), device.profile.name
+    for warning in warnings:
+        common.warn(warning)
+    trials, seconds = forecast(loaded)
+    text = f"{name} can render {loaded.name}: about {trials} trials, in {seconds / 60:.0f} minutes."
+    result = {"device": name, "trials": trials, "seconds": seconds, "warnings": warnings}
+    common.emit(result, text, as_json)
+
+
+@experiment.command()
+@click.argument("protocol")
+@study
+@click.option("--observers", type=click.IntRange(1, 999), default=8, show_default=True)
+@click.option("--seed", type=int, help="In place of the protocol's.")
+@common.as_json
+def pilot(protocol: str, out: Path, observers: int, seed: int | None, as_json: bool) -> None:
+    """Run simulated observers, with no device and in no time."""
+    from hapticd import experiments
+
+    loaded = experiments.Protocol.load(protocol)
+    with common.progress_bars() as progress:
+        experiments.pilot(
+            loaded if seed is None else loaded.replace(seed=seed), out, observers, progress=progress
+        )
+    trials = [len(each.results) for each in experiments.read_study(out)]
+    text = f"{out} holds {len(trials)} simulated observer(s), and {sum(trials)} trials."
+    common.emit({"out": str(out), "simulated": True, "trials": trials}, text, as_json)
+
+
+@experiment.command()
+@click.argument("protocol", required=False)
+@study
+@click.option("--participant", required=True, metavar="CODE", help="Any short text.")
+@click.option("--resume", is_flag=True, help="Go on with a participant who has begun.")
+@click.option("--number", type=click.IntRange(1), help="For counterbalancing.  [default: the next]")
+@click.option("--note", help="Text to keep with the data.")
+@click.option("--simulated-observer", is_flag=True, help="Let one answer, in real time.")
+@common.device
+@common.connect
+@rate
+@common.as_json
+def run(
+    protocol: str | None,
+    out: Path,
+    participant: str,
+    note: str | None,
+    as_json: bool,
+    resume: bool,
+    number: int | None,
+    simulated_observer: bool,
+    **loop: Any,
+) -> None:
+    """Run one participant from the terminal. With no PROTOCOL, the folder's own is used."""
+    from hapticd.experiments import Logbook, Protocol, Run, staging
+    from hapticd.experiments.logbook import stored_protocol
+    from hapticd.experiments.terminal import terminal_room
+
+    if (loaded := Protocol.load(protocol) if protocol else stored_protocol(out)) is None:
+        raise click.UsageError(f"{out} holds no study yet. Name a protocol.")
+    with common.opened(**loop) as device:
+        staging.check(loaded, device)  # before the participant has a folder
+        options: dict[str, Any] = {"resume": resume, "simulated_observer": simulated_observer}
+        with Logbook(out, loaded, participant, number=number, **options) as log:
+            running = Run(log, device, terminal_room(listening=not simulated_observer))
+            if note:
+                running.note(note)
+            finished = running.run()
+    data = log.participant
+    spoiled = sum(bool(each.spoiled) for each in data.attempts)
+    result = {"finished": finished, "trials": len(data.results), "spoiled": spoiled}
+    text = (
+        f"{'Finished' if finished else 'Paused; go on with --resume'}. {data.folder} holds "
+        f"{len(data.results)} trial(s){' (simulated)' * data.simulated}, and {spoiled} spoiled."
+    )
+    common.emit({**result, "folder": str(data.folder), "simulated": data.simulated}, text, as_json)

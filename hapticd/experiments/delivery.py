@@ -1,0 +1,71 @@
+"""What was really delivered, from the ticks, and whether that spoils a trial."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hapticd.experiments.protocol import Spoiling
+from hapticd.experiments.records import Delivered
+from hapticd.experiments.staging import Shown
+from hapticd.rows import Flag, Rows
+
+
+def delivered(
+    shown: Sequence[Shown], rows: Rows, onset: float, faded: int, dropped: int
+) -> Iterator[Delivered]:
+    """Two side by side each get the ticks on their own side, but share what went wrong."""
+    flags = rows["flags"]
+    faults = {
+        "clipped": np.count_nonzero(flags & (Flag.PEAK | Flag.HEAT | Flag.SLEW)),
+        "inert": np.count_nonzero(flags & Flag.INERT),
+        "damped": np.count_nonzero(rows["damping"]),
+        "missed": rows["skipped"].sum(),
+    }
+    for place, (role, stimulus) in enumerate(shown):
+        own = rows if len(shown) == 1 else rows[(rows["position"][:, 0] > 0) == place]
+        felt = own if stimulus.real else own[own["flags"] & Flag.CONTACT > 0]
+        force = np.linalg.norm(felt["force"], axis=1)
+        touched = {
+            "contact": len(felt),
+            "force_mean": _mean(force),
+            "force_peak": float(force.max(initial=0)),
+        }
+        yield Delivered(
+            role=role,
+            real=bool(stimulus.real),
+            onset=onset,
+            onset_time=float(rows["time"][0]),
+            seconds=float(rows["dt"].sum()),
+            ticks=len(rows),
+            speed_mean=_mean(np.linalg.norm(felt["velocity"][:, :2], axis=1)),
+            max_damping=float(rows["damping"].max()),
+            faded=faded,
+            dropped=dropped,
+            **({} if stimulus.real else touched),
+            **{name: int(count) for name, count in faults.items()},
+        )
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else 0.0
+
+
+_CAUSES = {
+    "inert": "The probe was below the surface when it appeared",
+    "clipped": "The force was clipped",
+    "damped": "The stability guard added damping",
+    "faded": "The stroke was too fast for the texture",
+    "missed": "The loop fell behind",
+}
+
+
+def flaw(stimuli: Sequence[Delivered], limits: Spoiling) -> str | None:
+    for each in stimuli:
+        for name, cause in _CAUSES.items():
+            if (count := getattr(each, name)) > getattr(limits, name) * each.ticks:
+                return f"{cause}, in {count} of {each.ticks} ticks."
+        if each.dropped:
+            return f"{each.dropped} ticks of telemetry were lost."
+        if each.contact is not None and each.contact < limits.least_contact * each.ticks:
+            return f"The {each.role} was touched in only {each.contact} of {each.ticks} ticks."
+    return None

@@ -1,0 +1,157 @@
+"""One trial on a device, in real time."""
+
+import math
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from hapticd.controller import Controller
+from hapticd.errors import DeviceError, FaultError, HapticError
+from hapticd.experiments.delivery import delivered
+from hapticd.experiments.protocol import Protocol
+from hapticd.experiments.records import Delivered
+from hapticd.experiments.room import Cue, Interrupted, Marker, Prompt, Room
+from hapticd.experiments.sequence import Trial
+from hapticd.experiments.staging import ASIDE, Shown, intervals, scene_of
+from hapticd.files import writing
+from hapticd.rows import Rows
+from hapticd.scene import library
+
+LOOK = 0.005  # s between two looks at the device and the room
+LIFT = 1.0  # s for which a surface waits to be left, at most
+
+
+class Presenter:
+    def __init__(self, protocol: Protocol, device: Controller, room: Room, attended: bool) -> None:
+        """If it is not `attended`, nobody confirms that a sample has been swapped."""
+        self._protocol, self._device, self._room, self._attended = protocol, device, room, attended
+        self._telemetry, self._buttons = device.telemetry(), -1
+        self._rows: list[Rows] = []
+        self.stimuli: list[Delivered] = []  # of the present trial, so far
+        self.late: str | None = None  # why the present trial's gaps were not equal
+
+    def wait(self, until: Callable[[], object], seconds: float = math.inf) -> None:
+        """Meanwhile the device's buttons are the participant's keys."""
+        end = time.perf_counter() + seconds
+        while not until() and (left := end - time.perf_counter()) > 0:
+            if self._room.stopping.wait(min(left, LOOK)):
+                raise Interrupted
+            self._look()
+
+    def _look(self) -> None:
+        if not len(rows := self._telemetry.read()):
+            return
+        if self._room.cue.phase == "feel":
+            self._rows.append(rows)
+        states = np.append(self._buttons, rows["buttons"])
+        pressed, self._buttons = np.bitwise_or.reduce(states[1:] & ~states[:-1]), int(states[-1])
+        for bit, choice in enumerate(self._room.cue.choices):
+            if pressed == 1 << bit:
+                self._room.answer(choice)
+        if pressed:
+            self._room.proceed()
+
+    def begin(self, trial: Trial, folder: Path) -> None:
+        self.stimuli, self.late, self._folder = [], None, folder
+        self._name = f"trial-{trial.number:04}-{secrets.token_hex(4)}"
+        if (recording := self._device.status().recording) and recording.active:
+            self._device.stop_recording()  # that of a run which crashed
+        self._device.record(self._name)
+
+    def present(self, trial: Trial) -> None:
+        parts = intervals(self._protocol, trial)
+        for number, shown in enumerate(parts):
+            self._gap(shown)
+            text = ("The first", "The second")[number] if len(parts) > 1 else "Feel it"
+            self._feel(trial, shown, "Feel both: left and right" if len(shown) > 1 else text)
+
+    def end(self) -> str | None:
+        """Close the recording. Returns where it is."""
+        with suppress(HapticError):
+            self._device.stop()
+            status = self._device.stop_recording()
+            if status.error or status.dropped:
+                self.late = (
+                    self.late
+                    or f"The recording is not whole: {status.error or 'it dropped ticks'}."
+                )
+        source = library.place("recording", self._name)
+        if not source.exists():  # it is in the library of a service elsewhere
+            return self._name
+        with writing(self._folder / "recordings" / source.name) as temporary:
+            shutil.copyfile(source, temporary)
+        with suppress(OSError):
+            source.unlink()
+        return f"recordings/{source.name}"
+
+    def _gap(self, shown: Sequence[Shown]) -> None:
+        """It lasts as long, and asks as much of the operator, whatever comes next."""
+        protocol, room, end = self._protocol, self._room, time.perf_counter() + self._protocol.gap
+        room.tell(Cue("lift", "Lift the probe"))
+        if protocol.has_real:
+            room.tell(Prompt(_swap(shown), protocol.gap))
+        self._lift()
+        self._device.load(scene_of(protocol, shown))
+        self.wait(lambda: False, end - time.perf_counter())
+        if protocol.has_real:
+            if self._attended and not room.confirmed.is_set():
+                self.late = "The swap took longer than the gap."
+                self.wait(room.confirmed.is_set)
+            room.tell(Prompt(""))
+
+    def lift(self) -> None:
+        self._room.tell(Cue("lift", "Lift the probe"))
+        self._lift()
+
+    def _lift(self) -> None:
+        """A surface that vanished under the probe would tell that it was not real."""
+        if self._device.status().state == "running":
+            self._steer((0.0, 0.0), press=False)
+            self.wait(lambda: False, min(LIFT, self._protocol.gap / 2))
+        self._device.stop()
+
+    def _feel(self, trial: Trial, shown: Sequence[Shown], text: str) -> None:
+        device, room, seconds = self._device, self._room, self._protocol.interval
+        before, self._rows = self._telemetry.dropped, []
+        sent, start = time.perf_counter(), device.start()
+        clock = (sent + time.perf_counter()) / 2
+        onset = time.time() - (time.perf_counter() - clock)
+        room.tell(Cue("feel", text))
+        room.tell(Marker("onset", trial, clock, " ".join(each.role for each in shown)))
+        for side in (-ASIDE, ASIDE) if len(shown) > 1 else (None,):
+            for stroke in range(strokes := max(round(seconds / 0.4), 1)):
+                if side is not None:
+                    self._steer((side + 0.01 * (-1) ** stroke, 0.0), press=stroke > 0)
+                self.wait(lambda: False, seconds / strokes)
+        status, offset = device.status(), time.perf_counter()
+        if status.fault:
+            raise FaultError(status.fault.cause, status.fault.message)
+        if status.state != "running":
+            raise DeviceError("The force was stopped in the middle of a trial.")
+        self.wait(lambda: self._rows and self._rows[-1]["tick"][-1] >= status.ticks - 1, 1.0)
+        room.tell(Marker("offset", trial, offset))
+        rows = np.concatenate([self._telemetry.read(), *self._rows])
+        rows = np.sort(
+            rows[(start.tick <= rows["tick"]) & (rows["tick"] < status.ticks)], order="tick"
+        )
+        if not len(rows):
+            raise DeviceError("No telemetry came from the device.")
+        self.stimuli += delivered(
+            shown, rows, onset, status.run.faded, self._telemetry.dropped - before
+        )
+
+    def _steer(self, to: tuple[float, float], press: bool) -> None:
+        """A simulated hand does as the cue says."""
+        if self._device.profile.simulated:
+            self._device.steer(to, press=press)
+
+
+def _swap(shown: Sequence[Shown]) -> str:
+    places = ("",) if len(shown) == 1 else ("Left: ", "Right: ")
+    what = (each.stimulus.real or "nothing (go through the motions of a swap)" for each in shown)
+    return "Put in " + "; ".join(f"{place}{name}" for place, name in zip(places, what, strict=True))

@@ -1,0 +1,82 @@
+"""The lines of a participant's log."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hapticd.experiments.protocol import Protocol, Text
+from hapticd.experiments.sequence import Answer, Trial
+from hapticd.scene.model import Model
+from hapticd.scene.profile import Profile
+
+
+class Header(Model):
+    kind: Literal["header"] = "header"
+    participant: Annotated[str, Field(min_length=1, max_length=100)]  # the code, as it was typed
+    number: Annotated[int, Field(ge=1, le=1_000_000)]  # which settles the order
+    simulated_observer: bool
+    protocol: Protocol  # with its textures and soils written out
+
+
+class Start(Model):
+    """The run begins, or is resumed."""
+
+    kind: Literal["start"] = "start"
+    time: float  # s since 1970
+    version: str  # of hapticd
+    profile: Profile | None = None  # of the device; a pilot may have none
+    rate: float | None = None
+    warnings: tuple[str, ...] = ()  # about the stimuli, which the protocol accepts
+
+
+class Delivered(Model):
+    """What one stimulus was, as the device saw it. Counts are of ticks."""
+
+    role: Literal["standard", "comparison"]
+    real: bool
+    onset: float  # s since 1970, of the first tick, from which the force ramps up
+    onset_time: float  # the same on the loop's own count, as in the recording
+    seconds: float
+    ticks: int
+    contact: int | None = None  # the device cannot tell for a real sample, and so for the forces
+    force_mean: float | None = None  # N, in contact
+    force_peak: float | None = None
+    speed_mean: float  # m/s, along the surface, in contact
+    clipped: int
+    damped: int
+    max_damping: float  # N s/m that the stability guard added
+    missed: int
+    inert: int
+    faded: int
+    dropped: int  # that the telemetry lost, and which these figures therefore lack
+
+
+class Record(Model):
+    """One attempt at a trial."""
+
+    kind: Literal["trial"] = "trial"
+    trial: Trial
+    attempt: int  # from 1
+    time: float  # s since 1970, when it ended
+    spoiled: Text | None = None  # why; the trial is then presented again
+    answer: Answer | None = None
+    outcome: float | None = (
+        None  # 1 if the comparison or yes, 0 if not, 0.5 if same; or a magnitude
+    )
+    response_time: float | None = None  # s, from the question
+    delivered: tuple[Delivered, ...] = ()  # in the order of presentation, or from the left
+    recording: str | None = None  # relative to the participant's folder, if it is there
+
+
+class Note(Model):
+    kind: Literal["note"] = "note"
+    time: float
+    text: Text
+
+
+class Finish(Model):
+    kind: Literal["finish"] = "finish"
+    time: float
+
+
+Entry = Start | Record | Note | Finish

@@ -1,0 +1,213 @@
+"""A participant's run, from the instructions to the last trial."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from hapticd._version import __version__
+from hapticd.controller import Controller
+from hapticd.errors import HapticError, InputError
+from hapticd.experiments import staging
+from hapticd.experiments.delivery import flaw
+from hapticd.experiments.logbook import Logbook, Participant
+from hapticd.experiments.observers import simulated_answer
+from hapticd.experiments.presenter import Presenter
+from hapticd.experiments.protocol import Magnitude, Protocol
+from hapticd.experiments.records import Finish, Note, Record, Start
+from hapticd.experiments.room import Cue, Interrupted, Marker, Room
+from hapticd.experiments.sequence import Answer, Sequence, Trial, choices, outcome_of, same
+from hapticd.jobs.progress import Progress, silent
+
+FEEDBACK = 1.0  # s
+ANSWERING = 2.0  # s, roughly
+
+
+class Run:
+    """It goes on from wherever the log ends. With no device, a simulated observer takes no time."""
+
+    def __init__(
+        self, log: Logbook, device: Controller | None = None, room: Room | None = None
+    ) -> None:
+        self.log, self.room, self._device = log, room or Room(), device
+        self._header, self._protocol = log.participant.header, log.participant.header.protocol
+        self._attended = not self._header.simulated_observer
+        if device is None and self._attended:
+            raise InputError("A participant needs a device.")
+        if log.participant.finished:
+            raise InputError(f"{self._header.participant!r} has finished. Give another code.")
+        self._warnings = staging.check(self._protocol, device) if device else []
+        self.sequence = _resumed(log.participant)
+        self._presenter: Presenter | None = None
+
+    def note(self, text: str) -> None:
+        """Any thread may add one."""
+        self.log.add(Note(time=time.time(), text=text))
+
+    def run(self) -> bool:
+        """True if it has finished, and False if the room stopped it. A fault is raised."""
+        device = self._device
+        start = Start(time=time.time(), version=__version__, warnings=self._warnings)
+        if device:
+            start = start.replace(profile=device.profile, rate=device.status().rate)
+            for scene in {
+                tuple(map(type, s.objects)): s for _, s in staging.scenes(self._protocol)
+            }.values():
+                device.load(scene)  # so that no gap waits for the compiler
+            self._presenter = Presenter(self._protocol, device, self.room, self._attended)
+        self.log.add(start)
+        try:
+            self._pause(Cue("instructions", self._protocol.instructions or "Get ready."))
+            self._trials()
+        except Interrupted:
+            return False
+        finally:
+            done = self.sequence.trial is None
+            self.room.tell(
+                Cue("done", "That was the last. Thank you.")
+                if done
+                else Cue("wait", "Please wait.")
+            )
+        self.log.add(Finish(time=time.time()))
+        return True
+
+    def _trials(self) -> None:
+        protocol, last, since_break, spoiled = self._protocol, None, 0, 0
+        while trial := self.sequence.trial:
+            if last and last.practice and not trial.practice:
+                self._pause(Cue("break", "The practice is over."))
+                since_break = 0
+            elif last and (last.block != trial.block or since_break == protocol.break_every):
+                self._pause(Cue("break", "Take a break, for as long as you like."))
+                since_break = 0
+            record, last, since_break = self._attempt(trial), trial, since_break + 1
+            spoiled = spoiled + 1 if record.spoiled else 0
+            if spoiled >= protocol.spoil.attempts:
+                raise HapticError(
+                    f"Trial {trial.number} was spoiled {spoiled} times. {record.spoiled} "
+                    "Nothing is lost: mend the cause, and resume."
+                )
+            if record.outcome is not None and not record.spoiled:
+                self.sequence.advance(record.outcome)
+                self._feedback(trial, record.outcome)
+
+    def _attempt(self, trial: Trial) -> Record:
+        """Whatever happens, what was begun is written down."""
+        room, presenter, attempts = self.room, self._presenter, self.log.participant.attempts
+        if room.stopping.is_set():
+            raise Interrupted
+        count = (
+            attempts[-1].attempt if attempts and attempts[-1].trial.number == trial.number else 0
+        )
+        record, room.objection = Record(trial=trial, attempt=count + 1, time=0.0), None
+        room.tell(Marker("trial", trial, time.perf_counter()))
+        if presenter:
+            presenter.begin(trial, self.log.participant.folder)
+        try:
+            if presenter:
+                presenter.present(trial)
+                presenter.lift()
+            answer, seconds = self._ask(trial)
+            if answer is not None:
+                outcome = outcome_of(self._protocol.condition(trial.condition), trial, answer)
+                record = record.replace(answer=answer, outcome=outcome, response_time=seconds)
+        except BaseException as error:
+            room.objection = (
+                str(error) if isinstance(error, HapticError) else "The run was stopped."
+            )[:1000]
+            raise
+        finally:
+            record = self._written(record)
+        return record
+
+    def _written(self, record: Record) -> Record:
+        spoiled = self.room.objection
+        if presenter := self._presenter:
+            record = record.replace(recording=presenter.end(), delivered=presenter.stimuli)
+            spoiled = spoiled or presenter.late or flaw(presenter.stimuli, self._protocol.spoil)
+        record = record.replace(time=time.time(), spoiled=spoiled)
+        self.log.add(record)
+        self.room.tell(record)
+        return record
+
+    def _ask(self, trial: Trial) -> tuple[Answer | None, float | None]:
+        """A flawed trial is asked too, so that the participant learns nothing from it."""
+        room, condition = self.room, self._protocol.condition(trial.condition)
+        text = condition.question
+        if isinstance(condition, Magnitude) and condition.modulus:
+            which = "first" if condition.trial == "two-interval" else "left"
+            text += f" The {which} was {condition.modulus:g}."
+        asked = time.perf_counter()
+        room.tell(Cue("answer", text, choices(condition)))
+        room.tell(Marker("question", trial, asked))
+        if not self._attended:
+            room.answer(simulated_answer(self._protocol, trial, self._header.number))
+        self._wait(lambda: room.answered or room.objection)
+        if not room.answered:
+            return None, None
+        answer, clock = room.answered
+        room.tell(Cue("wait", ""))
+        room.tell(Marker("answer", trial, clock, str(answer)))
+        return answer, clock - asked if self._attended else None
+
+    def _feedback(self, trial: Trial, outcome: float) -> None:
+        if (
+            self._protocol.feedback
+            and trial.practice
+            and self._protocol.condition(trial.condition).guess_rate
+        ):
+            self.room.tell(Cue("feedback", "Right" if outcome else "Wrong"))
+            self._wait(lambda: not self._attended, FEEDBACK)
+
+    def _pause(self, cue: Cue) -> None:
+        self.room.tell(cue)
+        self._wait(lambda: not self._attended or self.room.proceeding.is_set())
+
+    def _wait(self, until: Callable[[], object], seconds: float = float("inf")) -> None:
+        if self._presenter:
+            self._presenter.wait(until, seconds)
+
+
+def _resumed(participant: Participant) -> Sequence:
+    sequence = Sequence(participant.header.protocol, participant.header.number)
+    for record in participant.attempts:
+        if not (sequence.trial and same(sequence.trial, record.trial)):
+            raise InputError(
+                f"Trial {record.trial.number} in {participant.folder} is not the one that its "
+                "protocol gives. Was the log edited? Resume with the hapticd that began it."
+            )
+        if record.outcome is not None and not record.spoiled:
+            sequence.advance(record.outcome)
+    return sequence
+
+
+def forecast(protocol: Protocol) -> tuple[int, float]:
+    """The trials that a simulated observer takes, and their seconds without the breaks."""
+    sequence, count, seconds = Sequence(protocol, 1), 0, 0.0
+    while trial := sequence.trial:
+        condition, answer = (
+            protocol.condition(trial.condition),
+            simulated_answer(protocol, trial, 1),
+        )
+        gaps = 1 + (condition.paired and condition.trial == "two-interval")
+        seconds += gaps * protocol.gap + (1 + condition.paired) * protocol.interval + ANSWERING
+        sequence.advance(outcome_of(condition, trial, answer))
+        count += 1
+    return count, seconds
+
+
+def pilot(
+    protocol: Protocol | str | Path,
+    study: str | Path,
+    observers: int = 8,
+    *,
+    progress: Progress = silent,
+) -> None:
+    """Run simulated observers, with no device. Any that have begun are finished."""
+    protocol = Protocol.load(protocol)
+    for number in range(1, observers + 1):
+        progress("Piloting", (number - 1) / observers)
+        code = f"sim{number:03}"
+        begun = Path(study, f"sub-{code}", "trials.jsonl").exists()
+        with Logbook(study, protocol, code, resume=begun, simulated_observer=True) as log:
+            if not log.participant.finished:
+                Run(log).run()

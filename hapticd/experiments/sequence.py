@@ -1,0 +1,128 @@
+"""The order of one participant's trials."""
+
+import itertools
+import math
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import Literal
+
+from hapticd.experiments.chance import Chance, counterbalanced
+from hapticd.experiments.procedures import SAME, Step, procedure
+from hapticd.experiments.protocol import AnyCondition, Magnitude, Matching, Protocol
+from hapticd.scene.model import Model
+
+Answer = str | float  # one of the choices, or a magnitude
+
+
+class Trial(Model):
+    """What is to be presented."""
+
+    number: int  # from 1, with the practice
+    block: int  # from 1, in this participant's order
+    practice: bool
+    condition: str
+    round: int  # the repeat of a list, or the match, from 1
+    stimulus: str  # the comparison
+    level: float
+    position: Literal[1, 2]  # of the comparison: first or left is 1
+
+
+def choices(condition: AnyCondition) -> tuple[str, ...]:
+    """None at all, if the answer is a number."""
+    if isinstance(condition, Magnitude):
+        return ()
+    pairs = {"two-interval": ("first", "second"), "side-by-side": ("left", "right")}
+    return pairs.get(condition.trial, ("yes", "no")) + ("same",) * isinstance(condition, Matching)
+
+
+def outcome_of(condition: AnyCondition, trial: Trial, answer: Answer) -> float:
+    if not isinstance(answer, str):
+        return answer
+    return (
+        SAME if answer == "same" else float(choices(condition).index(answer) + 1 == trial.position)
+    )
+
+
+class Sequence:
+    """`trial` is the present one, or None at the end."""
+
+    def __init__(self, protocol: Protocol, participant: int) -> None:
+        """`participant` counts from 1, and settles the order of blocks and every draw."""
+        self._protocol, self._keys = protocol, (protocol.seed, participant)
+        names = dict.fromkeys(each.block for each in protocol.conditions)
+        blocks = [[each for each in protocol.conditions if each.block == name] for name in names]
+        self._numbers = itertools.count(1)
+        self._trials = self._run(counterbalanced(blocks, participant - 1))
+        self.trial: Trial | None = next(self._trials)
+
+    def advance(self, outcome: float) -> None:
+        try:
+            self.trial = self._trials.send(outcome)
+        except StopIteration:
+            self.trial = None
+
+    def _run(self, blocks: list[list[AnyCondition]]) -> Generator[Trial, float, None]:
+        for block, conditions in enumerate(blocks, 1):
+            chance = Chance(*self._keys, "block", block)
+            sides = {each.name: _sides(each, chance) for each in conditions}
+            for condition, step in itertools.islice(
+                self._samples(conditions, chance), self._protocol.practice
+            ):
+                yield self._trial(block, True, condition, step, next(_sides(condition, chance)))
+            running = {
+                each.name: procedure(self._protocol, each, Chance(*self._keys, each.name))
+                for each in conditions
+            }
+            steps = {name: next(each) for name, each in running.items()}
+            held: dict[tuple[str, int], int] = {}
+            while steps:  # each pass takes every unfinished condition once
+                for name in chance.shuffled(steps):
+                    condition, step = self._protocol.condition(name), steps.pop(name)
+                    # The standard stays where it is until a match has been made.
+                    if not (isinstance(condition, Matching) and (name, step.round) in held):
+                        held[name, step.round] = next(sides[name])
+                    outcome = yield self._trial(
+                        block, False, condition, step, held[name, step.round]
+                    )
+                    with suppress(StopIteration):
+                        steps[name] = running[name].send(outcome)
+
+    def _samples(
+        self, conditions: list[AnyCondition], chance: Chance
+    ) -> Iterator[tuple[AnyCondition, Step]]:
+        """For practice: the two ends of each range by turns, highest first."""
+        for end in itertools.cycle((max, min)):
+            for condition in chance.shuffled(conditions):
+                yield (
+                    condition,
+                    Step(*end(self._protocol.extremes(condition), key=lambda each: each[1])),
+                )
+
+    def _trial(
+        self, block: int, practice: bool, condition: AnyCondition, step: Step, position: int
+    ) -> Trial:
+        return Trial(
+            number=next(self._numbers),
+            block=block,
+            practice=practice,
+            condition=condition.name,
+            round=step.round + 1,
+            stimulus=step.stimulus,
+            level=step.level,
+            position=position,
+        )
+
+
+def _sides(condition: AnyCondition, chance: Chance) -> Iterator[int]:
+    """Balanced in every ten. In fewer, a participant could count them."""
+    if not condition.paired or isinstance(condition, Magnitude):
+        yield from itertools.repeat(1 + condition.paired)
+    while True:
+        yield from chance.shuffled((1, 2) * (1 if isinstance(condition, Matching) else 5))
+
+
+def same(a: Trial, b: Trial) -> bool:
+    """But for rounding, which may differ from one machine to another."""
+    return a.replace(level=b.level) == b and math.isclose(
+        a.level, b.level, rel_tol=1e-9, abs_tol=1e-300
+    )

@@ -1,0 +1,123 @@
+"""The scenes in which stimuli are presented, and whether a device can render them all."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hapticd.controller import Controller
+from hapticd.errors import InputError
+from hapticd.experiments.protocol import AnyCondition, Protocol
+from hapticd.experiments.sequence import Trial
+from hapticd.experiments.stimuli import Stimulus
+from hapticd.scene.sandbox import Sandbox
+from hapticd.scene.scene import TRAY, Scene
+from hapticd.scene.solids import Box, Plane
+from hapticd.scene.tool import Probe
+
+TILE = (0.06, 0.1, 0.03)  # m, of each of two side by side
+ASIDE = 0.035  # m, from the middle to each one's centre
+
+
+class Shown(NamedTuple):
+    role: str  # standard or comparison
+    stimulus: Stimulus
+
+
+def intervals(protocol: Protocol, trial: Trial) -> list[list[Shown]]:
+    """One after another; each holds one stimulus, or two from left to right."""
+    condition = protocol.condition(trial.condition)
+    return _arranged(protocol, condition, trial.stimulus, trial.level, trial.position)
+
+
+def _arranged(
+    protocol: Protocol, condition: AnyCondition, name: str, level: float, position: int
+) -> list[list[Shown]]:
+    shown = [Shown("comparison", protocol.stimulus(condition, name, level))]
+    if condition.paired:
+        shown.insert(2 - position, Shown("standard", protocol.stimuli[condition.standard or ""]))
+    return [shown] if condition.trial == "side-by-side" else [[each] for each in shown]
+
+
+def scene_of(protocol: Protocol, shown: Sequence[Shown]) -> Scene:
+    """A real sample's place is empty."""
+    z, alone = protocol.base_height, len(shown) == 1
+    places = zip((0.0,) if alone else (-ASIDE, ASIDE), shown, strict=True)
+    rendered = [(x, each.stimulus) for x, each in places if not each.stimulus.real]
+    objects: list[Sandbox | Plane | Box] = []
+    for x, each in rendered:
+        if each.soil:
+            tray = {
+                "size": TRAY if alone else TILE,
+                "soil": each.soil,
+                "force_scale": each.force_scale,
+            }
+            objects.append(Sandbox(position=(x, 0, z), stiffness=each.stiffness, **tray))
+        else:
+            feel = {"texture": each.surface(), "stiffness": each.stiffness, "damping": each.damping}
+            centre = (x, 0, z - TILE[2] / 2)
+            objects.append(
+                Plane(position=(0, 0, z), **feel)
+                if alone
+                else Box(position=centre, size=TILE, **feel)
+            )
+    if len(flexes := {each.probe_stiffness for _, each in rendered}) > 1:
+        raise InputError(
+            "Stimuli that lie side by side share a probe, and so its `probe_stiffness`."
+        )
+    return Scene(probe=Probe(stiffness=next(iter(flexes), None)), objects=objects)
+
+
+def scenes(protocol: Protocol) -> Iterator[tuple[str, Scene]]:
+    """Each standard and listed stimulus, and nine levels of each adaptive range."""
+    seen = []
+    for condition in protocol.conditions:
+        for name, level in protocol.extremes(condition):
+            for shown in _arranged(protocol, condition, name, level, 1):
+                where = (
+                    f"{name!r} at {level:g}" if shown[0].role == "comparison" else "the standard"
+                )
+                if shown not in seen:
+                    seen.append(shown)
+                    yield f"In {condition.name!r}, {where}", scene_of(protocol, shown)
+
+
+def check(protocol: Protocol, device: Controller) -> list[str]:
+    """Refuse what the device cannot render as it is asked. Returns the accepted warnings."""
+    profile, refused, warnings = device.profile, list[str](), list[str]()
+    if profile.axes != "xyz" or profile.force_unit != "newton":
+        raise InputError(
+            f"{profile.name} has no three motors rated in newtons, which stimuli need."
+        )
+    low, high = profile.workspace_min[2], profile.workspace_max[2]
+    if not low < protocol.base_height < high:
+        raise InputError(
+            f"`base_height` must lie within the workspace, from {low:g} to {high:g} m."
+        )
+    peak = device.status().limits.peak_force
+    for where, scene in scenes(protocol):
+        verdict = device.check(scene, speed=protocol.speed)
+        if not verdict.stable:
+            refused.append(f"{where}: {verdict.message.partition(' The texture')[0]}")
+        refused += (f"{where}: {each}" for each in _too_strong(scene, device, peak))
+        warnings += (f"{where}: {each}" for each in verdict.warnings)
+    if warnings and not protocol.accept_warnings:
+        refused += [
+            *warnings[:3],
+            "To run despite such warnings, and log them, set `accept_warnings = true`.",
+        ]
+    if refused:
+        listed = "\n".join(refused if len(refused) < 9 else [*refused[:6], "...", refused[-1]])
+        raise InputError(f"{profile.name} cannot render every stimulus as it is asked.\n{listed}")
+    return warnings
+
+
+def _too_strong(scene: Scene, device: Controller, peak: float) -> Iterator[str]:
+    for each in scene.objects:
+        if isinstance(each, Sandbox):
+            fitted = scene.replace(objects=[each.replace(force_scale=None)])
+            if (each.force_scale or 1) > (most := device.check(fitted).force_scales[0]):
+                yield f"The soil is too strong. Give every soil `force_scale = {most:g}`, or less."
+        elif texture := each.texture:
+            figures, load = texture.intended(), device.profile.load
+            friction = (figures.friction_mean or 0) + 3 * (figures.friction_std or 0)
+            if (force := load * (1 + friction**2) ** 0.5) > peak:
+                yield f"At a load of {load:g} N it takes {force:.2g} N. The limit is {peak:g} N."

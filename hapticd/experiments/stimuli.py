@@ -1,0 +1,73 @@
+"""What a participant feels: a texture, a soil or a real sample, with one parameter varied."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from hapticd.errors import InputError
+from hapticd.scene.model import Model, Number, Positive, Stiffness, looked_up
+from hapticd.scene.soil import Soil
+from hapticd.scene.texture import Texture
+
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Stimulus(Model):
+    texture: Texture | None = None
+    towards: Texture | None = None  # what `blend` goes to
+    blend: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    soil: Soil | None = None
+    force_scale: Annotated[Number, Field(gt=0, le=1000)] = 1.0  # on a soil's forces
+    real: Label | None = None  # the sample, as the operator knows it
+    stiffness: Stiffness | None = None  # N/m; the device's, if not given
+    damping: Annotated[Number, Field(ge=0, le=1000)] = 0.0
+    probe_stiffness: Stiffness | None = None
+    value: Positive | None = None  # its level in a list of stimuli, such as a grit's size
+
+    @field_validator("texture", "towards", mode="before")
+    @classmethod
+    def _look_up_texture(cls, texture: Any, info: ValidationInfo) -> Any:
+        return looked_up("texture", Texture.load, texture, info)
+
+    @field_validator("soil", mode="before")
+    @classmethod
+    def _look_up_soil(cls, soil: Any, info: ValidationInfo) -> Any:
+        return looked_up("soil", Soil.load, soil, info)
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if sum(each is not None for each in (self.texture, self.soil, self.real)) > 1:
+            raise ValueError("give only one of `texture`, `soil` and `real`")
+        if (self.blend or self.towards) and not (self.texture and self.towards):
+            raise ValueError("a blend needs both `texture` and `towards`")
+        return self
+
+    def surface(self) -> Texture | None:
+        if self.texture and self.towards:
+            return self.texture.blend(self.towards, self.blend)
+        return self.texture
+
+    def get(self, variable: str) -> float | None:
+        """The number at a path such as `texture.pattern.amplitude`. None if it is the device's."""
+        found: Any = self.model_dump(mode="json", by_alias=True)
+        for key in variable.split("."):
+            if isinstance(found, list) and key.isdecimal() and 1 <= int(key) <= len(found):
+                found = found[int(key) - 1]
+            elif isinstance(found, dict) and key in found and key not in ("measurement", "value"):
+                found = found[key]
+            else:
+                known = ", ".join(found) if isinstance(found, dict) else "nothing"
+                raise InputError(f"`{variable:.80}` has no `{key:.40}`. That place holds {known}")
+        if self.real or not isinstance(found, float | None):
+            raise InputError(f"`{variable:.80}` is not a number that this stimulus can vary")
+        return found
+
+    def at(self, variable: str, value: float) -> "Stimulus":
+        self.get(variable)
+        fields = self.model_dump(mode="json", by_alias=True)
+        *path, last = variable.split(".")
+        place: Any = fields
+        for key in path:
+            place = place[int(key) - 1] if isinstance(place, list) else place[key]
+        place[last] = float(value)
+        return Stimulus(**fields)

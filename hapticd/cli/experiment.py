@@ -1,5 +1,6 @@
 """`experiment check`, `experiment pilot` and `experiment run`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,8 @@ def pilot(protocol: str, out: Path, observers: int, seed: int | None, as_json: b
 @click.option("--number", type=click.IntRange(1), help="For counterbalancing.  [default: the next]")
 @click.option("--note", help="Text to keep with the data.")
 @click.option("--simulated-observer", is_flag=True, help="Let one answer, in real time.")
+@click.option("--lsl", is_flag=True, help="Send markers and forces to Lab Streaming Layer.")
+@click.option("--lsl-name", metavar="NAME", help="For the streams.  [default: hapticd]")
 @common.device
 @common.connect
 @rate
@@ -79,20 +82,28 @@ def run(
     resume: bool,
     number: int | None,
     simulated_observer: bool,
+    lsl: bool,
+    lsl_name: str | None,
     **loop: Any,
 ) -> None:
     """Run one participant from the terminal. With no PROTOCOL, the folder's own is used."""
     from hapticd.experiments import Logbook, Protocol, Run, staging
     from hapticd.experiments.logbook import stored_protocol
+    from hapticd.experiments.lsl import Streams
     from hapticd.experiments.terminal import terminal_room
 
     if (loaded := Protocol.load(protocol) if protocol else stored_protocol(out)) is None:
         raise click.UsageError(f"{out} holds no study yet. Name a protocol.")
-    with common.opened(**loop) as device:
+    with common.opened(**loop) as device, ExitStack() as held:
         staging.check(loaded, device)  # before the participant has a folder
+        streams = (
+            held.enter_context(Streams(device, lsl_name or "hapticd")) if lsl or lsl_name else None
+        )
         options: dict[str, Any] = {"resume": resume, "simulated_observer": simulated_observer}
         with Logbook(out, loaded, participant, number=number, **options) as log:
             running = Run(log, device, terminal_room(listening=not simulated_observer))
+            if streams:
+                running.room.listeners.append(streams)
             if note:
                 running.note(note)
             finished = running.run()

@@ -12,6 +12,7 @@ from hapticd.cli import (
     devices,
     excavator,
     experiment,
+    exports,
     feed,
     recordings,
     rendering,
@@ -63,6 +64,7 @@ def main() -> None:
     """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
+experiment.experiment.add_command(exports.export)
 excavator.excavator.add_command(training.train)
 excavator.excavator.add_command(training.replay)
 for _command in (

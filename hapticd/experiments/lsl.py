@@ -84,12 +84,10 @@ class Streams:
 
     def __enter__(self) -> Self:
         status, lsl = self._device.status(), self._lsl
-        force, length = (
-            ("newtons", "meters") if status.force_unit == "N" else ("normalized", "normalized")
-        )
+        force = "newtons" if status.force_unit == "N" else "normalized"
         channels = [
             *((f"f{axis}", f"Force{axis.upper()}", force) for axis in "xyz"),
-            *((axis, f"Position{axis.upper()}", length) for axis in "xyz"),
+            *((axis, f"Position{axis.upper()}", "meters") for axis in "xyz"),
             *((label, "Misc", "none") for label in ("state", "flags", "tick")),
         ]
         self._force = self._outlet("force", "Haptics", status.rate, lsl.cf_double64, channels)

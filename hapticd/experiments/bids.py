@@ -1,0 +1,226 @@
+"""A study as a BIDS dataset of behavioural data."""
+
+import gzip
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hapticd._version import __version__
+from hapticd.errors import HapticError, InputError
+from hapticd.experiments import continuous, tidy
+from hapticd.experiments.logbook import Participant
+from hapticd.experiments.tidy import Column, Row, Sitting
+from hapticd.jobs.progress import Progress, silent
+from hapticd.tables.write import write_rows
+
+BIDS_VERSION = "1.10.1"
+_TIMING = {
+    "onset": Column("Of the first stimulus; or, if none was delivered, of the attempt's end.", "s"),
+    "duration": Column("To the end of the last stimulus.", "s"),
+}
+_KIND = {"trial_type": Column("`result` if the attempt counts; or `practice`, or `spoiled`.")}
+_OURS = re.compile(
+    r"README|dataset_description\.json|participants\.(tsv|json)|code/protocol\.json"
+    r"|sub-\w+/beh/sub-\w+_task-\w+_run-\d+_((beh|events)\.(tsv|json)|physio\.(tsv\.gz|json))"
+    r"|(.*/)?\.DS_Store"
+)
+_README = """\
+Psychophysical trials with a haptic device, exported by hapticd {version}.
+{simulated}
+code/protocol.json is the design, with every stimulus written out.
+
+Each start or resume of a participant is a run, and times count from its start. A run's table has a
+row for each attempt at a trial. Analyse those whose trial_type is `result`. The table is named
+_beh.tsv if nothing was delivered, as in a pilot, and _events.tsv otherwise.
+
+_physio.tsv.gz has the force and position in each period of the servo loop. A row is n/a where the
+loop missed a tick, and between trials, when nothing was recorded.
+
+Text that could be taken for a formula, a number or a date has an apostrophe in front.
+"""
+
+
+def write_bids(
+    study: Sequence[Participant],
+    folder: Path,
+    overwrite: bool = False,
+    *,
+    forces: bool = True,
+    progress: Progress = silent,
+) -> list[str]:
+    """Returns warnings, of recordings that are missing or damaged."""
+    study, warnings = [each for each in study if each.attempts], list[str]()
+    people = [tidy.person(each) for each in study]
+    _check_study(study, people)
+    protocol = study[0].header.protocol
+    task = re.sub(r"[^A-Za-z0-9]", "", protocol.name)[:40] or "haptic"
+    with _building(folder, overwrite) as root:
+        _describe(root, study)
+        _table(root / "participants", tidy.PERSON, people, {})
+        for done, (participant, who) in enumerate(zip(study, people, strict=True)):
+            progress("Exporting", done / len(study))
+            (place := root / str(who["participant_id"]) / "beh").mkdir(parents=True)
+            for sitting in tidy.sittings(participant):
+                stem = place / f"{who['participant_id']}_task-{task}_run-{sitting.number:02}"
+                _trials(stem, participant, sitting, task)
+                if forces:
+                    _forces(stem, participant, sitting, warnings)
+    return warnings
+
+
+def _check_study(study: Sequence[Participant], people: Sequence[Row]) -> None:
+    if not study:
+        raise InputError("Nobody in the study has begun a trial, so there is nothing for BIDS.")
+    names = [str(each["participant_id"]).lower() for each in people]
+    for each, name in zip(study, names, strict=True):
+        if names.count(name) > 1:
+            raise InputError(f"{each.folder} shares its code with another. Move the copy out.")
+        if each.header.protocol.plain() != study[0].header.protocol.plain():
+            raise InputError(f"{each.folder} had another protocol. Export it by itself.")
+
+
+def _describe(root: Path, study: Sequence[Participant]) -> None:
+    protocol, simulated = study[0].header.protocol, sum(each.simulated for each in study)
+    description = {
+        "Name": protocol.name + " (simulated)" * bool(simulated),
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "hapticd", "Version": __version__}],
+    }
+    _json(root / "dataset_description.json", description)
+    (root / "code").mkdir()
+    _json(root / "code" / "protocol.json", protocol.plain())
+    notice = f"\nSIMULATED: the observer or the device, for {simulated} of {len(study)}.\n"
+    text = _README.format(version=__version__, simulated=notice * bool(simulated))
+    (root / "README").write_text(text, "utf-8", newline="\n")
+
+
+def _trials(stem: Path, participant: Participant, sitting: Sitting, task: str) -> None:
+    start, origin, rows = sitting.start, sitting.origin, list(tidy.attempts(participant, sitting))
+    for row, (record, _) in zip(rows, sitting.attempts, strict=True):
+        practice = record.trial.practice
+        row["trial_type"] = "spoiled" if record.spoiled else "practice" if practice else "result"
+        row["onset"], row["duration"] = round(record.time - start.time, 6), 0
+        if origin is not None and record.delivered:
+            first, last = record.delivered[0], record.delivered[-1]
+            row["onset"] = round(first.onset_time - origin, 6)
+            row["duration"] = round(last.onset_time + last.seconds - first.onset_time, 6)
+    protocol = participant.header.protocol
+    about = {
+        "TaskName": task,
+        "TaskDescription": protocol.name,
+        "Instructions": protocol.instructions or None,
+        "StimulusPresentation": {"SoftwareName": "hapticd", "SoftwareVersion": start.version},
+        "StimulusWarnings": start.warnings or None,
+        **_apparatus(participant, sitting),
+    }
+    if origin is None:
+        _table(Path(f"{stem}_beh"), _KIND | tidy.TRIAL, rows, about)
+    else:
+        columns = _TIMING | _KIND | tidy.TRIAL | _rated(tidy.DELIVERED, sitting)
+        _table(Path(f"{stem}_events"), columns, rows, about)
+
+
+def _forces(stem: Path, participant: Participant, sitting: Sitting, warnings: list[str]) -> None:
+    if (origin := sitting.origin) is None or not (rate := sitting.start.rate):
+        return
+    grid, path = continuous.Grid(rate, origin), Path(f"{stem}_physio.tsv.gz")
+    # The validator warns of a name or a time in gzip's header, which might identify someone.
+    with path.open("wb") as raw, gzip.GzipFile("", "wb", 4, raw, mtime=0) as file:
+        grid.write(
+            file, continuous.ticks(participant.folder, sitting, warnings), participant.folder
+        )
+    if not grid.rows:
+        path.unlink()
+        return
+    about = {
+        "SamplingFrequency": rate,
+        "StartTime": grid.start,
+        "Columns": list(continuous.COLUMNS),
+        "EmptyRows": grid.empty,
+        "TicksLeftOut": grid.crowded,
+        **_apparatus(participant, sitting),
+    }
+    _json(Path(f"{stem}_physio.json"), about | _glossary(_rated(continuous.COLUMNS, sitting)))
+
+
+def _apparatus(participant: Participant, sitting: Sitting) -> dict[str, Any]:
+    profile = sitting.start.profile
+    return {
+        "ManufacturersModelName": profile.name if profile else None,
+        "Simulated": participant.simulated,
+    }
+
+
+def _rated(columns: Mapping[str, Column], sitting: Sitting) -> dict[str, Column]:
+    """An unrated device's forces are shares of its full scale."""
+    unrated = sitting.start.profile and sitting.start.profile.force_unit != "newton"
+    return {
+        name: Column(f"{each.meaning} Full scale is 1.", "arbitrary")
+        if unrated and each.unit == "N"
+        else each
+        for name, each in columns.items()
+    }
+
+
+def _glossary(columns: Mapping[str, Column]) -> dict[str, Any]:
+    return {
+        name: {"Description": each.meaning} | ({"Units": each.unit} if each.unit else {})
+        for name, each in columns.items()
+    }
+
+
+def _table(
+    stem: Path, columns: Mapping[str, Column], rows: Iterable[Row], about: dict[str, Any]
+) -> None:
+    with stem.with_suffix(".tsv").open("w", encoding="utf-8", newline="") as file:
+        write_rows(file, list(columns), rows, delimiter="\t", missing="n/a")
+    _json(stem.with_suffix(".json"), about | _glossary(columns))
+
+
+def _json(path: Path, fields: Mapping[str, Any]) -> None:
+    given = {key: value for key, value in fields.items() if value is not None}
+    path.write_text(json.dumps(given, indent=2) + "\n", newline="\n")
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    """Even with `overwrite`, only an earlier export is replaced: people add EEG to a dataset."""
+    if os.path.isfile(folder):  # noqa: PTH113, as pathlib raises for a name that is too long
+        raise InputError(f"{folder} is a file. Give a new folder.")
+    for place, _, names in os.walk(folder):
+        for name in (Path(place, each).relative_to(folder).as_posix() for each in names):
+            if not _OURS.fullmatch(name):
+                raise InputError(f"{folder} holds {name}, which no export made. Give a new folder.")
+            if not overwrite:
+                raise InputError(f"{folder} is not empty. Give a new folder, or pass --overwrite.")
+
+
+@contextmanager
+def _building(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """A folder to fill, which becomes `folder` only if the block succeeds."""
+    try:
+        check_folder(folder, overwrite)
+        (target := folder.resolve()).parent.mkdir(parents=True, exist_ok=True)
+        if target == Path.cwd():
+            raise InputError("The dataset cannot take the present folder's place. Name a new one.")
+        scratch = Path(tempfile.mkdtemp(prefix=".bids-", dir=target.parent))
+        new, old = scratch / "new", scratch / "old"
+        try:
+            new.mkdir()
+            yield new
+            check_folder(folder, overwrite)
+            if target.exists():
+                target.rename(old)
+            new.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise HapticError(f"Cannot write {folder}: {error.strerror or error}.") from error

@@ -1,0 +1,179 @@
+"""A study as one table, with a row for each attempt at a trial."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hapticd.errors import InputError
+from hapticd.experiments.logbook import Participant, label_of
+from hapticd.experiments.records import Note, Record, Start
+from hapticd.files import writing
+from hapticd.tables.write import Cell, write_rows
+
+Row = dict[str, Cell]
+ROLES = ("standard", "comparison")
+
+
+class Column(NamedTuple):
+    meaning: str
+    unit: str | None = None
+
+
+PERSON = {
+    "participant_id": Column("The participant's name in files."),
+    "code": Column("The participant's code, as it was typed."),
+    "number": Column("The participant's number, which settles the counterbalancing."),
+    "simulated": Column("1 if the observer or the device was simulated."),
+    "simulated_observer": Column("1 if the observer was simulated."),
+    "finished": Column("1 if the participant reached the end."),
+}
+TRIAL = {
+    "trial": Column("The trial's number, from 1, with the practice."),
+    "attempt": Column("From 1. A spoiled trial is presented again."),
+    "block": Column("From 1, in this participant's order."),
+    "practice": Column("1 if it was practice."),
+    "spoiled": Column("1 if the attempt does not count."),
+    "reason": Column("Why it was spoiled."),
+    "condition": Column("The condition's name in the protocol."),
+    "method": Column("The condition's psychophysical method."),
+    "round": Column("The repeat of a list, or the match, from 1."),
+    "standard": Column("The standard stimulus."),
+    "comparison": Column("The comparison stimulus."),
+    "variable": Column("The parameter that was varied."),
+    "levels_are": Column("Whether the level is a value, an increment or a decrement."),
+    "level": Column("Of the variable, in its SI unit; or a listed stimulus's value."),
+    "position": Column("Of the comparison: 1 is first or left, and 2 second or right."),
+    "answer": Column("The choice that the participant made."),
+    "outcome": Column("1 for the comparison or yes, 0 for the standard or no, 0.5 for same."),
+    "magnitude": Column("The number that the participant gave."),
+    "response_time": Column("From the question to the answer.", "s"),
+    "notes": Column("The operator's, since the attempt before. The last has all later ones too."),
+    "recording": Column("The attempt's recording, from the participant's folder in the study."),
+}
+_DELIVERED = {
+    "real": Column("1 if it was a real sample."),
+    "onset": Column("its first tick, from the start of the run.", "s"),
+    "seconds": Column("for how long it was there.", "s"),
+    "ticks": Column("the ticks in that time."),
+    "contact": Column("ticks in which it was touched."),
+    "force_mean": Column("the mean force in contact.", "N"),
+    "force_peak": Column("the greatest force in contact.", "N"),
+    "speed_mean": Column("the mean speed along the surface, in contact.", "m/s"),
+    "clipped": Column("ticks in which a limit cut the force."),
+    "damped": Column("ticks in which the stability guard added damping."),
+    "max_damping": Column("the most damping that the guard added.", "N*s/m"),
+    "missed": Column("periods in which no tick began."),
+    "inert": Column("ticks inside a surface that appeared around the probe."),
+    "faded": Column("ticks in which the stroke was too fast for the texture."),
+    "dropped": Column("ticks that these figures lack."),
+}
+DELIVERED = {
+    f"{role}_{name}": Column(f"The {role}: {column.meaning}", column.unit)
+    for role in ROLES
+    for name, column in _DELIVERED.items()
+}
+_RUN = ("run", "run_began", "device", "rate", "force_unit")
+
+
+class Sitting(NamedTuple):
+    """A start or a resume, and the attempts in it."""
+
+    number: int
+    start: Start
+    attempts: list[tuple[Record, list[str]]]  # each with its notes
+
+    @property
+    def origin(self) -> float | None:
+        """The loop's own time at the start. None if nothing was delivered."""
+        shown = (each for record, _ in self.attempts for each in record.delivered)
+        first = next(shown, None)
+        return first.onset_time - (first.onset - self.start.time) if first else None
+
+
+def sittings(participant: Participant) -> list[Sitting]:
+    """Those in which anything was attempted."""
+    found: list[Sitting] = []
+    notes: list[str] = []
+    for entry in participant.entries:
+        if isinstance(entry, Start):
+            found.append(Sitting(len(found) + 1, entry, []))
+        elif isinstance(entry, Note):
+            notes.append(entry.text)
+        elif isinstance(entry, Record):
+            if not found:
+                raise InputError(
+                    f"The log in {participant.folder} lacks its start. Restore it from a copy."
+                )
+            found[-1].attempts.append((entry, notes))
+            notes = []
+    if found := [each for each in found if each.attempts]:
+        found[-1].attempts[-1][1].extend(notes)
+    return found
+
+
+def person(participant: Participant) -> Row:
+    header = participant.header
+    return {
+        "participant_id": f"sub-{label_of(header.participant)}",
+        "code": header.participant,
+        "number": header.number,
+        "simulated": participant.simulated,
+        "simulated_observer": header.simulated_observer,
+        "finished": participant.finished,
+    }
+
+
+def attempts(participant: Participant, sitting: Sitting) -> Iterator[Row]:
+    """With the columns `TRIAL` and `DELIVERED`."""
+    conditions = {each.name: each for each in participant.header.protocol.conditions}
+    origin = sitting.origin or 0.0
+    for record, notes in sitting.attempts:
+        trial, estimated = record.trial, not isinstance(record.answer, str)
+        if (condition := conditions.get(trial.condition)) is None:
+            raise InputError(
+                f"Trial {trial.number} in {participant.folder} is of no condition in its "
+                "protocol. Restore the log from a copy."
+            )
+        row: Row = {
+            **trial.model_dump(exclude={"number", "stimulus"}),
+            **record.model_dump(include={"attempt", "response_time", "recording"}),
+            **condition.model_dump(include={"method", "variable", "levels_are"}),
+            "trial": trial.number,
+            "spoiled": bool(record.spoiled),
+            "reason": record.spoiled,
+            "standard": condition.standard if condition.paired else None,
+            "comparison": trial.stimulus,
+            "answer": None if estimated else record.answer,
+            "magnitude" if estimated else "outcome": record.outcome,
+            "notes": " | ".join(notes),
+        }
+        for each in record.delivered:
+            fields = {**each.model_dump(), "onset": round(each.onset_time - origin, 6)}
+            row |= {f"{each.role}_{name}": fields[name] for name in _DELIVERED}
+        yield row
+
+
+def rows(study: Sequence[Participant]) -> Iterator[Row]:
+    for participant in study:
+        who = person(participant)
+        for sitting in sittings(participant):
+            start, profile = sitting.start, sitting.start.profile
+            device = (profile.name, start.rate, profile.force_unit) if profile else ()
+            run = dict(zip(_RUN, (sitting.number, start.time, *device), strict=False))
+            yield from ({**who, **run, **row} for row in attempts(participant, sitting))
+
+
+def omissions(study: Sequence[Participant]) -> list[str]:
+    """What the logs hold, and no table of attempts can."""
+    unfinished = "ends in a line that was cut short, which is left out"
+    return [f"The log in {each.folder} {unfinished}." for each in study if each.torn] + [
+        f"{each.folder} holds no trial, so it has no rows." for each in study if not each.attempts
+    ]
+
+
+def write_csv(study: Sequence[Participant], out: Path, overwrite: bool = False) -> None:
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"The table is CSV. End {out} in .csv.")
+    # Without the byte order mark, Excel does not take it for UTF-8.
+    with writing(out, overwrite) as path, path.open("w", encoding="utf-8-sig", newline="") as file:
+        write_rows(file, [*PERSON, *_RUN, *TRIAL, *DELIVERED], rows(study))

@@ -59,8 +59,13 @@ def test_positions_are_whole_encoder_steps():
     assert steps == pytest.approx(np.round(steps))
 
 
+SHIPPED = sorted(
+    path.stem for kind in ("scenes", "textures") for path in library.SHIPPED.glob(f"{kind}/*.toml")
+)
+
+
 @pytest.mark.parametrize(("device", "rate"), [("sim", 8000), ("sim", 1000), ("sim-touch", 1000)])
-@pytest.mark.parametrize("name", [*library.entries("scene"), *library.entries("texture")])
+@pytest.mark.parametrize("name", SHIPPED)
 def test_every_shipped_scene_is_felt_with_no_clipped_tick(name, device, rate):
     driver = open_driver(device)
     servo = Servo([driver], rate)

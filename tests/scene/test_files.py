@@ -51,9 +51,9 @@ def test_format_1_still_opens_and_feels_the_same():
 
 
 def test_shipped_textures_say_that_they_are_simulated():
-    assert len(library.entries("texture")) == 5
-    for name in library.entries("texture"):
-        texture = Texture.load(name)
+    sampled = [each for each in map(Texture.load, library.entries("texture")) if not each.pattern]
+    assert len(sampled) == 5
+    for texture in sampled:
         assert texture.measurement.simulated
         assert set(texture.raw()["stroke"]) == {-1, *range(1, 21)}
 

@@ -1,4 +1,4 @@
-"""Kills a run at random moments until it has been killed 50 times: python -m tests.experiments.crashes DIR"""
+"""Kills a run at 50 random moments: python -m tests.experiments.crashes DIR"""
 
 import os
 import random
@@ -38,7 +38,7 @@ def crash(study, rng):
         finally:
             os._exit(0)
     os.close(says)
-    with open(heard) as lines:
+    with os.fdopen(heard) as lines:
         if rng.random() < 0.8:  # otherwise as it opens the log
             lines.readline()
         time.sleep(rng.uniform(0, 0.008))

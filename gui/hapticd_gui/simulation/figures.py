@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from hapticd.errors import InputError
@@ -14,14 +13,10 @@ from hapticd.scene.geometry import asset_of, placement
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Box, Cylinder, Faceted, Solid, Sphere
 from hapticd_gui.session import Session
+from hapticd_gui.stage.shapes import CORNERS, FACES, Floats, ball, turned
 from hapticd_gui.workers import Queue
 
-Floats = NDArray[np.float64]
 MOST_TRIANGLES = 20_000  # drawn of one mesh
-AROUND = 64  # facets round a sphere or a cylinder
-CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)], float)
-_SIDES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-FACES = np.array(_SIDES)[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)  # of a box; its lid is last
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,25 +140,6 @@ def under(scene: Scene, figures: Iterable[Figure], eye: Floats, ray: Floats) -> 
 def is_floor(normal: Iterable[float]) -> bool:
     x, y, z = normal
     return z > max(abs(x), abs(y))
-
-
-def grid(rows: int, columns: int) -> NDArray[np.uint32]:
-    """Two triangles for each cell."""
-    first = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
-    return np.array(first + np.array([0, 1, columns, 1, columns + 1, columns]), "u4").reshape(-1, 3)
-
-
-def turned(radii: Iterable[float], heights: Iterable[float], around: int = AROUND) -> Floats:
-    """The triangles of an outline that is turned about z."""
-    turn = np.linspace(0, 2 * np.pi, around + 1)
-    r, z = (np.fromiter(each, float)[:, None] for each in (radii, heights))
-    points = np.stack(np.broadcast_arrays(r * np.cos(turn), r * np.sin(turn), z), axis=-1)
-    return points.reshape(-1, 3)[grid(len(r), len(turn))]
-
-
-def ball(radius: float, around: int = AROUND) -> Floats:
-    angles = np.linspace(0, np.pi, around // 2 + 1)
-    return turned(radius * np.sin(angles), radius * np.cos(angles), around)
 
 
 def _key(solid: Solid) -> Hashable:

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 import pyqtgraph.opengl as gl
 from OpenGL.GL import GL_DEPTH_TEST
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QMatrix4x4, QMouseEvent, QPalette, QQuaternion, QVector3D
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtGui import QColor, QMatrix4x4, QPalette, QQuaternion, QVector3D
 
 from hapticd.relief import Relief
 from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Plane
-from hapticd_gui.simulation import figures, items, looks
-from hapticd_gui.simulation.figures import Figure, Floats, Shape
+from hapticd_gui.simulation import figures, looks
+from hapticd_gui.simulation.figures import Figure, Shape
 from hapticd_gui.simulation.pose import Pose
+from hapticd_gui.stage import items
+from hapticd_gui.stage.shapes import Floats, grid
+from hapticd_gui.stage.view import Stage
 from hapticd_gui.theme import BLUE, ORANGE, PURPLE
 
 ARROW = 0.03  # m for the continuous force
@@ -24,7 +27,7 @@ MOST_VERTICES = 130  # along a terrain's side
 STEEL = "#8f9aa6"
 
 
-class Solid(gl.GLViewWidget):  # type: ignore[misc]
+class Solid(Stage):
     def __init__(self) -> None:
         super().__init__()
         self.opts["fov"] = 40
@@ -33,7 +36,6 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
         self._bodies: dict[tuple[int, Shape], Any] = {}  # kept, so that each is uploaded once
         self._terrains: dict[int, Any] = {}
         self._framed: object = None
-        self._dragged = QPointF()
         self.show_scene(Scene(), None, {})
         self.changeEvent(QEvent(QEvent.Type.PaletteChange))
 
@@ -94,7 +96,7 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
 
     def show_touched(self, touched: Set[int]) -> None:
         for (number, _), body in self._bodies.items():
-            body.setColor(QColor(looks.TOUCHED if number in touched else looks.SOLID))
+            body.tint(looks.TOUCHED if number in touched else looks.SOLID)
 
     def show_terrain(self, index: int, relief: Relief) -> None:
         if index not in self._terrains:
@@ -104,7 +106,7 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
         points = np.stack([x, y, relief.z[::step, ::step]], axis=-1).reshape(-1, 3)
         colours = looks.soil(relief)[::step, ::step].reshape(-1, 4)
         self._terrains[index].setMeshData(
-            vertexes=points, faces=figures.grid(*x.shape), vertexColors=colours
+            vertexes=points, faces=grid(*x.shape), vertexColors=colours
         )
 
     def show_probe(self, pose: Pose) -> None:
@@ -131,16 +133,6 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
         hit = figures.under(self._scene, self._figures.values(), start, way)
         return None if hit is None else (float(hit[0]), float(hit[1]))
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._dragged = event.position()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        moved, self._dragged = event.position() - self._dragged, event.position()
-        if event.buttons() & Qt.MouseButton.MiddleButton:
-            self.pan(moved.x(), moved.y(), 0, relative="view")
-        elif event.buttons():
-            self.orbit(-moved.x() / 2, moved.y() / 2)
-
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self.setBackgroundColor(self.palette().color(QPalette.ColorRole.Base))
@@ -151,7 +143,7 @@ class Solid(gl.GLViewWidget):  # type: ignore[misc]
             body = kept.get((number, shape)) or items.mesh(shape.corners, looks.SOLID)
             pose = np.eye(4)
             pose[:3, :3], pose[:3, 3] = solid.rotation(), solid.position
-            body.setTransform(QMatrix4x4(*pose.ravel()))
+            body.place(pose)
             self._bodies[number, shape] = body
             self.addItem(body)
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QMouseEvent, QOffscreenSurface, QOpenGLContext
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from hapticd.relief import Relief
@@ -17,6 +17,7 @@ from hapticd_gui.session import Session
 from hapticd_gui.simulation.figures import Figures
 from hapticd_gui.simulation.overhead import Overhead
 from hapticd_gui.simulation.pose import Pose
+from hapticd_gui.stage import has_opengl
 from hapticd_gui.widgets import Notice, label, row
 
 SLOW_FRAME = 0.03  # s
@@ -35,25 +36,10 @@ _MOUSE = (
 )
 
 
-def _solid() -> QWidget | None:
-    """The 3D view, if OpenGL 2.1 can be had."""
-    context, surface = QOpenGLContext(), QOffscreenSurface()
-    surface.create()
-    if not (context.create() and context.makeCurrent(surface)):
-        return None
-    context.doneCurrent()
-    if (context.format().majorVersion(), context.format().minorVersion()) < (2, 1):
-        return None
-    try:
-        from hapticd_gui.simulation.solid import Solid
-    except (ImportError, AttributeError, OSError):  # how PyOpenGL says that it finds no library
-        return None
-    solid = cast(QWidget, Solid())
-    if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
-        # In a window of its own, so that the plots are not composed through OpenGL too.
-        solid.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-        solid.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-    return solid
+def _solid() -> QWidget:
+    from hapticd_gui.simulation.solid import Solid
+
+    return cast(QWidget, Solid())
 
 
 class Viewer(QWidget):
@@ -72,7 +58,7 @@ class Viewer(QWidget):
         self._called, self._rests = 0.0, 0  # frames to sit out; -1 just after drawing
         self._pose: Pose | None = None
         self._goal, self._pressing = np.zeros(2), False
-        solid = None if flat else _solid()
+        solid = _solid() if not flat and has_opengl() else None
         for name, view in (("3D", solid), ("From above", Overhead(session))):
             if view is not None:
                 self.choice.addItem(name)

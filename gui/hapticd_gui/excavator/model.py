@@ -1,0 +1,118 @@
+"""A machine's looks, from its file: rigid bodies of convex pieces, and where each one is.
+
+A link's frame has x along it, y to the left and z up. Points of a side view are complex: x + z i.
+"""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from hapticd.excavator import linkage
+from hapticd.excavator.machine import OUTLINE, Cylinder, Machine
+from hapticd.excavator.simulator import State
+from hapticd_gui.excavator import carriage
+from hapticd_gui.excavator.carriage import CHROME, DARK, PAINT, STEEL, bar, plate
+from hapticd_gui.stage.camera import about_z
+from hapticd_gui.stage.shapes import Floats, Piece
+
+LINKS = linkage.JOINTS[1:]
+
+
+def bodies(machine: Machine) -> dict[str, list[Piece]]:
+    boom, stick, bucket = machine.links
+    half, knee = carriage.boom_half(machine), complex(boom.ear[0], 0.75 * boom.ear[1])
+    long, short, pin = boom.length, stick.length, 0.04 * bucket.length
+    ram, tipper = complex(*stick.cylinder.foot), complex(*bucket.cylinder.foot)
+    ear, pivot = complex(*stick.ear), complex(*bucket.pivot)
+
+    def pins(half: float, *places: complex) -> list[Piece]:
+        return [Piece(bar([(place, pin)], half + pin / 2), STEEL) for place in places]
+
+    def pair(length: float, y: float, colour: str) -> list[Piece]:
+        ends = [(0, 1.5 * pin), (length, 1.5 * pin)]
+        sides = [Piece(bar(ends, pin / 3, side * y), colour) for side in (-1, 1)]
+        return sides + pins(y, 0, length)
+
+    made = {
+        **carriage.bodies(machine),
+        "boom": [
+            Piece(bar([(0, 0.03 * long), (knee - 0.02j * long, 0.05 * long)], half), PAINT),
+            Piece(bar([(knee - 0.02j * long, 0.05 * long), (knee + 0.06 * long, 0.055 * long), (long, 0.026 * long)], half * 0.99), PAINT),
+            Piece(bar([(ram, 1.6 * pin), (ram.real + 1j * knee.imag, 5 * pin)], half / 2), PAINT),
+            *pins(half, 0, long),
+            *pins(half + 2 * boom.cylinder.bore, complex(*boom.ear)),
+        ],
+        "stick": [
+            Piece(bar([(ear, 2 * pin), (0.06 * short * (1 + 1j), 0.1 * short)], 0.68 * half), PAINT),
+            Piece(bar([(0.06 * short * (1 + 1j), 0.1 * short), (short, 0.04 * short)], 0.7 * half), PAINT),
+            Piece(bar([(tipper, 1.5 * pin), (tipper.real + 0.06j * short, 4 * pin)], half / 2), PAINT),
+            *pins(0.7 * half, ear, pivot),
+        ],
+        "rocker": pair(bucket.rocker, 0.7 * half + pin / 2, PAINT),
+        "coupler": pair(bucket.coupler, 0.45 * half, DARK),
+        "bucket": _bucket(machine, 0.7 * half + pin / 2) + pins(0.8 * half, 0, complex(*bucket.ear)),
+    }
+    for name, link in zip(LINKS, machine.links, strict=True):
+        ram_ = link.cylinder
+        apart = half + ram_.bore if name == "boom" else ram_.bore
+        places = np.linspace(-apart, apart, ram_.count) if ram_.count > 1 else [0.0]
+        made[f"{name} barrel"], made[f"{name} rod"] = _cylinders(ram_, places)
+    return made
+
+
+def poses(machine: Machine, state: State) -> dict[str, Floats]:
+    """From each body's frame to the site's."""
+    tracks = state.placement()
+    upper, rods = tracks @ about_z(state.angles[0]), linkage.rods(machine, state.angles)
+
+    def along(start: complex, end: complex) -> Floats:
+        way = (end - start) / abs(end - start)
+        c, s = way.real, way.imag
+        return upper @ [[c, 0, -s, start.real], [0, 1, 0, 0], [s, 0, c, start.imag], [0, 0, 0, 1]]
+
+    found = {"tracks": tracks, "upper": upper, "glass": upper}
+    for name in (*LINKS, "rocker", "coupler"):
+        found[name] = along(*rods[name])
+    for name in LINKS:
+        foot, end = rods[f"{name} cylinder"]
+        found[f"{name} barrel"], found[f"{name} rod"] = along(foot, end), along(end, foot)
+    return found
+
+
+def _cylinders(cylinder: Cylinder, places: Iterable[float]) -> tuple[list[Piece], list[Piece]]:
+    """The barrel runs from the foot, and the rod back from its eye."""
+    turn = np.linspace(0, math.tau, 10, endpoint=False)
+    length, radius = (cylinder.closed + cylinder.stroke) / 2 + cylinder.bore, 0.65 * cylinder.bore
+
+    def tube(start: float, end: float, radius: float, y: float) -> Floats:
+        ring = np.column_stack([0 * turn, y + radius * np.cos(turn), radius * np.sin(turn)])
+        return np.vstack([ring + np.array([x, 0, 0]) for x in (start, end)])
+
+    barrels, rods = list[Piece](), list[Piece]()
+    for y in places:
+        eye = bar([(0, radius)], 0.8 * radius, y)
+        barrels += [Piece(tube(0, length, radius, y), DARK), Piece(eye, DARK)]
+        barrels += [Piece(tube(length - radius, length + radius / 4, 1.2 * radius, y), STEEL)]
+        rods += [Piece(tube(0, length, cylinder.rod / 2, y), CHROME), Piece(eye, DARK)]
+    return barrels, rods
+
+
+def _bucket(machine: Machine, ears: float) -> list[Piece]:
+    bucket = machine.bucket
+    size, half, skin = bucket.length, bucket.width / 2, bucket.thickness / 2
+    tip, heel, *rest = (size * point for point in OUTLINE)
+    lip = tip + 0.25 * (heel - tip)
+    shell = [lip, heel, *rest]
+    pieces = [Piece(bar([(a, skin), (b, skin)], half, facets=4), STEEL) for a, b in pairwise(shell)]
+    for side in (-1, 1):
+        pieces.append(Piece(plate([*shell, 0.7 * size], skin, side * half), STEEL))
+        lugs = [(0, 0.07 * size), (complex(*bucket.ear), 0.07 * size), (rest[0], skin)]
+        pieces.append(Piece(bar(lugs, skin, side * ears), DARK))
+    count = min(max(round(6 * bucket.width / size), 3), 9)
+    for y in np.linspace(-0.9, 0.9, count) * half:
+        root = bar([(lip + 0.1 * (heel - tip), 2 * skin)], 0.4 * half / count, y, facets=4)
+        point = plate([tip], 0.25 * half / count, y)
+        pieces.append(Piece(np.vstack([root, point]), CHROME))
+    return pieces

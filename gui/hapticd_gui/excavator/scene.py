@@ -1,0 +1,109 @@
+"""The site in 3D. Importing this needs OpenGL."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtGui import QColor, QVector3D
+
+from hapticd_gui.excavator import carriage, load
+from hapticd_gui.excavator.world import World
+from hapticd_gui.stage import items, scenery
+from hapticd_gui.stage.camera import Seat
+from hapticd_gui.stage.ground import Ground
+from hapticd_gui.stage.items import Body
+from hapticd_gui.stage.shapes import Floats, Piece, box, grid
+from hapticd_gui.stage.view import Stage
+
+if TYPE_CHECKING:
+    from hapticd.excavator.trench import Trench
+
+CLIMATE = scenery.Climate()
+CASTERS = ("tracks", "upper", "boom", "stick", "bucket")
+STAKE, STRING, PLUMB = "#ff5a1f", "#ffffff", "#37e0ff"
+
+
+class SiteView(Stage):
+    def __init__(self) -> None:
+        super().__init__()
+        self.world: World | None = None
+        self.head, self.sun = Seat(), QVector3D(*scenery.SUN)
+        self.setBackgroundColor(QColor.fromRgbF(*CLIMATE.haze))
+
+    def show_world(self, world: World) -> None:
+        machine, reach = world.machine, world.excavator.specs["max_reach"]
+        self.makeCurrent()  # in which the last world's buffers are freed
+        self.clear()
+        self.ground = Ground(world.tiles, CLIMATE, 3 * machine.bucket.length)
+        self.bodies = {name: Body.of(pieces) for name, pieces in world.bodies.items()}
+        self._shoes, self._load = Body(np.empty((0, 3, 3))), Body(np.empty((0, 3, 3)))
+        self._shoes.tint("#55504a")
+        self._shoes.setParentItem(self.bodies["tracks"])
+        self._load.setParentItem(self.bodies["bucket"])
+        self._plumb = items.rod((0.007 * machine.bucket.length,) * 2, 0, 1, PLUMB)
+        self._stakes: Body | None = None
+        self._trench: Trench | None = None
+        self._run, self._fill = (math.nan, math.nan), math.nan
+        self.ground.setDepthValue(0.5)  # after the machine, which hides some of it
+        for item in (*self.bodies.values(), self._plumb, self.ground, self.ground.sky):
+            self.addItem(item)
+        sizes, self._origin = carriage.Sizes.of(machine), QVector3D(*world.state.origin)
+        self._eye = np.eye(4)
+        self._eye[:3, 3], self.head.near = sizes.eye, 0.1 * sizes.wheel
+        if self.world is None or self.world.machine != machine:
+            self._middle = QVector3D(0.27 * reach, 0, 0.12 * reach)
+            self.setCameraPosition(self._origin + self._middle, 1.85 * reach, 20, -58)
+        else:  # the user's own viewpoint stays
+            self.setCameraPosition(self._origin + self._middle)
+        self.world = world
+        self.follow()
+
+    def follow(self) -> None:
+        if (world := self.world) is None:
+            return
+        state, machine = world.state, world.machine
+        for name, body in self.bodies.items():
+            body.place(world.poses[name])
+        self.bodies["glass"].setVisible(self.seat is None)
+        self.head.pose = world.poses["upper"] @ self._eye
+        origin = QVector3D(*state.origin)
+        self.opts["center"] += origin - self._origin
+        self.opts["elevation"], self._origin = max(self.opts["elevation"], 2), origin
+        reach = 1.1 * world.excavator.specs["max_reach"]
+        self.ground.shade([self.bodies[name] for name in CASTERS], state.origin, reach)
+        below, plumb = world.ground_under(*state.tip[:2]), np.eye(4)
+        plumb[:3, 3], plumb[2, 2] = below, max(state.tip[2] - below[2], 1e-6)
+        self._plumb.place(plumb)
+        if state.tracks != self._run:
+            self._run = state.tracks
+            self._shoes.reshape(carriage.shoes(machine, state.tracks))
+        if state.contact.fill != self._fill:
+            self._fill = state.contact.fill
+            self._load.reshape(*_clods(load.surface(machine.bucket, self._fill)))
+            self._load.setVisible(self._fill > 0.005)
+        if world.trench != self._trench:
+            self._stake_out(world)
+        self.update()
+
+    def _stake_out(self, world: World) -> None:
+        if self._stakes is not None:
+            self.removeItem(self._stakes)
+        self._trench, self._stakes = world.trench, None
+        if world.trench is None:
+            return
+        size, pieces = world.machine.bucket.length, []
+        corners = [world.ground_under(x, y) for x, y, *_ in world.trench.corners()]
+        post, line = box((-1, -1, -20), (1, 1, 18)) * 0.02 * size, box((-1, -1, 7), (1, 1, 9))
+        for here, there in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            string = np.vstack([end + 0.008 * size * line for end in (here, there)])
+            pieces += [Piece(here + post, STAKE), Piece(string, STRING)]
+        self._stakes = Body.of(pieces)
+        self.addItem(self._stakes)
+
+
+def _clods(surface: Floats) -> tuple[Floats, Floats]:
+    """Its triangles and their colours, made a little uneven."""
+    rough, faces = np.random.default_rng(0).normal(size=(*surface.shape[:2], 1)), grid(*surface.shape[:2])
+    surface[1:-1, 1:-1, 2:] += 0.012 * np.ptp(surface[..., 0]) * rough[1:-1, 1:-1]
+    colours = np.dstack([CLIMATE.dumped * (1 - 0.09 * rough), np.ones_like(rough)])
+    return surface.reshape(-1, 3)[faces], colours.reshape(-1, 4)[faces]

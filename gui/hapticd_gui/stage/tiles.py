@@ -1,0 +1,108 @@
+"""A height field in square tiles, each redone only when it changes, and drawn as coarsely as it
+can be without that showing."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hapticd.relief import Relief
+from hapticd_gui.stage import scenery
+from hapticd_gui.stage.shapes import CORNERS, Floats, grid
+
+BLUR = 2.0  # pixels of error that a coarser tile may have
+MOST_TRIANGLES = 60_000  # in one view; past that the blur grows
+Singles = NDArray[np.float32]
+
+
+class Tiles:
+    """A vertex is x, y, z, light, and the four materials' shares. A tile's outermost vertices hang
+    down as a skirt, which hides the cracks between tiles of different detail."""
+
+    def __init__(self, relief: Relief, original: Floats) -> None:
+        self.x, self.y, self.cell = relief.x, relief.y, float(relief.x[1] - relief.x[0])
+        self.z, self.loose, self._original = relief.z.copy(), relief.loose.copy(), original
+        self._grass = scenery.meadow(self.x, self.y, original)
+        self.side = side = 32 if max(self.z.shape) <= 512 else 64  # cells
+        self.shape = tuple(-(-(size - 1) // side) for size in self.z.shape)
+        count = self.shape[0] * self.shape[1]
+        self.vertices = np.empty((count, side + 3, side + 3, 8), np.float32)
+        self.versions = np.zeros(count, int)  # how often each has been made
+        self._strides = [2**n for n in range(side.bit_length() - 1)]
+        self._errors = np.zeros((count, len(self._strides)))  # m
+        self._boxes = np.ones((count, 8, 4))
+        self._triangles = [self._indices(stride) for stride in self._strides]
+        fine = np.arange(side + 1)
+        self._spreads = [  # linear interpolation, as a matrix
+            (1 - np.abs(fine[:, None] - fine[::stride]) / stride).clip(0).astype(np.float32)
+            for stride in self._strides
+        ]
+        for number in range(count):
+            self._make(number)
+
+    def change(self, row: int, column: int, z: Floats, loose: Floats) -> None:
+        """A rectangle of cells, of which not all need be new."""
+        where = np.s_[row : row + z.shape[0], column : column + z.shape[1]]
+        rows, columns = np.nonzero((self.z[where] != z) | (self.loose[where] != loose))
+        self.z[where], self.loose[where] = z, loose
+        # Tiles share their edges, and a cell's height is in its neighbours' light.
+        down, across = (
+            ((cells + np.array([[-2], [1]])) // self.side).clip(0, size - 1)
+            for cells, size in zip((rows + row, columns + column), self.shape, strict=True)
+        )
+        for number in np.unique(down[:, None] * self.shape[1] + across):
+            self._make(number)
+
+    def seen(self, projection: Floats, view: Floats, width: int) -> NDArray[np.uint32]:
+        """The triangles to draw, nearest first, in a view that is `width` pixels wide."""
+        clip = self._boxes @ (projection @ view).T
+        xyz, w = clip[..., :3], clip[..., 3:]
+        shown = np.flatnonzero(~((xyz > w).all(axis=1) | (xyz < -w).all(axis=1)).any(axis=1))
+        eye, boxes = np.linalg.inv(view)[:3, 3], self._boxes[shown, :, :3]
+        far = np.linalg.norm(eye - eye.clip(boxes[:, 0], boxes[:, -1]), axis=1)
+        allowed = (BLUR * (far + self.cell) * 2 / (width * projection[0, 0]))[:, None]
+        sizes = np.array([len(each) // 3 for each in self._triangles])
+        for coarser in 1.5 ** np.arange(20):
+            levels = (self._errors[shown] <= coarser * allowed).sum(axis=1) - 1
+            if sizes[levels].sum() <= MOST_TRIANGLES:
+                break
+        each = (self.side + 3) ** 2
+        parts = [self._triangles[levels[n]] + int(shown[n]) * each for n in far.argsort()]
+        return np.concatenate([np.empty(0, np.uint32), *parts])
+
+    def surface(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Floats:
+        """The vertices at evenly spaced cells. The first and last are there only for the light."""
+        cells = np.ix_(rows, columns)
+        z, loose, was = self.z[cells], self.loose[cells], self._original[cells]
+        made = np.empty((*z.shape, 8))
+        made[..., 0], made[..., 1], made[..., 2] = self.x[columns], self.y[rows, None], z
+        sunk = np.tanh((was - z).clip(0) / (15 * self.cell))  # less sky reaches into a hole
+        made[..., 3] = scenery.sunlight(z, self.cell * (rows[2] - rows[1])) * (1 - 0.2 * sunk)
+        dug, dumped = ((each / self.cell).clip(0, 1) for each in (2 * (was - z + loose), loose))
+        made[..., 4:] = scenery.blend(self._grass[cells], dug, dumped * (1 - 0.7 * sunk**0.3))
+        return made
+
+    def _make(self, number: int) -> None:
+        rows, columns = (
+            np.arange(index * self.side - 1, (index + 1) * self.side + 2).clip(0, size - 1)
+            for index, size in zip(divmod(number, self.shape[1]), self.z.shape, strict=True)
+        )
+        tile = self.vertices[number]
+        tile[:] = self.surface(rows, columns)
+        fine = np.ascontiguousarray(tile[1:-1, 1:-1, 2:].transpose(2, 0, 1))
+        for level, (stride, spread) in enumerate(zip(self._strides, self._spreads, strict=True)):
+            if level:
+                wrong = np.abs(spread @ fine[:, ::stride, ::stride] @ spread.T - fine)
+                error = max(wrong[0].max(), 0.25 * stride * self.cell * wrong[1:].max())
+                self._errors[number, level] = max(error, self._errors[number, level - 1])
+        tile[[0, -1]] = tile[[1, -2]]
+        tile[:, [0, -1]] = tile[:, [1, -2]]
+        skirt = np.ptp(fine[0]) + self.cell
+        tile[[0, -1], :, 2] -= skirt
+        tile[1:-1, [0, -1], 2] -= skirt
+        low, high = (np.array([*tile[n, n, :2], z]) for n, z in ((0, fine[0].min()), (-1, fine[0].max())))
+        self._boxes[number, :, :3] = low + CORNERS * (high - low)
+        self.versions[number] += 1
+
+    def _indices(self, stride: int) -> NDArray[np.uint32]:
+        kept = np.array([0, *range(1, self.side + 2, stride), self.side + 2], np.uint32)
+        numbers = (kept[:, None] * (self.side + 3) + kept).ravel()
+        return np.asarray(numbers[grid(len(kept), len(kept))].ravel(), np.uint32)

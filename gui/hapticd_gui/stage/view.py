@@ -1,0 +1,96 @@
+"""The OpenGL widget, and its cameras."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph.opengl as gl
+from OpenGL import GL
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QMatrix4x4, QMouseEvent, QVector3D
+from PySide6.QtOpenGL import QOpenGLShader, QOpenGLShaderProgram
+
+from hapticd.errors import HapticError
+from hapticd_gui.stage.camera import Seat
+from hapticd_gui.stage.shapes import Floats
+
+LAMP = QVector3D(-0.35, 0.45, 0.82)  # over the viewer's left shoulder
+_PRECISION = "#ifdef GL_ES\nprecision highp float;\n#endif\n"
+
+
+def to_qt(matrix: Floats) -> QMatrix4x4:
+    return QMatrix4x4(*matrix.ravel().tolist())
+
+
+def from_qt(matrix: QMatrix4x4) -> Floats:
+    return np.array(matrix.data()).reshape(4, 4).T
+
+
+class Stage(gl.GLViewWidget):  # type: ignore[misc]
+    """Its camera orbits, unless it has a `seat`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seat: Seat | None = None
+        self.displays: Sequence[int | None] = (None,)  # of the seat's, side by side
+        self.sun: QVector3D | None = None  # without one, a lamp goes with the camera
+        self.lamp = LAMP  # where the light is, from the camera that is being drawn
+        self.pane = (1, 1)  # that camera's pixels
+        self._display: int | None = None
+        self._programs: dict[str, QOpenGLShaderProgram] = {}
+        self._dragged = QPointF()
+        if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
+            # In a window of its own, so that the plots are not composed through OpenGL too.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+
+    def program(self, vertex: str, fragment: str, inputs: Sequence[str]) -> QOpenGLShaderProgram:
+        """Bound, and compiled once for each stage, since stages need not share a context."""
+        if vertex not in self._programs:
+            made, kinds = QOpenGLShaderProgram(), QOpenGLShader.ShaderTypeBit
+            made.addShaderFromSourceCode(kinds.Vertex, vertex)
+            made.addShaderFromSourceCode(kinds.Fragment, _PRECISION + fragment)
+            for number, name in enumerate(inputs):
+                made.bindAttributeLocation(name, number)
+            if not made.link():
+                raise HapticError(f"OpenGL refuses a shader. Try --no-3d. It says: {made.log()}")
+            self._programs[vertex] = made
+        self._programs[vertex].bind()
+        return self._programs[vertex]
+
+    def paintGL(self) -> None:
+        for item in self.items:
+            if prepare := getattr(item, "prepare", None):  # it draws somewhere else first
+                prepare()
+        displays = self.displays if self.seat else (None,)
+        edges = np.linspace(0, self.deviceWidth(), len(displays) + 1).round().astype(int).tolist()
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.defaultFramebufferObject())
+        GL.glClearColor(*self.opts["bgcolor"])
+        GL.glClear(GL.GL_DEPTH_BUFFER_BIT | GL.GL_COLOR_BUFFER_BIT)
+        for self._display, left, right in zip(displays, edges, edges[1:], strict=False):
+            self.pane = right - left, self.deviceHeight()
+            GL.glViewport(left, 0, *self.pane)
+            self.setProjection(self.getViewport(), self.getViewport())
+            self.setModelview()
+            self.lamp = LAMP if self.sun is None else self.currentModelView().mapVector(self.sun)
+            self.drawItemTree()
+
+    def viewMatrix(self) -> Any:
+        return to_qt(self.seat.view(self._display)) if self.seat else super().viewMatrix()
+
+    def projectionMatrix(self, region: Any, viewport: Any) -> Any:
+        if self.seat is None:
+            return super().projectionMatrix(region, viewport)
+        return to_qt(self.seat.projection(self._display, self.pane[0] / max(self.pane[1], 1)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._dragged = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved, self._dragged = event.position() - self._dragged, event.position()
+        if self.seat and event.buttons():
+            self.seat.look(moved.x() / 400, moved.y() / 400)
+        elif event.buttons() & Qt.MouseButton.MiddleButton:
+            self.pan(moved.x(), moved.y(), 0, relative="view")
+        elif event.buttons():
+            self.orbit(-moved.x() / 2, moved.y() / 2)

@@ -13,7 +13,7 @@ from hapticd_gui.stage.camera import Seat
 from hapticd_gui.stage.ground import Ground
 from hapticd_gui.stage.items import Body
 from hapticd_gui.stage.shapes import Floats, Piece, box, grid
-from hapticd_gui.stage.view import Stage
+from hapticd_gui.stage.view import StageWindow
 
 if TYPE_CHECKING:
     from hapticd.excavator.trench import Trench
@@ -23,7 +23,7 @@ CASTERS = ("tracks", "upper", "boom", "stick", "bucket")
 STAKE, STRING, PLUMB = "#ff5a1f", "#ffffff", "#37e0ff"
 
 
-class SiteView(Stage):
+class SiteView(StageWindow):
     def __init__(self) -> None:
         super().__init__()
         self.world: World | None = None
@@ -83,7 +83,7 @@ class SiteView(Stage):
             self._load.setVisible(self._fill > 0.005)
         if world.trench != self._trench:
             self._stake_out(world)
-        self.update()
+        self.draw()
 
     def _stake_out(self, world: World) -> None:
         if self._stakes is not None:

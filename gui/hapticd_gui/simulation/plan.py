@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Plane
-from hapticd_gui.simulation.figures import Figure, Floats, is_floor
+from hapticd_gui.simulation.figures import Figure, is_floor
+from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.simulation.looks import SUN
 
 PIXELS = 700  # along the longer side

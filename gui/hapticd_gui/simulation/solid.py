@@ -19,7 +19,7 @@ from hapticd_gui.simulation.figures import Figure, Shape
 from hapticd_gui.simulation.pose import Pose
 from hapticd_gui.stage import items
 from hapticd_gui.stage.shapes import Floats, grid
-from hapticd_gui.stage.view import Stage
+from hapticd_gui.stage.view import StageWidget
 from hapticd_gui.theme import BLUE, ORANGE, PURPLE
 
 ARROW = 0.03  # m for the continuous force
@@ -27,7 +27,7 @@ MOST_VERTICES = 130  # along a terrain's side
 STEEL = "#8f9aa6"
 
 
-class Solid(Stage):
+class Solid(StageWidget):
     def __init__(self) -> None:
         super().__init__()
         self.opts["fov"] = 40

@@ -1,14 +1,15 @@
-"""The OpenGL widget, and its cameras."""
+"""The OpenGL view and its cameras, as a widget or as a window."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyqtgraph.opengl as gl
 from OpenGL import GL
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QMatrix4x4, QMouseEvent, QVector3D
-from PySide6.QtOpenGL import QOpenGLShader, QOpenGLShaderProgram
+from pyqtgraph.opengl.GLViewWidget import GLViewMixin
+from PySide6.QtCore import QCoreApplication, QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QGuiApplication, QMatrix4x4, QMouseEvent, QPaintEvent, QVector3D
+from PySide6.QtOpenGL import QOpenGLShader, QOpenGLShaderProgram, QOpenGLWindow
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
 from hapticd.errors import HapticError
 from hapticd_gui.stage.camera import Seat
@@ -26,7 +27,7 @@ def from_qt(matrix: QMatrix4x4) -> Floats:
     return np.array(matrix.data()).reshape(4, 4).T
 
 
-class Stage(gl.GLViewWidget):  # type: ignore[misc]
+class Stage(GLViewMixin):  # type: ignore[misc]
     """Its camera orbits, unless it has a `seat`."""
 
     def __init__(self) -> None:
@@ -39,10 +40,6 @@ class Stage(gl.GLViewWidget):  # type: ignore[misc]
         self._display: int | None = None
         self._programs: dict[str, QOpenGLShaderProgram] = {}
         self._dragged = QPointF()
-        if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
-            # In a window of its own, so that the plots are not composed through OpenGL too.
-            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
 
     def program(self, vertex: str, fragment: str, inputs: Sequence[str]) -> QOpenGLShaderProgram:
         """Bound, and compiled once for each stage, since stages need not share a context."""
@@ -94,3 +91,35 @@ class Stage(gl.GLViewWidget):  # type: ignore[misc]
             self.pan(moved.x(), moved.y(), 0, relative="view")
         elif event.buttons():
             self.orbit(-moved.x() / 2, moved.y() / 2)
+
+
+class StageWidget(Stage, QOpenGLWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
+            # In a window of its own, so that the plots are not composed through OpenGL too.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+
+
+class StageWindow(Stage, QOpenGLWindow):
+    """For a large view. A widget's picture is copied once more, which in software costs about as
+    much as drawing it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        wanted = self.requestedFormat()
+        wanted.setDepthBufferSize(24)
+        wanted.setStencilBufferSize(8)
+        wanted.setSwapInterval(0)  # or each display would make the panel wait for it in turn
+        self.setFormat(wanted)
+
+    def devicePixelRatioF(self) -> float:
+        return self.devicePixelRatio()
+
+    def update(self, *region: Any) -> None:
+        """Items ask for this at each change. Only `draw` makes a frame."""
+
+    def draw(self) -> None:
+        if self.isExposed():
+            QCoreApplication.sendEvent(self, QPaintEvent(QRect(QPoint(), self.size())))

@@ -11,6 +11,7 @@ from hapticd.cli import (
     bench,
     devices,
     excavator,
+    feed,
     recordings,
     rendering,
     sample,
@@ -18,6 +19,7 @@ from hapticd.cli import (
     soil,
     table,
     texture,
+    training,
 )
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
@@ -60,6 +62,8 @@ def main() -> None:
     """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
+excavator.excavator.add_command(training.train)
+excavator.excavator.add_command(training.replay)
 for _command in (
     *(
         rendering.demo,
@@ -72,7 +76,7 @@ for _command in (
         excavator.excavator,
         bench.bench,
     ),
-    *(service.serve, service.status, service.stop, service.reset, service.doctor),
+    *(service.serve, service.status, service.stop, service.reset, service.doctor, feed.feed),
     *(recordings.export, recordings.replay, devices.devices, table.table),
 ):
     main.add_command(_command)

@@ -48,6 +48,8 @@ class Session(QObject):
     happened = Signal(object)  # each of the service's events
     logged = Signal(str)
     failed = Signal(str)
+    stopped = Signal()  # by the stop button or Esc
+    closing = Signal()
     feel = Signal(object, str)  # a tab asks for a scene, texture or soil to be felt, by this name
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -120,6 +122,7 @@ class Session(QObject):
     def close(self) -> None:
         """Leave zero force, and end a service of the panel's own."""
         self._timer.stop()
+        self.closing.emit()
         logging.getLogger("hapticd").removeHandler(self._handler)
         connection, self._courier.open = self._drop("none", ""), False
         if connection:  # closing its socket is enough, should the service not answer
@@ -270,7 +273,7 @@ class Session(QObject):
                 with self._turn:
                     connection.client.take_control()  # or be refused, before stopping anyone else
                     connection.client.stop()
-                    self._hold_to_caps(connection.client)
+                    self.hold_to_caps(connection.client)
                 progress("Starting", None)
                 return work(connection.client, progress)
             except HapticError as error:
@@ -290,7 +293,7 @@ class Session(QObject):
         def start(client: Client) -> None:
             if stops != self._stops or client.status().state == "running":  # a drag asks often
                 return
-            self._hold_to_caps(client)
+            self.hold_to_caps(client)
             prepare(client)
             if stops == self._stops:
                 client.start()
@@ -307,6 +310,7 @@ class Session(QObject):
         """The stop button. If anything is moving, it cuts the force and latches a fault."""
         moving = self.job is not None or bool(self.status and self.status.state == "running")
         self._halt(Client.emergency_stop if moving else Client.stop)
+        self.stopped.emit()
 
     def _halt(self, how: Callable[[Client], object]) -> None:
         self._stops += 1
@@ -322,7 +326,7 @@ class Session(QObject):
         self.compute(lambda: how(connection.brake), lambda _: confirmed.set())
         QTimer.singleShot(UNCONFIRMED, self, doubt)
 
-    def _hold_to_caps(self, client: Client) -> None:
+    def hold_to_caps(self, client: Client) -> None:
         if self.caps:
             held = client.profile.limits.within(Caps(**self.caps))
             client.limit(**{name: getattr(held, name) for name in self.caps})

@@ -14,6 +14,7 @@ import hapticd
 from hapticd.errors import HapticError
 from hapticd.scene import library
 from hapticd_gui import configuration, dialogs, theme
+from hapticd_gui.excavator import ExcavatorTab
 from hapticd_gui.identification import IdentificationTab
 from hapticd_gui.plot import Plot
 from hapticd_gui.sampling import SoilTab, TextureTab
@@ -40,12 +41,14 @@ class Window(W.QMainWindow):
         self.sampling, self.soil = TextureTab(session), SoilTab(session)
         self.textures = LibraryTab(self.simulation)
         self.identification = IdentificationTab(session)
+        self.excavator = ExcavatorTab(session, flat=flat)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
             "Textures": self.textures,
             "Sampling": self.sampling,
             "Soil sampling": self.soil,
             "Identification": self.identification,
+            "Excavator": self.excavator,
             "System": self.system,
         }
         for index, (name, tab) in enumerate(self._tabs.items()):

@@ -46,7 +46,10 @@ class Sizes(NamedTuple):
         tall = min(0.9 * math.sqrt(tracks.length), 0.6 * tracks.length)  # people do not scale
         half = max(0.48 * (tracks.gauge + tracks.width), inner + 0.4 * tall)
         front = 0.3 * tracks.length
-        cab = [[front - 0.85 * tall, inner, deck], [front, min(half, inner + 0.6 * tall), deck + tall]]
+        cab = [
+            [front - 0.85 * tall, inner, deck],
+            [front, min(half, inner + 0.6 * tall), deck + tall],
+        ]
         return cls(wheel, deck, half, np.array(cab))
 
     def in_cab(self, shares: ArrayLike) -> Floats:
@@ -60,7 +63,11 @@ class Sizes(NamedTuple):
 def bodies(machine: Machine) -> dict[str, list[Piece]]:
     sizes = Sizes.of(machine)
     frame, glass = _cab(sizes)
-    return {"tracks": _tracks(machine, sizes), "upper": _upper(machine, sizes) + frame, "glass": glass}
+    return {
+        "tracks": _tracks(machine, sizes),
+        "upper": _upper(machine, sizes) + frame,
+        "glass": glass,
+    }
 
 
 def shoes(machine: Machine, run: tuple[float, float]) -> Floats:
@@ -101,7 +108,9 @@ def _tracks(machine: Machine, sizes: Sizes) -> list[Piece]:
 
 def _drum(radius: float, degrees: Floats, bottom: float, top: float) -> Floats:
     turn = np.radians(degrees)
-    return np.array([(radius * np.cos(a), radius * np.sin(a), z) for a in turn for z in (bottom, top)])
+    return np.array(
+        [(radius * np.cos(a), radius * np.sin(a), z) for a in turn for z in (bottom, top)]
+    )
 
 
 def _upper(machine: Machine, sizes: Sizes) -> list[Piece]:

@@ -39,20 +39,38 @@ def bodies(machine: Machine) -> dict[str, list[Piece]]:
         **carriage.bodies(machine),
         "boom": [
             Piece(bar([(0, 0.03 * long), (knee - 0.02j * long, 0.05 * long)], half), PAINT),
-            Piece(bar([(knee - 0.02j * long, 0.05 * long), (knee + 0.06 * long, 0.055 * long), (long, 0.026 * long)], half * 0.99), PAINT),
+            Piece(
+                bar(
+                    [
+                        (knee - 0.02j * long, 0.05 * long),
+                        (knee + 0.06 * long, 0.055 * long),
+                        (long, 0.026 * long),
+                    ],
+                    half * 0.99,
+                ),
+                PAINT,
+            ),
             Piece(bar([(ram, 1.6 * pin), (ram.real + 1j * knee.imag, 5 * pin)], half / 2), PAINT),
             *pins(half, 0, long),
             *pins(half + 2 * boom.cylinder.bore, complex(*boom.ear)),
         ],
         "stick": [
-            Piece(bar([(ear, 2 * pin), (0.06 * short * (1 + 1j), 0.1 * short)], 0.68 * half), PAINT),
-            Piece(bar([(0.06 * short * (1 + 1j), 0.1 * short), (short, 0.04 * short)], 0.7 * half), PAINT),
-            Piece(bar([(tipper, 1.5 * pin), (tipper.real + 0.06j * short, 4 * pin)], half / 2), PAINT),
+            Piece(
+                bar([(ear, 2 * pin), (0.06 * short * (1 + 1j), 0.1 * short)], 0.68 * half), PAINT
+            ),
+            Piece(
+                bar([(0.06 * short * (1 + 1j), 0.1 * short), (short, 0.04 * short)], 0.7 * half),
+                PAINT,
+            ),
+            Piece(
+                bar([(tipper, 1.5 * pin), (tipper.real + 0.06j * short, 4 * pin)], half / 2), PAINT
+            ),
             *pins(0.7 * half, ear, pivot),
         ],
         "rocker": pair(bucket.rocker, 0.7 * half + pin / 2, PAINT),
         "coupler": pair(bucket.coupler, 0.45 * half, DARK),
-        "bucket": _bucket(machine, 0.7 * half + pin / 2) + pins(0.8 * half, 0, complex(*bucket.ear)),
+        "bucket": _bucket(machine, 0.7 * half + pin / 2)
+        + pins(0.8 * half, 0, complex(*bucket.ear)),
     }
     for name, link in zip(LINKS, machine.links, strict=True):
         ram_ = link.cylinder

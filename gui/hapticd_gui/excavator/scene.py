@@ -1,11 +1,11 @@
 """The site in 3D. Importing this needs OpenGL."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtGui import QColor, QVector3D
 
+from hapticd.excavator.trench import Trench
 from hapticd_gui.excavator import carriage, load
 from hapticd_gui.excavator.world import World
 from hapticd_gui.stage import items, scenery
@@ -14,9 +14,6 @@ from hapticd_gui.stage.ground import Ground
 from hapticd_gui.stage.items import Body
 from hapticd_gui.stage.shapes import Floats, Piece, box, grid
 from hapticd_gui.stage.view import StageWindow
-
-if TYPE_CHECKING:
-    from hapticd.excavator.trench import Trench
 
 CLIMATE = scenery.Climate()
 CASTERS = ("tracks", "upper", "boom", "stick", "bucket")
@@ -32,7 +29,6 @@ class SiteView(StageWindow):
 
     def show_world(self, world: World) -> None:
         machine, reach = world.machine, world.excavator.specs["max_reach"]
-        self.makeCurrent()  # in which the last world's buffers are freed
         self.clear()
         self.ground = Ground(world.tiles, CLIMATE, 3 * machine.bucket.length)
         self.bodies = {name: Body.of(pieces) for name, pieces in world.bodies.items()}
@@ -41,22 +37,21 @@ class SiteView(StageWindow):
         self._shoes.setParentItem(self.bodies["tracks"])
         self._load.setParentItem(self.bodies["bucket"])
         self._plumb = items.rod((0.007 * machine.bucket.length,) * 2, 0, 1, PLUMB)
-        self._stakes: Body | None = None
-        self._trench: Trench | None = None
         self._run, self._fill = (math.nan, math.nan), math.nan
         self.ground.setDepthValue(0.5)  # after the machine, which hides some of it
         for item in (*self.bodies.values(), self._plumb, self.ground, self.ground.sky):
             self.addItem(item)
+        if world.trench:
+            self._stake_out(world, world.trench)
         sizes, self._origin = carriage.Sizes.of(machine), QVector3D(*world.state.origin)
         self._eye = np.eye(4)
         self._eye[:3, 3], self.head.near = sizes.eye, 0.1 * sizes.wheel
         if self.world is None or self.world.machine != machine:
-            self._middle = QVector3D(0.27 * reach, 0, 0.12 * reach)
-            self.setCameraPosition(self._origin + self._middle, 1.85 * reach, 20, -58)
+            self._middle = QVector3D(0.27 * reach, 0, 0.15 * reach)
+            self.setCameraPosition(self._origin + self._middle, 1.7 * reach, 14, -58)
         else:  # the user's own viewpoint stays
             self.setCameraPosition(self._origin + self._middle)
         self.world = world
-        self.follow()
 
     def follow(self) -> None:
         if (world := self.world) is None:
@@ -81,29 +76,24 @@ class SiteView(StageWindow):
             self._fill = state.contact.fill
             self._load.reshape(*_clods(load.surface(machine.bucket, self._fill)))
             self._load.setVisible(self._fill > 0.005)
-        if world.trench != self._trench:
-            self._stake_out(world)
         self.draw()
 
-    def _stake_out(self, world: World) -> None:
-        if self._stakes is not None:
-            self.removeItem(self._stakes)
-        self._trench, self._stakes = world.trench, None
-        if world.trench is None:
-            return
+    def _stake_out(self, world: World, trench: Trench) -> None:
         size, pieces = world.machine.bucket.length, []
-        corners = [world.ground_under(x, y) for x, y, *_ in world.trench.corners()]
+        corners = [world.ground_under(x, y) for x, y, _ in trench.corners()]
         post, line = box((-1, -1, -20), (1, 1, 18)) * 0.02 * size, box((-1, -1, 7), (1, 1, 9))
         for here, there in zip(corners, np.roll(corners, 1, axis=0), strict=True):
             string = np.vstack([end + 0.008 * size * line for end in (here, there)])
             pieces += [Piece(here + post, STAKE), Piece(string, STRING)]
-        self._stakes = Body.of(pieces)
-        self.addItem(self._stakes)
+        self.addItem(Body.of(pieces))
 
 
 def _clods(surface: Floats) -> tuple[Floats, Floats]:
     """Its triangles and their colours, made a little uneven."""
-    rough, faces = np.random.default_rng(0).normal(size=(*surface.shape[:2], 1)), grid(*surface.shape[:2])
+    rough, faces = (
+        np.random.default_rng(0).normal(size=(*surface.shape[:2], 1)),
+        grid(*surface.shape[:2]),
+    )
     surface[1:-1, 1:-1, 2:] += 0.012 * np.ptp(surface[..., 0]) * rough[1:-1, 1:-1]
     colours = np.dstack([CLIMATE.dumped * (1 - 0.09 * rough), np.ones_like(rough)])
     return surface.reshape(-1, 3)[faces], colours.reshape(-1, 4)[faces]

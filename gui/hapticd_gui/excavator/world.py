@@ -1,24 +1,20 @@
 """What every view of a site draws, brought up to date once a frame."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from hapticd.excavator import Excavator
+from hapticd.excavator.trench import Trench
 from hapticd_gui.excavator import model
 from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.stage.tiles import Tiles
-
-if TYPE_CHECKING:
-    from hapticd.excavator.trench import Trench
 
 
 class World:
     """Make it off the window's thread: a large site takes seconds."""
 
-    def __init__(self, excavator: Excavator) -> None:
+    def __init__(self, excavator: Excavator, trench: Trench | None = None) -> None:
         self.excavator, self.machine, worksite = excavator, excavator.machine, excavator.worksite
-        self.trench: Trench | None = None
+        self.trench = trench
         self.tiles = Tiles(worksite.relief(), worksite.original)
         self.bodies = model.bodies(self.machine)
         self.look()

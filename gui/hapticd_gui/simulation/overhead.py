@@ -25,9 +25,9 @@ from hapticd.scene.solids import Plane
 from hapticd_gui.session import Session
 from hapticd_gui.simulation import figures, looks
 from hapticd_gui.simulation.figures import Figure
-from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.simulation.plan import Plan, plan
 from hapticd_gui.simulation.pose import Pose
+from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.theme import BLUE, GREY, ORANGE, PURPLE
 from hapticd_gui.workers import Queue
 

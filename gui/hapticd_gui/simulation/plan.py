@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from hapticd.scene.scene import Scene
 from hapticd.scene.solids import Plane
 from hapticd_gui.simulation.figures import Figure, is_floor
-from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.simulation.looks import SUN
+from hapticd_gui.stage.shapes import Floats
 
 PIXELS = 700  # along the longer side
 BATCH = 2_000_000  # pixels worked on at once, about

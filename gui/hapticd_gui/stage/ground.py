@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from OpenGL import GL
 from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
-from PySide6.QtGui import QColor, QImage, QMatrix4x4, QVector3D, QVector4D
-from PySide6.QtOpenGL import QOpenGLFramebufferObject, QOpenGLTexture
+from PySide6.QtGui import QColor, QMatrix4x4, QVector3D, QVector4D
+from PySide6.QtOpenGL import QOpenGLFramebufferObject
 
 from hapticd_gui.stage import scenery
 from hapticd_gui.stage.items import Body, Vertices, set_uniforms
@@ -96,7 +97,7 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         GL.glActiveTexture(GL.GL_TEXTURE1)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
         GL.glActiveTexture(GL.GL_TEXTURE0)
-        self._textures.bind()
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.view().textures["ground"])
         camera = from_qt(self.projectionMatrix()), from_qt(self.modelViewMatrix())
         seen = self.tiles.seen(*camera, self.view().pane[0])
         self.triangles = len(seen) // 3
@@ -107,12 +108,19 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
     def _begin(self) -> QOpenGLFramebufferObject:
         self._near.store(self.tiles.vertices)
         self._far.store(self._country.astype(np.float32))
-        pixels = scenery.textures()
-        image = QImage(pixels.data, scenery.GRAIN, scenery.GRAIN, QImage.Format.Format_RGBA8888)
-        self._textures, filters = QOpenGLTexture(image), QOpenGLTexture.Filter
-        self._textures.setMinMagFilters(filters.LinearMipMapNearest, filters.Linear)
+        if "ground" not in self.view().textures:
+            self.view().textures["ground"] = _texture(scenery.textures())
         self._shadows = QOpenGLFramebufferObject(SHADOW, SHADOW)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
         for scaling in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(GL.GL_TEXTURE_2D, scaling, GL.GL_LINEAR)
         return self._shadows
+
+
+def _texture(pixels: NDArray[np.uint8]) -> int:
+    name, flat, rgba = int(GL.glGenTextures(1)), GL.GL_TEXTURE_2D, GL.GL_RGBA
+    GL.glBindTexture(flat, name)
+    GL.glTexImage2D(flat, 0, rgba, *pixels.shape[:2], 0, rgba, GL.GL_UNSIGNED_BYTE, pixels)
+    GL.glGenerateMipmap(flat)
+    GL.glTexParameteri(flat, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_NEAREST)
+    return name

@@ -1,6 +1,6 @@
 """Triangles to draw, by triangle, corner and axis."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,5 +54,3 @@ def turned(radii: Iterable[float], heights: Iterable[float], around: int = AROUN
 def ball(radius: float, around: int = AROUND) -> Floats:
     angles = np.linspace(0, np.pi, around // 2 + 1)
     return turned(radius * np.sin(angles), radius * np.cos(angles), around)
-
-

@@ -98,7 +98,9 @@ class Tiles:
         skirt = np.ptp(fine[0]) + self.cell
         tile[[0, -1], :, 2] -= skirt
         tile[1:-1, [0, -1], 2] -= skirt
-        low, high = (np.array([*tile[n, n, :2], z]) for n, z in ((0, fine[0].min()), (-1, fine[0].max())))
+        low, high = (
+            np.array([*tile[n, n, :2], z]) for n, z in ((0, fine[0].min()), (-1, fine[0].max()))
+        )
         self._boxes[number, :, :3] = low + CORNERS * (high - low)
         self.versions[number] += 1
 

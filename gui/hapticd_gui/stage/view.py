@@ -37,6 +37,7 @@ class Stage(GLViewMixin):  # type: ignore[misc]
         self.sun: QVector3D | None = None  # without one, a lamp goes with the camera
         self.lamp = LAMP  # where the light is, from the camera that is being drawn
         self.pane = (1, 1)  # that camera's pixels
+        self.textures: dict[str, int] = {}  # OpenGL's names, which last as long as the stage
         self._display: int | None = None
         self._programs: dict[str, QOpenGLShaderProgram] = {}
         self._dragged = QPointF()

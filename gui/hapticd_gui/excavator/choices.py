@@ -1,0 +1,118 @@
+"""The forms: what is dug with what, and how it is worked."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from hapticd.errors import InputError
+from hapticd.excavator import Excavator, Machine, Site
+from hapticd.excavator.controls import profile_for
+from hapticd.levers.profile import LeverProfile
+from hapticd.scene import library
+from hapticd_gui import dialogs
+from hapticd_gui.excavator.inputs import GAMEPAD, JOYSTICKS, KEYBOARD
+from hapticd_gui.forms import Choice, Form, Number, Switch, Text
+from hapticd_gui.widgets import button, group, label
+
+HILLS, LEVEL, MAP = "Hills", "Level", "Height map"
+MAPS = "Height maps (*.png *.tif *.tiff *.jpg *.jpeg *.npy *.csv *.txt);;All files (*)"
+SITE = (
+    Choice("machine", "Machine", "20t"),
+    Choice("soil", "Soil", "silt"),
+    Choice("ground", "Ground", HILLS, options=(HILLS, LEVEL, MAP)),
+    Text("heightmap", "File", ""),
+    Number(
+        "relief",
+        "Relief",
+        None,
+        "From lowest to highest. Auto is a bucket's length for hills, and a matrix's own.",
+        low=0.01,
+        high=1000,
+        step=0.25,
+        unit="m",
+        decimals=2,
+        start=1.0,
+    ),
+    Number("seed", "Seed", 0, low=0, high=9999),
+    Number("cells", "Cells along a side", 256, "15 span the bucket.", low=64, high=2048, step=128),
+)
+CONTROLS = (
+    Choice(
+        "input",
+        "Input",
+        KEYBOARD,
+        "The keys work with any.",
+        options=(KEYBOARD, GAMEPAD, JOYSTICKS),
+    ),
+    Choice("profile", "Lever profile", "iso"),
+    Switch(
+        "position_control", "Position control", False, "A lever's angle is a cylinder's length."
+    ),
+    Switch("sound", "Sound", True),
+)
+
+
+class Choices(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.site, self.controls = Form(*SITE), Form(*CONTROLS)
+        self.mapping, self.silence = label(faint=True), label(wrap=True, faint=True)
+        self._browse = button("Choose a height map…", self._ask_for_map)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(group("Site", self.site, self._browse))
+        layout.addWidget(group("Controls", self.controls, self.silence, self.mapping))
+        self.silence.hide()
+        for form in (self.site, self.controls):
+            form.changed.connect(self._reveal)
+            form.loaded.connect(self._reveal)
+        self._reveal()
+
+    def stock(self) -> None:
+        """From this machine's library, since the simulator runs here."""
+        self.site.offer("machine", library.entries("machine"))
+        self.site.offer("soil", library.entries("soil"))
+        self.controls.offer("profile", library.entries("lever"))
+
+    def show_mapping(self, profile: LeverProfile) -> None:
+        self.mapping.setText("\n".join(f"{a}: {b}" for a, b in profile.mapping().items()))
+
+    def say_silent(self, why: str) -> None:
+        self.silence.setText(why)
+        self.silence.setVisible(bool(why))
+
+    def _reveal(self) -> None:
+        ground, levers = self.site["ground"], self.controls["input"] != KEYBOARD
+        for key, shown in {"heightmap": (MAP,), "relief": (HILLS, MAP), "seed": (HILLS,)}.items():
+            self.site.reveal(key, ground in shown)
+        self._browse.setVisible(ground == MAP)
+        self.controls.reveal("position_control", levers)
+        self.mapping.setVisible(levers)
+
+    def _ask_for_map(self) -> None:
+        def chosen(path: Path) -> None:
+            self.site.fill({"heightmap": str(path)})
+            self.site.changed.emit("heightmap")
+
+        dialogs.open_file(self, "Choose a height map", Path.cwd(), MAPS, chosen)
+
+
+def excavator_of(values: Mapping[str, Any]) -> Excavator:
+    machine, relief = Machine.load(values["machine"]), values.get("relief")
+    ground: dict[str, Any] = {}
+    if values["ground"] == HILLS:
+        ground = {"relief": relief or machine.bucket.length, "seed": values["seed"]}
+    elif values["ground"] == MAP:
+        if not values["heightmap"]:
+            raise InputError("Choose a height map: an image, or a matrix of heights in metres.")
+        ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
+    return Excavator(machine, Site(soil=values["soil"], cells=values["cells"], **ground))
+
+
+def profile_of(name: str, machine: Machine) -> LeverProfile:
+    """Unless it has scales of its own, they suit the machine."""
+    profile = LeverProfile.load(name)
+    usual = profile.joint_scales == LeverProfile().joint_scales
+    return profile_for(machine, profile) if usual else profile

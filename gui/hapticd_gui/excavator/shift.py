@@ -1,0 +1,74 @@
+"""What is going on at the site: a cab to work, or a replay to watch."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from hapticd.excavator.cab import Cab
+from hapticd.excavator.journal import Journal
+from hapticd.excavator.trench import Trench
+from hapticd_gui.excavator.choices import excavator_of
+from hapticd_gui.excavator.world import World
+from hapticd_gui.theme import Tone
+from hapticd_gui.workers import Queue
+
+LONGEST = 0.2  # s of a frame that a replay makes up for
+
+
+class Live:
+    """Make it off the window's thread. Its own does not run until `enter`."""
+
+    def __init__(self, site: Mapping[str, Any], *, training: bool) -> None:
+        excavator = excavator_of(site)
+        task = Trench.for_machine(excavator.machine) if training else None
+        self.cab, self.world = Cab(excavator, task=task), World(excavator, task)
+        self.cab.paused, self._thread = True, ExitStack()
+        self.title = f"{'A trench: ' * training}{site['machine']} in {site['soil']} (simulated)"
+
+    def enter(self) -> None:
+        self._thread.enter_context(self.cab)
+
+    def close(self) -> None:
+        self._thread.close()
+
+    def remark(self) -> str:
+        """Why the machine may not be moving."""
+        if self.cab.released:
+            return "Hold the dead-man button." if self.cab.profile.dead_man else ""
+        waiting = () if self.cab.autopilot else self.cab.waiting
+        return f"Bring the levers to where these are: {', '.join(waiting)}." if waiting else ""
+
+    def outcome(self) -> tuple[str, Tone] | None:
+        """Why it cannot go on."""
+        return (self.cab.problem, "danger") if self.cab.problem and not self.cab.paused else None
+
+
+class Rerun:
+    """Likewise. It is computed again as it is watched, a frame's worth at a time."""
+
+    def __init__(self, journal: Journal, name: str) -> None:
+        self.replay = journal.replay()
+        self.world = World(self.replay.excavator, journal.task)
+        self.title = f"Replay of {name} (simulated)"
+        self._queue, self._due = Queue(), 0.0
+
+    @property
+    def ended(self) -> bool:
+        return self.replay.time >= self.replay.duration
+
+    def remark(self) -> str:
+        return f"Replaying: {self.replay.time:.0f} of {self.replay.duration:.0f} s."
+
+    def outcome(self) -> tuple[str, Tone] | None:
+        if not self.ended:
+            return None
+        if self.replay.identical:
+            return "The replay ended exactly as the run did.", "good"
+        release = self.replay.journal.header.release
+        return f"The replay ended differently from the run, made with {release:.20}.", "warning"
+
+    def advance(self, seconds: float, speed: float) -> None:
+        # It gets no further ahead than that, so a pause is at once however slow the computer.
+        self._due = min(self._due + seconds * speed, self.replay.time + LONGEST * speed)
+        due = self._due
+        self._queue.put(lambda: self.replay.advance(max(due - self.replay.time, 0)), "advance")

@@ -57,7 +57,7 @@ class Sizes(NamedTuple):
 
     @property
     def eye(self) -> Floats:
-        return self.in_cab((0.56, 0.5, 0.76))
+        return self.in_cab((0.64, 0.52, 0.76))
 
 
 def bodies(machine: Machine) -> dict[str, list[Piece]]:
@@ -89,9 +89,9 @@ def _tracks(machine: Machine, sizes: Sizes) -> list[Piece]:
     tracks, wheel = machine.tracks, sizes.wheel
     end, half = tracks.length / 2 - wheel, tracks.width / 2
     hubs = [complex(x, wheel) for x in (-end, end)]
-    middle = np.array([0.4 * end, tracks.gauge / 2, 0.0])
+    middle = tracks.gauge / 2
     pieces = [
-        Piece(box((0, 0, wheel) - middle, (0, 0, 1.8 * wheel) + middle), DARK),
+        Piece(box((-0.4 * end, -middle, wheel), (0.4 * end, middle, 1.8 * wheel)), DARK),
         Piece(_drum(0.3 * tracks.gauge, np.linspace(0, 330, 12), wheel, sizes.deck), STEEL),
     ]
     for y in (-tracks.gauge / 2, tracks.gauge / 2):
@@ -133,11 +133,17 @@ def _upper(machine: Machine, sizes: Sizes) -> list[Piece]:
         Piece(box((rear, -half, deck), (0.9 * front, half, floor)), DARK),
         Piece(np.vstack(weight), DARK),
         Piece(box((rear, -half, floor), (back, half, hood)), PAINT),
-        Piece(box((0.9 * rear + 0.1 * back, -0.4 * half, hood), (0.25 * rear + 0.75 * back, 0.7 * half, hood + 0.07 * tall)), DARK),
+        Piece(
+            box(
+                (0.9 * rear + 0.1 * back, -0.4 * half, hood),
+                (0.25 * rear + 0.75 * back, 0.7 * half, hood + 0.07 * tall),
+            ),
+            DARK,
+        ),
         Piece(plate(tank, (half - inner) / 2, -(half + inner) / 2), PAINT),
         Piece(bar(mount, 1.15 * boom_half(machine)), DARK),
         Piece(_drum(0.035 * tall, np.arange(0.0, 360, 45), hood, hood + 0.3 * tall) + stack, STEEL),
-    ]  # fmt: skip
+    ]
     for height in np.linspace(0.22, 0.46, 4) * tall + deck:  # louvres
         low = (0.85 * rear + 0.15 * back, -1.01 * half, height)
         high = (0.45 * rear + 0.55 * back, 1.01 * half, height + 0.03 * tall)
@@ -163,5 +169,5 @@ def _cab(sizes: Sizes) -> tuple[list[Piece], list[Piece]]:
     for y in (-0.01, 0.975):
         frame.append(part((0, y, 0.1), (0.42, y + 0.035, 0.45), PAINT))
         frame.append(part((0.42, y, 0.1), (0.98, y + 0.035, 0.22), PAINT))
-        frame += [part((x, y, 0.1), (x + 0.025, y + 0.04, 0.97), DARK) for x in (0, 0.41, 0.98)]
+        frame += [part((x, y, 0.1), (x + 0.018, y + 0.028, 0.97), DARK) for x in (0, 0.41, 0.98)]
     return frame, [part((0.01, 0.005, 0.12), (0.995, 0.995, 0.97), GLASS)]

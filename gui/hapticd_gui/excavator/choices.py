@@ -58,7 +58,7 @@ class Choices(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.site, self.controls = Form(*SITE), Form(*CONTROLS)
-        self.mapping, self.silence = label(faint=True), label(wrap=True, faint=True)
+        self.mapping, self.silence = label(wrap=True, faint=True), label(wrap=True, faint=True)
         self._browse = button("Choose a height map…", self._ask_for_map)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

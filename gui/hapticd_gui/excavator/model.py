@@ -72,11 +72,10 @@ def bodies(machine: Machine) -> dict[str, list[Piece]]:
         "bucket": _bucket(machine, 0.7 * half + pin / 2)
         + pins(0.8 * half, 0, complex(*bucket.ear)),
     }
-    for name, link in zip(LINKS, machine.links, strict=True):
-        ram_ = link.cylinder
-        apart = half + ram_.bore if name == "boom" else ram_.bore
-        places = np.linspace(-apart, apart, ram_.count) if ram_.count > 1 else [0.0]
-        made[f"{name} barrel"], made[f"{name} rod"] = _cylinders(ram_, places)
+    for name, each in zip(LINKS, (boom.cylinder, stick.cylinder, bucket.cylinder), strict=True):
+        apart = half + each.bore if name == "boom" else each.bore
+        places = np.linspace(-apart, apart, each.count) if each.count > 1 else [0.0]
+        made[f"{name} barrel"], made[f"{name} rod"] = _cylinders(each, places)
     return made
 
 

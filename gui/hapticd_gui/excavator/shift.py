@@ -23,6 +23,7 @@ class Live:
         task = Trench.for_machine(excavator.machine) if training else None
         self.cab, self.world = Cab(excavator, task=task), World(excavator, task)
         self.cab.paused, self._thread = True, ExitStack()
+        self._problem: str | None = None
         self.title = f"{'A trench: ' * training}{site['machine']} in {site['soil']} (simulated)"
 
     def enter(self) -> None:
@@ -33,14 +34,17 @@ class Live:
 
     def remark(self) -> str:
         """Why the machine may not be moving."""
+        if problem := self.cab.problem:
+            return problem
         if self.cab.released:
             return "Hold the dead-man button." if self.cab.profile.dead_man else ""
         waiting = () if self.cab.autopilot else self.cab.waiting
         return f"Bring the levers to where these are: {', '.join(waiting)}." if waiting else ""
 
     def outcome(self) -> tuple[str, Tone] | None:
-        """Why it cannot go on."""
-        return (self.cab.problem, "danger") if self.cab.problem and not self.cab.paused else None
+        """Why it should pause. It says so once, since one can carry on from some problems."""
+        before, self._problem = self._problem, self.cab.problem
+        return (self._problem, "danger") if self._problem and self._problem != before else None
 
 
 class Rerun:

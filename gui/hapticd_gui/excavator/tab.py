@@ -44,10 +44,12 @@ class ExcavatorTab(Tab):
         self._go = button("", lambda: self.pause() if self.running else self.run(), primary=True)
         self._go.setToolTip("F5")
         self.addAction("", QKeySequence("F5"), self._go.click).setAutoRepeat(False)
-        self.show_me = QCheckBox("Show &me", toolTip="The scripted operator digs, until you do.")
+        self.show_me = QCheckBox("Show &me")
+        self.show_me.setToolTip("The scripted operator digs, until you press a key.")
         again = button("&New site", self._renew)
         footer = column(self.note, row(self.show_me, again), self._go)
         side = sidebar(self.training, self.choices, footer=footer)
+        side.setMinimumWidth(self.fontMetrics().averageCharWidth() * 50)
         self.fill(split("excavator", (side, 0), (self.viewer, 1), (self.gauges, 0)))
         self._timer = QTimer(self, interval=FRAME, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._next_frame)
@@ -240,7 +242,7 @@ class ExcavatorTab(Tab):
         if now - self._glanced > GLANCE:
             self._glanced = now
             self.gauges.show_world(shift.world)
-            if self.running and (outcome := shift.outcome()):
+            if (outcome := shift.outcome()) and self.running:
                 self.pause(*outcome)
             self._refresh()
 

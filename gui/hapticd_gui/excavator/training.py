@@ -33,7 +33,7 @@ class Training(QWidget):
         self.journal: Journal | None = None  # of the last that did, or of a file
         self.pace = Form(Choice("speed", "Replay speed", "1 ×", options=tuple(SPEEDS)))
         self._go = button("", lambda: self.finish() if self.cab else self.asked.emit())
-        self._save = button("Sa&ve…", self.save)
+        self._save = button("S&ave…", self.save)
         self._replay = button("Re&play", self.replay)
         self.score = QWidget()
         self._lines = QFormLayout(self.score)
@@ -108,14 +108,14 @@ class Training(QWidget):
         dialogs.open_file(self, "Open a run", library.home() / "runs", KINDS, read)
 
     def _show(self) -> None:
-        self._go.setText("Fi&nish and score" if self.cab else "Dig a &trench")
+        self._go.setText("F&inish and score" if self.cab else "Dig a &trench")
         self._save.setEnabled(self.journal is not None)
         self._replay.setEnabled(self.journal is not None)
         while self._lines.rowCount():
             self._lines.removeRow(0)
         rows = self.journal.score.rows() if self.journal and self.journal.score else []
         if self.journal and self.journal.header.scripted:
-            rows.append(("Operator", "scripted, at least in part"))
+            rows.append(("Show me", "was used"))
         for name, value in rows:
             self._lines.addRow(label(name, faint=True), label(value))
         self.score.setVisible(bool(rows))

@@ -32,7 +32,7 @@ class Seat:
     def view(self, display: int | None) -> Floats:
         """`display` counts to the right from the middle one. None is the only one."""
         turn = self.turn - math.radians(SPREAD) * (display or 0)
-        return _LOOK @ np.linalg.inv(self.pose @ about_z(turn))
+        return np.asarray(_LOOK @ np.linalg.inv(self.pose @ about_z(turn)))
 
     def projection(self, display: int | None, aspect: float) -> Floats:
         """`aspect` is the display's width over its height."""

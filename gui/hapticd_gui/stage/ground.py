@@ -15,6 +15,7 @@ from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.tiles import Tiles
 from hapticd_gui.stage.view import from_qt, to_qt
 
+TRIANGLES, SOFTWARE_TRIANGLES = 400_000, 12_000  # the most in a view
 SHADOW = 512  # pixels along the picture of the shadows
 _PLACE = """
     uniform mat4 u_mvp, u_shadow;
@@ -45,6 +46,17 @@ _BLEND = """
         gl_FragColor = vec4(colour.rgb * sun + u_haze * v_haze, 1.0);
     }
 """
+_MEADOW = """
+    uniform sampler2D u_textures;
+    uniform mat4 u_materials;
+    uniform vec3 u_haze;
+    varying vec4 v_shares, v_at;
+    varying float v_haze;
+    void main() {
+        float grass = 2.0 * v_shares.x * texture2D(u_textures, v_at.xy).x;
+        gl_FragColor = vec4(u_materials[0].rgb * grass + u_haze * v_haze, 1.0);
+    }
+"""
 
 
 class Ground(GLGraphicsItem):  # type: ignore[misc]
@@ -55,7 +67,7 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         super().__init__()
         self.setGLOptions("opaque")
         self.tiles, self.uploaded, self.triangles = tiles, 0, 0  # bytes so far; in the last view
-        self._climate, half = climate, max(tiles.x.max(), tiles.y.max())
+        self._haze, half = QVector3D(*climate.haze), max(tiles.x.max(), tiles.y.max())
         self._scales = QVector4D(1 / grain, 1.3 / (scenery.HORIZON * half), 0, 0)
         self._materials = to_qt(np.vstack([climate.materials().T, np.zeros(4)]))
         self._country, self._rings = scenery.country(tiles.x, tiles.y, tiles.z)
@@ -89,19 +101,21 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
     def paint(self) -> None:
         assert self._shadows is not None
         self.setupGLState()
-        program = self.view().program(_PLACE, _BLEND, ("a_place", "a_shares"))
-        set_uniforms(program, u_mvp=self.mvpMatrix(), u_shadow=self._overhead)
-        set_uniforms(program, u_scales=self._scales, u_materials=self._materials)
-        set_uniforms(program, u_haze=QVector3D(*self._climate.haze))
-        GL.glUniform1i(program.uniformLocation("u_shadows"), 1)
+        stage, mvp = self.view(), self.mvpMatrix()
         GL.glActiveTexture(GL.GL_TEXTURE1)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
         GL.glActiveTexture(GL.GL_TEXTURE0)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, self.view().textures["ground"])
+        GL.glBindTexture(GL.GL_TEXTURE_2D, stage.textures["ground"])
         camera = from_qt(self.projectionMatrix()), from_qt(self.modelViewMatrix())
-        seen = self.tiles.seen(*camera, self.view().pane[0])
+        most = SOFTWARE_TRIANGLES if stage.in_software else TRIANGLES
+        seen = self.tiles.seen(*camera, stage.pane[0], most)
         self.triangles = len(seen) // 3
-        for vertices, indices in ((self._near, seen), (self._far, self._rings)):
+        parts = (_BLEND, self._near, seen), (_MEADOW, self._far, self._rings)
+        for shader, vertices, indices in parts:
+            program = stage.program(_PLACE, shader, ("a_place", "a_shares"))
+            set_uniforms(program, u_mvp=mvp, u_shadow=self._overhead, u_scales=self._scales)
+            set_uniforms(program, u_materials=self._materials, u_haze=self._haze)
+            GL.glUniform1i(program.uniformLocation("u_shadows"), 1)
             with vertices.feeding(program):
                 GL.glDrawElements(GL.GL_TRIANGLES, len(indices), GL.GL_UNSIGNED_INT, indices)
 
@@ -109,7 +123,7 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         self._near.store(self.tiles.vertices)
         self._far.store(self._country.astype(np.float32))
         if "ground" not in self.view().textures:
-            self.view().textures["ground"] = _texture(scenery.textures())
+            self.view().textures["ground"] = _texture(scenery.textures(), self.view().in_software)
         self._shadows = QOpenGLFramebufferObject(SHADOW, SHADOW)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
         for scaling in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
@@ -117,10 +131,13 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         return self._shadows
 
 
-def _texture(pixels: NDArray[np.uint8]) -> int:
+def _texture(pixels: NDArray[np.uint8], coarse: bool) -> int:
     name, flat, rgba = int(GL.glGenTextures(1)), GL.GL_TEXTURE_2D, GL.GL_RGBA
+    side = len(pixels)
     GL.glBindTexture(flat, name)
-    GL.glTexImage2D(flat, 0, rgba, *pixels.shape[:2], 0, rgba, GL.GL_UNSIGNED_BYTE, pixels)
+    GL.glTexImage2D(flat, 0, rgba, side, side, 0, rgba, GL.GL_UNSIGNED_BYTE, pixels)
     GL.glGenerateMipmap(flat)
-    GL.glTexParameteri(flat, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_NEAREST)
+    far = GL.GL_NEAREST_MIPMAP_NEAREST if coarse else GL.GL_LINEAR_MIPMAP_LINEAR
+    GL.glTexParameteri(flat, GL.GL_TEXTURE_MIN_FILTER, far)
+    GL.glTexParameteri(flat, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST if coarse else GL.GL_LINEAR)
     return name

@@ -34,7 +34,7 @@ _LIGHT = """
         if (length(a_normal) > 0.5) {
             vec3 normal = normalize(u_normal * a_normal);
             float facing = dot(faceforward(normal, seen.xyz, normal), u_lamp);
-            lit = 0.56 + 0.14 * facing + 0.38 * max(facing, 0.0);
+            lit = 0.62 + 0.14 * facing + 0.32 * max(facing, 0.0);
         }
         v_colour = a_colour * u_tint * vec4(lit, lit, lit, 1.0);
         gl_Position = u_projection * seen;

@@ -65,10 +65,10 @@ def textures() -> NDArray[np.uint8]:
 
 def country(x: Floats, y: Floats, z: Floats) -> tuple[Floats, NDArray[np.uint32]]:
     """Rings of meadow from the site's edge out to hills, as a tile's vertices; and triangles."""
-    rows, columns = (np.linspace(0, size - 1, 33).round().astype(int) for size in z.shape)
+    rows, columns = (np.linspace(0, size - 1, 17).round().astype(int) for size in z.shape)
     row = np.concatenate([0 * rows[1:], rows[:-1], 0 * rows[1:] + rows[-1], rows[::-1]])
     column = np.concatenate([columns[:-1], 0 * rows[1:] + columns[-1], columns[:0:-1], 0 * rows])
-    out = HORIZON ** np.linspace(0, 1, 15)[:, None] ** 1.3
+    out = HORIZON ** np.linspace(0, 1, 11)[:, None] ** 1.3
     east, north, half = out * x[column], out * y[row], max(x.max(), y.max())
     u, v = east / half, north / half
     rolling = np.sin(0.31 * u + 2 * np.sin(0.17 * v)) + np.sin(0.23 * v + 2 * np.sin(0.13 * u + 1))

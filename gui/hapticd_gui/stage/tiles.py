@@ -1,6 +1,8 @@
 """A height field in square tiles, each redone only when it changes, and drawn as coarsely as it
 can be without that showing."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,9 +10,7 @@ from hapticd.relief import Relief
 from hapticd_gui.stage import scenery
 from hapticd_gui.stage.shapes import CORNERS, Floats, grid
 
-BLUR = 2.0  # pixels of error that a coarser tile may have
-MOST_TRIANGLES = 60_000  # in one view; past that the blur grows
-Singles = NDArray[np.float32]
+BLUR = 2.5  # pixels of error that a coarser tile may have
 
 
 class Tiles:
@@ -21,12 +21,12 @@ class Tiles:
         self.x, self.y, self.cell = relief.x, relief.y, float(relief.x[1] - relief.x[0])
         self.z, self.loose, self._original = relief.z.copy(), relief.loose.copy(), original
         self._grass = scenery.meadow(self.x, self.y, original)
-        self.side = side = 32 if max(self.z.shape) <= 512 else 64  # cells
+        self.side = side = 2 ** max(math.ceil(math.log2(max(self.z.shape) / 16)), 4)  # cells
         self.shape = tuple(-(-(size - 1) // side) for size in self.z.shape)
         count = self.shape[0] * self.shape[1]
         self.vertices = np.empty((count, side + 3, side + 3, 8), np.float32)
         self.versions = np.zeros(count, int)  # how often each has been made
-        self._strides = [2**n for n in range(side.bit_length() - 1)]
+        self._strides = [2**n for n in range(side.bit_length())]
         self._errors = np.zeros((count, len(self._strides)))  # m
         self._boxes = np.ones((count, 8, 4))
         self._triangles = [self._indices(stride) for stride in self._strides]
@@ -51,22 +51,29 @@ class Tiles:
         for number in np.unique(down[:, None] * self.shape[1] + across):
             self._make(number)
 
-    def seen(self, projection: Floats, view: Floats, width: int) -> NDArray[np.uint32]:
-        """The triangles to draw, nearest first, in a view that is `width` pixels wide."""
+    def seen(self, projection: Floats, view: Floats, width: int, most: int) -> NDArray[np.uint32]:
+        """The triangles to draw, nearest first, in a view that is `width` pixels wide.
+
+        The blur grows until there are about `most` of them, or no fewer can be had.
+        """
         clip = self._boxes @ (projection @ view).T
         xyz, w = clip[..., :3], clip[..., 3:]
-        shown = np.flatnonzero(~((xyz > w).all(axis=1) | (xyz < -w).all(axis=1)).any(axis=1))
+        beyond = np.asarray((xyz > w).all(axis=1) | (xyz < -w).all(axis=1))
+        shown = np.flatnonzero(~beyond.any(axis=1))
         eye, boxes = np.linalg.inv(view)[:3, 3], self._boxes[shown, :, :3]
         far = np.linalg.norm(eye - eye.clip(boxes[:, 0], boxes[:, -1]), axis=1)
         allowed = (BLUR * (far + self.cell) * 2 / (width * projection[0, 0]))[:, None]
-        sizes = np.array([len(each) // 3 for each in self._triangles])
+        sizes = np.array([len(top) + len(skirt) for top, skirt in self._triangles]) // 3
         for coarser in 1.5 ** np.arange(20):
             levels = (self._errors[shown] <= coarser * allowed).sum(axis=1) - 1
-            if sizes[levels].sum() <= MOST_TRIANGLES:
+            if sizes[levels].sum() <= most:
                 break
-        each = (self.side + 3) ** 2
-        parts = [self._triangles[levels[n]] + int(shown[n]) * each for n in far.argsort()]
-        return np.concatenate([np.empty(0, np.uint32), *parts])
+        order, each = far.argsort(), (self.side + 3) ** 2
+        # Skirts come last, when nearly all of them are hidden.
+        parts = [self._triangles[level][part] for part in (0, 1) for level in levels[order]]
+        firsts = np.tile(shown[order] * each, 2).astype(np.uint32)
+        offsets = firsts.repeat([len(part) for part in parts])
+        return np.concatenate([np.empty(0, np.uint32), *parts]) + offsets
 
     def surface(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Floats:
         """The vertices at evenly spaced cells. The first and last are there only for the light."""
@@ -95,7 +102,7 @@ class Tiles:
                 self._errors[number, level] = max(error, self._errors[number, level - 1])
         tile[[0, -1]] = tile[[1, -2]]
         tile[:, [0, -1]] = tile[:, [1, -2]]
-        skirt = np.ptp(fine[0]) + self.cell
+        skirt = 2 * self._errors[number, -1] + self.cell / 2
         tile[[0, -1], :, 2] -= skirt
         tile[1:-1, [0, -1], 2] -= skirt
         low, high = (
@@ -104,7 +111,10 @@ class Tiles:
         self._boxes[number, :, :3] = low + CORNERS * (high - low)
         self.versions[number] += 1
 
-    def _indices(self, stride: int) -> NDArray[np.uint32]:
+    def _indices(self, stride: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        """Of the top, and of the skirt."""
         kept = np.array([0, *range(1, self.side + 2, stride), self.side + 2], np.uint32)
         numbers = (kept[:, None] * (self.side + 3) + kept).ravel()
-        return np.asarray(numbers[grid(len(kept), len(kept))].ravel(), np.uint32)
+        cells = numbers[grid(len(kept), len(kept))].reshape(len(kept) - 1, len(kept) - 1, 6)
+        sides = cells[[0, -1], 1:-1], cells[1:-1, [0, -1]]
+        return cells[1:-1, 1:-1].ravel(), np.concatenate(sides, axis=None)

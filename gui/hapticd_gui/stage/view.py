@@ -16,6 +16,7 @@ from hapticd_gui.stage.camera import Seat
 from hapticd_gui.stage.shapes import Floats
 
 LAMP = QVector3D(-0.35, 0.45, 0.82)  # over the viewer's left shoulder
+SOFTWARE = (b"llvmpipe", b"softpipe", b"SwiftShader", b"Software", b"Basic Render")
 _PRECISION = "#ifdef GL_ES\nprecision highp float;\n#endif\n"
 
 
@@ -36,6 +37,7 @@ class Stage(GLViewMixin):  # type: ignore[misc]
         self.displays: Sequence[int | None] = (None,)  # of the seat's, side by side
         self.sun: QVector3D | None = None  # without one, a lamp goes with the camera
         self.lamp = LAMP  # where the light is, from the camera that is being drawn
+        self.in_software = False
         self.pane = (1, 1)  # that camera's pixels
         self.textures: dict[str, int] = {}  # OpenGL's names, which last as long as the stage
         self._display: int | None = None
@@ -44,7 +46,7 @@ class Stage(GLViewMixin):  # type: ignore[misc]
 
     def program(self, vertex: str, fragment: str, inputs: Sequence[str]) -> QOpenGLShaderProgram:
         """Bound, and compiled once for each stage, since stages need not share a context."""
-        if vertex not in self._programs:
+        if fragment not in self._programs:
             made, kinds = QOpenGLShaderProgram(), QOpenGLShader.ShaderTypeBit
             made.addShaderFromSourceCode(kinds.Vertex, vertex)
             made.addShaderFromSourceCode(kinds.Fragment, _PRECISION + fragment)
@@ -52,9 +54,13 @@ class Stage(GLViewMixin):  # type: ignore[misc]
                 made.bindAttributeLocation(name, number)
             if not made.link():
                 raise HapticError(f"OpenGL refuses a shader. Try --no-3d. It says: {made.log()}")
-            self._programs[vertex] = made
-        self._programs[vertex].bind()
-        return self._programs[vertex]
+            self._programs[fragment] = made
+        self._programs[fragment].bind()
+        return self._programs[fragment]
+
+    def initializeGL(self) -> None:
+        super().initializeGL()
+        self.in_software = any(name in GL.glGetString(GL.GL_RENDERER) for name in SOFTWARE)
 
     def paintGL(self) -> None:
         for item in self.items:

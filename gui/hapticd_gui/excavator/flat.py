@@ -14,7 +14,6 @@ from hapticd_gui.theme import BLUE, GREY
 
 CLIMATE = Climate()
 MOST_PIXELS = 320  # along the plan's picture of the ground
-SMALL = 0.3  # bucket lengths: a piece of less is left out
 _SIDEWAYS = np.eye(4)[[0, 2, 1, 3]] * [[1], [1], [-1], [1]]  # from the machine's right
 
 
@@ -27,13 +26,7 @@ class Flat(QWidget):
 
     def show_world(self, world: World) -> None:
         self.world, self._drawn = world, -1
-        least = SMALL * world.machine.bucket.length
-        self._pieces = [
-            (name, piece)
-            for name, pieces in world.bodies.items()
-            for piece in pieces
-            if name == "bucket" or np.ptp(piece.points[:, ::2], axis=0).max() > least
-        ]
+        self._pieces = [(name, piece) for name in world.bodies for piece in world.bulk(name)]
 
     def follow(self) -> None:
         self.update()

@@ -41,6 +41,10 @@ class SiteView(StageWindow):
         self.ground.setDepthValue(0.5)  # after the machine, which hides some of it
         for item in (*self.bodies.values(), self._plumb, self.ground, self.ground.sky):
             self.addItem(item)
+        self._casters = {name: Body.of(world.bulk(name)) for name in CASTERS}
+        for body in self._casters.values():
+            body.hide()
+            self.addItem(body)
         if world.trench:
             self._stake_out(world, world.trench)
         sizes, self._origin = carriage.Sizes.of(machine), QVector3D(*world.state.origin)
@@ -64,8 +68,9 @@ class SiteView(StageWindow):
         origin = QVector3D(*state.origin)
         self.opts["center"] += origin - self._origin
         self.opts["elevation"], self._origin = max(self.opts["elevation"], 2), origin
-        reach = 1.1 * world.excavator.specs["max_reach"]
-        self.ground.shade([self.bodies[name] for name in CASTERS], state.origin, reach)
+        for name, body in self._casters.items():
+            body.place(world.poses[name])
+        self.ground.shade(list(self._casters.values()))
         below, plumb = world.ground_under(*state.tip[:2]), np.eye(4)
         plumb[:3, 3], plumb[2, 2] = below, max(state.tip[2] - below[2], 1e-6)
         self._plumb.place(plumb)

@@ -5,7 +5,7 @@ import numpy as np
 from hapticd.excavator import Excavator
 from hapticd.excavator.trench import Trench
 from hapticd_gui.excavator import model
-from hapticd_gui.stage.shapes import Floats
+from hapticd_gui.stage.shapes import Floats, Piece
 from hapticd_gui.stage.tiles import Tiles
 
 
@@ -24,6 +24,12 @@ class World:
         self.poses = model.poses(self.machine, self.state)
         if patch := self.excavator.worksite.changes():
             self.tiles.change(*patch)
+
+    def bulk(self, name: str) -> list[Piece]:
+        """A body without its small pieces, which is enough for a shadow or a drawing."""
+        sizes = [np.ptp(piece.points[:, ::2], axis=0).max() for piece in self.bodies[name]]
+        pairs = zip(self.bodies[name], sizes, strict=True)
+        return [piece for piece, size in pairs if size > 0.2 * max(sizes)]
 
     def ground_under(self, x: float, y: float) -> Floats:
         return np.array([x, y, float(self.excavator.worksite.heights_at(x, y))])

@@ -1,62 +1,63 @@
 """Terrain in vertex buffers, with the country round it and the shadows on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from OpenGL import GL
 from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
-from PySide6.QtGui import QColor, QMatrix4x4, QVector3D, QVector4D
+from PySide6.QtGui import QColor, QMatrix4x4, QVector2D, QVector3D
 from PySide6.QtOpenGL import QOpenGLFramebufferObject
 
 from hapticd_gui.stage import scenery
 from hapticd_gui.stage.items import Body, Vertices, set_uniforms
 from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.tiles import Tiles
-from hapticd_gui.stage.view import from_qt, to_qt
+from hapticd_gui.stage.view import from_qt
 
 TRIANGLES, SOFTWARE_TRIANGLES = 400_000, 12_000  # the most in a view
-SHADOW = 512  # pixels along the picture of the shadows
+SHADOW = 384  # pixels along the picture of the shadows
 _PLACE = """
     uniform mat4 u_mvp, u_shadow;
-    uniform vec4 u_scales;
+    uniform vec2 u_scales;
     attribute vec4 a_place, a_shares;
-    varying vec4 v_shares, v_at;
+    varying vec4 v_shares;
+    varying vec2 v_grain, v_shadow;
     varying float v_haze;
     void main() {
         vec4 place = vec4(a_place.xyz, 1.0);
         v_haze = 1.0 - exp(-max(length(place.xy) * u_scales.y - 0.08, 0.0));
-        v_shares = a_shares * a_place.w * (1.0 - v_haze);
+        v_shares = 2.0 * a_shares * a_place.w * (1.0 - v_haze);
         // Height slides the texture, so that it does not run down a wall in streaks.
-        v_at.xy = (place.xy + vec2(0.6, 0.8) * place.z) * u_scales.x;
-        v_at.zw = 0.5 + 0.5 * (u_shadow * place).xy;
+        v_grain = (place.xy + vec2(0.6, 0.8) * place.z) * u_scales.x;
+        v_shadow = 0.5 + 0.5 * (u_shadow * place).xy;
         gl_Position = u_mvp * place;
     }
 """
-# The four textures are the channels of one, since a fetch is what costs most in software.
+# In software every fetch and every uniform is paid for at each pixel. So the four textures are the
+# channels of one, the colours are constants, and ground that needs less has a shader that does less.
 _BLEND = """
     uniform sampler2D u_textures, u_shadows;
-    uniform mat4 u_materials;
-    uniform vec3 u_haze;
-    varying vec4 v_shares, v_at;
+    varying vec4 v_shares;
+    varying vec2 v_grain, v_shadow;
     varying float v_haze;
-    void main() {
-        vec4 colour = u_materials * (v_shares * texture2D(u_textures, v_at.xy));
-        float sun = 1.2 + 0.8 * texture2D(u_shadows, v_at.zw).r;
-        gl_FragColor = vec4(colour.rgb * sun + u_haze * v_haze, 1.0);
-    }
+    void main() {{
+        vec4 t = v_shares * texture2D(u_textures, v_grain);
+        gl_FragColor = vec4({colour}, 1.0);
+    }}
 """
-_MEADOW = """
-    uniform sampler2D u_textures;
-    uniform mat4 u_materials;
-    uniform vec3 u_haze;
-    varying vec4 v_shares, v_at;
-    varying float v_haze;
-    void main() {
-        float grass = 2.0 * v_shares.x * texture2D(u_textures, v_at.xy).x;
-        gl_FragColor = vec4(u_materials[0].rgb * grass + u_haze * v_haze, 1.0);
-    }
-"""
+
+
+def _shaders(climate: Climate) -> list[str]:
+    """For ground in the shade of something, the rest of the site, and the country."""
+
+    def vector(colour: Iterable[float]) -> str:
+        return f"vec3({', '.join(f'{each:.4f}' for each in colour)})"
+
+    terms = [f"t.{n} * {vector(each)}" for n, each in zip("xyzw", climate.materials(), strict=True)]
+    site, country = " + ".join(terms), f"{terms[0]} + v_haze * {vector(climate.haze)}"
+    shaded = f"({site}) * (0.6 + 0.4 * texture2D(u_shadows, v_shadow).r)"
+    return [_BLEND.format(colour=colour) for colour in (shaded, site, country)]
 
 
 class Ground(GLGraphicsItem):  # type: ignore[misc]
@@ -66,24 +67,25 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         """`grain` is the metres in which the textures repeat."""
         super().__init__()
         self.setGLOptions("opaque")
-        self.tiles, self.uploaded, self.triangles = tiles, 0, 0  # bytes so far; in the last view
-        self._haze, half = QVector3D(*climate.haze), max(tiles.x.max(), tiles.y.max())
-        self._scales = QVector4D(1 / grain, 1.3 / (scenery.HORIZON * half), 0, 0)
-        self._materials = to_qt(np.vstack([climate.materials().T, np.zeros(4)]))
+        self.tiles, self.uploaded = tiles, 0  # bytes of changes, so far
+        self._shaders, half = _shaders(climate), max(tiles.x.max(), tiles.y.max())
+        self._scales = QVector2D(1 / grain, 1.3 / (scenery.HORIZON * half))
         self._country, self._rings = scenery.country(tiles.x, tiles.y, tiles.z)
         self._near, self._far = Vertices(4, 4), Vertices(4, 4)
         self._versions = tiles.versions.copy()
         self._casters: Sequence[Body] = ()
-        self._overhead = QMatrix4x4()
+        self._overhead, self._shaded = QMatrix4x4(), np.zeros(len(tiles.versions), bool)
         self._shadows: QOpenGLFramebufferObject | None = None
         self.sky = Body(*scenery.sky(climate, half), lit=False)
         self.sky.setDepthValue(1)  # last, so that little of it is painted
 
-    def shade(self, casters: Sequence[Body], middle: Sequence[float], half: float) -> None:
-        """They are all within `half` of `middle`."""
-        self._casters, self._overhead = casters, QMatrix4x4()
-        self._overhead.scale(1 / half, 1 / half, 0.2 / half)
-        self._overhead.translate(-QVector3D(*middle))
+    def shade(self, casters: Sequence[Body]) -> None:
+        """They are on the same stage, and may be hidden. Call it again when they have moved."""
+        boxes = np.array([body.bounds() for body in casters])
+        low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+        self._casters, self._overhead, self._shaded = casters, QMatrix4x4(), self.tiles.under(boxes)
+        self._overhead.scale(QVector3D(*1.95 / (high - low)))  # with a clear border
+        self._overhead.translate(QVector3D(*(low + high) / -2))
 
     def prepare(self) -> None:
         shadows, vertices = self._shadows or self._begin(), self.tiles.vertices
@@ -95,6 +97,7 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         GL.glViewport(0, 0, SHADOW, SHADOW)
         GL.glClearColor(1, 1, 1, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        GL.glEnable(GL.GL_CULL_FACE)
         for body in self._casters:
             body.draw(self._overhead, body.transform(), QColor("black"))
 
@@ -108,22 +111,23 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         GL.glBindTexture(GL.GL_TEXTURE_2D, stage.textures["ground"])
         camera = from_qt(self.projectionMatrix()), from_qt(self.modelViewMatrix())
         most = SOFTWARE_TRIANGLES if stage.in_software else TRIANGLES
-        seen = self.tiles.seen(*camera, stage.pane[0], most)
-        self.triangles = len(seen) // 3
-        parts = (_BLEND, self._near, seen), (_MEADOW, self._far, self._rings)
-        for shader, vertices, indices in parts:
+        shown, levels = self.tiles.seen(*camera, stage.pane[0], most)
+        shaded = self._shaded[shown]
+        parts = [(self._near, self.tiles.triangles(shown[n], levels)) for n in (shaded, ~shaded)]
+        parts.append((self._far, self._rings))
+        for shader, (vertices, indices) in zip(self._shaders, parts, strict=True):
             program = stage.program(_PLACE, shader, ("a_place", "a_shares"))
             set_uniforms(program, u_mvp=mvp, u_shadow=self._overhead, u_scales=self._scales)
-            set_uniforms(program, u_materials=self._materials, u_haze=self._haze)
             GL.glUniform1i(program.uniformLocation("u_shadows"), 1)
             with vertices.feeding(program):
                 GL.glDrawElements(GL.GL_TRIANGLES, len(indices), GL.GL_UNSIGNED_INT, indices)
 
     def _begin(self) -> QOpenGLFramebufferObject:
+        stage = self.view()
         self._near.store(self.tiles.vertices)
         self._far.store(self._country.astype(np.float32))
-        if "ground" not in self.view().textures:
-            self.view().textures["ground"] = _texture(scenery.textures(), self.view().in_software)
+        if "ground" not in stage.textures:
+            stage.textures["ground"] = _texture(scenery.textures(), coarse=stage.in_software)
         self._shadows = QOpenGLFramebufferObject(SHADOW, SHADOW)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
         for scaling in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
@@ -131,9 +135,8 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         return self._shadows
 
 
-def _texture(pixels: NDArray[np.uint8], coarse: bool) -> int:
-    name, flat, rgba = int(GL.glGenTextures(1)), GL.GL_TEXTURE_2D, GL.GL_RGBA
-    side = len(pixels)
+def _texture(pixels: NDArray[np.uint8], *, coarse: bool) -> int:
+    name, flat, rgba, side = int(GL.glGenTextures(1)), GL.GL_TEXTURE_2D, GL.GL_RGBA, len(pixels)
     GL.glBindTexture(flat, name)
     GL.glTexImage2D(flat, 0, rgba, side, side, 0, rgba, GL.GL_UNSIGNED_BYTE, pixels)
     GL.glGenerateMipmap(flat)

@@ -14,7 +14,7 @@ from PySide6.QtOpenGL import QOpenGLBuffer, QOpenGLShaderProgram
 
 from hapticd_gui.stage import shapes
 from hapticd_gui.stage.shapes import FACES, Floats, Piece
-from hapticd_gui.stage.view import to_qt
+from hapticd_gui.stage.view import from_qt, to_qt
 from hapticd_gui.theme import GREY
 
 _EDGES = [end for a in range(8) for bit in (1, 2, 4) if not a & bit for end in (a, a | bit)]
@@ -94,15 +94,22 @@ class Body(GLGraphicsItem):  # type: ignore[misc]
         if colours[:, 3].min() < 1:
             body.setGLOptions("translucent")
             body.setDepthValue(2)
+        else:
+            body.updateGLOptions({GL.GL_CULL_FACE: True})
         return body
 
     def reshape(self, corners: Floats, colours: ArrayLike = 1.0) -> None:
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        normals *= self._lit / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        normals = shapes.normals(corners) * self._lit
         rows = np.empty((len(corners), 3, 10), np.float32)
         rows[..., :3], rows[..., 3:6], rows[..., 6:] = corners, normals[:, None], colours
         self._fresh: NDArray[np.float32] | None = rows
-        self._count = 3 * len(corners)
+        self._count, self._corners = 3 * len(corners), corners
+
+    def bounds(self) -> Floats:
+        """Its lowest and highest corner, where it is placed."""
+        pose = from_qt(self.transform())
+        points = pose[:3, :3] @ self._corners.reshape(-1, 3).T
+        return np.array([points.min(axis=1), points.max(axis=1)]) + pose[:3, 3]
 
     def tint(self, colour: str) -> None:
         self._tint = QColor(colour)

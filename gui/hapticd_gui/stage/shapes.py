@@ -20,9 +20,14 @@ class Piece(NamedTuple):
     colour: str  # "#rrggbb", or "#aarrggbb"
 
     def triangles(self) -> Floats:
+        """Anticlockwise from outside."""
         from scipy.spatial import ConvexHull
 
-        return self.points[ConvexHull(self.points).simplices]
+        hull = ConvexHull(self.points)
+        corners = self.points[hull.simplices]
+        inwards = (normals(corners) * hull.equations[:, :3]).sum(axis=1) < 0
+        corners[inwards] = corners[inwards, ::-1]
+        return corners
 
     def silhouette(self, onto: Floats) -> Floats:
         """Its outline, after the first two rows of the 4 × 4 matrix `onto`."""
@@ -30,6 +35,11 @@ class Piece(NamedTuple):
 
         flat = self.points @ onto[:2, :3].T + onto[:2, 3]
         return np.asarray(flat[ConvexHull(flat).vertices])
+
+
+def normals(corners: Floats) -> Floats:
+    made = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return np.asarray(made / np.linalg.norm(made, axis=1, keepdims=True).clip(1e-30))
 
 
 def box(low: ArrayLike, high: ArrayLike) -> Floats:

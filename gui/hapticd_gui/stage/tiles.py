@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from hapticd.relief import Relief
 from hapticd_gui.stage import scenery
-from hapticd_gui.stage.shapes import CORNERS, Floats, grid
+from hapticd_gui.stage.shapes import Floats, grid
 
 BLUR = 2.5  # pixels of error that a coarser tile may have
+Ints = NDArray[np.intp]
 
 
 class Tiles:
@@ -28,7 +29,7 @@ class Tiles:
         self.versions = np.zeros(count, int)  # how often each has been made
         self._strides = [2**n for n in range(side.bit_length())]
         self._errors = np.zeros((count, len(self._strides)))  # m
-        self._boxes = np.ones((count, 8, 4))
+        self._boxes = np.empty((count, 2, 3))
         self._triangles = [self._indices(stride) for stride in self._strides]
         fine = np.arange(side + 1)
         self._spreads = [  # linear interpolation, as a matrix
@@ -51,31 +52,44 @@ class Tiles:
         for number in np.unique(down[:, None] * self.shape[1] + across):
             self._make(number)
 
-    def seen(self, projection: Floats, view: Floats, width: int, most: int) -> NDArray[np.uint32]:
-        """The triangles to draw, nearest first, in a view that is `width` pixels wide.
+    def seen(self, projection: Floats, view: Floats, width: int, most: int) -> tuple[Ints, Ints]:
+        """The tiles in a view that is `width` pixels wide, nearest first; and each tile's level.
 
-        The blur grows until there are about `most` of them, or no fewer can be had.
+        The blur grows until there are `most` triangles, or no fewer can be had.
         """
-        clip = self._boxes @ (projection @ view).T
-        xyz, w = clip[..., :3], clip[..., 3:]
-        beyond = np.asarray((xyz > w).all(axis=1) | (xyz < -w).all(axis=1))
-        shown = np.flatnonzero(~beyond.any(axis=1))
-        eye, boxes = np.linalg.inv(view)[:3, 3], self._boxes[shown, :, :3]
-        far = np.linalg.norm(eye - eye.clip(boxes[:, 0], boxes[:, -1]), axis=1)
+        low, high = self._boxes[:, 0], self._boxes[:, 1]
+        matrix, eye = projection @ view, np.linalg.inv(view)[:3, 3]
+        planes = matrix[3] + np.vstack([matrix[:2], -matrix[:2]])
+        ways = planes[:, :3].T
+        inside = high @ ways.clip(0) + low @ ways.clip(max=0) + planes[:, 3]
+        shown = np.flatnonzero(inside.min(axis=1) >= 0)
+        far = np.linalg.norm(eye - eye.clip(low, high), axis=1)
         allowed = (BLUR * (far + self.cell) * 2 / (width * projection[0, 0]))[:, None]
         sizes = np.array([len(top) + len(skirt) for top, skirt in self._triangles]) // 3
-        for coarser in 1.5 ** np.arange(20):
-            levels = (self._errors[shown] <= coarser * allowed).sum(axis=1) - 1
-            if sizes[levels].sum() <= most:
+        for coarser in 1.3 ** np.arange(30):
+            levels = (self._errors <= coarser * allowed).sum(axis=1) - 1
+            if sizes[levels[shown]].sum() <= most:
                 break
-        order, each = far.argsort(), (self.side + 3) ** 2
-        # Skirts come last, when nearly all of them are hidden.
-        parts = [self._triangles[level][part] for part in (0, 1) for level in levels[order]]
-        firsts = np.tile(shown[order] * each, 2).astype(np.uint32)
-        offsets = firsts.repeat([len(part) for part in parts])
-        return np.concatenate([np.empty(0, np.uint32), *parts]) + offsets
+        return shown[far[shown].argsort()], levels
 
-    def surface(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Floats:
+    def under(self, boxes: Floats) -> NDArray[np.bool_]:
+        """For each tile, whether it is below any of these lowest and highest corners."""
+        low, high = self._boxes[:, :1, :2], self._boxes[:, 1:, :2]
+        overlap = (low <= boxes[:, 1, :2]) & (high >= boxes[:, 0, :2])
+        return np.asarray(np.asarray(overlap.all(axis=2)).any(axis=1))
+
+    def triangles(self, numbers: Ints, levels: Ints) -> NDArray[np.uint32]:
+        """Skirts come last, when nearly all is hidden, and only where the detail changes."""
+        around = np.pad(levels.reshape(self.shape), 1, constant_values=-1)
+        sides = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
+        cracked = np.asarray(np.reshape(sides, (4, -1)) != levels).any(axis=0)
+        groups = numbers, numbers[np.asarray(cracked)[numbers]]
+        parts = [self._triangles[n][part] for part in (0, 1) for n in levels[groups[part]].tolist()]
+        firsts = (np.concatenate(groups) * (self.side + 3) ** 2).astype(np.uint32)
+        offsets = firsts.repeat([len(part) for part in parts])
+        return np.asarray(np.concatenate([np.empty(0, np.uint32), *parts]) + offsets)
+
+    def surface(self, rows: Ints, columns: Ints) -> Floats:
         """The vertices at evenly spaced cells. The first and last are there only for the light."""
         cells = np.ix_(rows, columns)
         z, loose, was = self.z[cells], self.loose[cells], self._original[cells]
@@ -105,10 +119,7 @@ class Tiles:
         skirt = 2 * self._errors[number, -1] + self.cell / 2
         tile[[0, -1], :, 2] -= skirt
         tile[1:-1, [0, -1], 2] -= skirt
-        low, high = (
-            np.array([*tile[n, n, :2], z]) for n, z in ((0, fine[0].min()), (-1, fine[0].max()))
-        )
-        self._boxes[number, :, :3] = low + CORNERS * (high - low)
+        self._boxes[number] = (*tile[0, 0, :2], fine[0].min()), (*tile[-1, -1, :2], fine[0].max())
         self.versions[number] += 1
 
     def _indices(self, stride: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:

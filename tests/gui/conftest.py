@@ -3,6 +3,7 @@ import os
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["SDL_AUDIODRIVER"] = "dummy"
 
 from hapticd import DeviceError
 from hapticd_gui.connection import Target

@@ -10,6 +10,7 @@ from hapticd.scene import library
 from hapticd.scene.solids import Box, Cylinder, Plane, Sphere
 from hapticd_gui.simulation import figures
 from hapticd_gui.simulation.plan import plan
+from hapticd_gui.stage.shapes import CORNERS, FACES
 from tests.gui.test_simulation import choose
 
 
@@ -22,7 +23,7 @@ def write_obj(path, corners):
 
 def brick(path):
     """In millimetres, and far from its origin. Fitted, its top is at -20 mm."""
-    return write_obj(path, (figures.CORNERS * (30, 20, 10) + 500)[figures.FACES])
+    return write_obj(path, (CORNERS * (30, 20, 10) + 500)[FACES])
 
 
 def drop(tab, *paths):

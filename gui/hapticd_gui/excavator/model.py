@@ -22,7 +22,8 @@ LINKS = linkage.JOINTS[1:]
 
 def bodies(machine: Machine) -> dict[str, list[Piece]]:
     boom, stick, bucket = machine.links
-    half, knee = carriage.boom_half(machine), complex(boom.ear[0], 0.75 * boom.ear[1])
+    half, flanked = carriage.boom_half(machine), boom.cylinder.count > 1  # or it is pushed below
+    knee = complex(boom.ear[0], (0.75 if flanked else 0.92) * boom.ear[1])
     long, short, pin = boom.length, stick.length, 0.04 * bucket.length
     ram, tipper = complex(*stick.cylinder.foot), complex(*bucket.cylinder.foot)
     ear, pivot = complex(*stick.ear), complex(*bucket.pivot)
@@ -52,7 +53,7 @@ def bodies(machine: Machine) -> dict[str, list[Piece]]:
             ),
             Piece(bar([(ram, 1.6 * pin), (ram.real + 1j * knee.imag, 5 * pin)], half / 2), PAINT),
             *pins(half, 0, long),
-            *pins(half + 2 * boom.cylinder.bore, complex(*boom.ear)),
+            *pins(half + 2 * boom.cylinder.bore * flanked, complex(*boom.ear)),
         ],
         "stick": [
             Piece(

@@ -15,7 +15,7 @@ from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.tiles import Tiles
 from hapticd_gui.stage.view import from_qt
 
-TRIANGLES, SOFTWARE_TRIANGLES = 400_000, 12_000  # the most in a view
+TRIANGLES, SOFTWARE_TRIANGLES = 400_000, 6_000  # the most in a view
 SHADOW = 384  # pixels along the picture of the shadows
 _PLACE = """
     uniform mat4 u_mvp, u_shadow;

@@ -10,7 +10,7 @@ from hapticd.relief import Relief
 from hapticd_gui.stage import scenery
 from hapticd_gui.stage.shapes import Floats, grid
 
-BLUR = 2.5  # pixels of error that a coarser tile may have
+BLUR = 3.0  # pixels of error that a coarser tile may have
 Ints = NDArray[np.intp]
 
 

@@ -1,0 +1,71 @@
+"""Run under Xvfb by a test: dig, and look at the pixels from each camera."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from hapticd.excavator import Excavator, Site, shift
+from hapticd.excavator.trench import Trench
+from hapticd_gui.excavator.bench import bench
+from hapticd_gui.excavator.viewer import Viewer
+from hapticd_gui.excavator.world import World
+from tests.gui.in_3d import until
+
+
+def pixels(view):
+    until(view.isExposed)
+    view.follow()
+    image = view.screen().grabWindow(view.winId()).toImage().convertToFormat(QImage.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[..., :3].astype(int)
+
+
+def shares(view):
+    red, green, blue = pixels(view).T
+    return {
+        "sky": (blue > red + 30).mean(),
+        "grass": ((green > red + 15) & (green > blue + 30)).mean(),
+        "paint": ((red > 120) & (blue < 40) & (green > 0.68 * red) & (green < 0.78 * red)).mean(),
+        "soil": ((red > 1.35 * green) & (red < 1.6 * green) & (blue > 0.5 * green)).mean(),
+    }
+
+
+def main():
+    excavator = Excavator("20t", Site(soil="silt"))
+    world, viewer = World(excavator, Trench.for_machine("20t")), Viewer(flat=False)
+    viewer.resize(640, 420)
+    viewer.show_world(world)
+    viewer.show()
+    view = viewer.solid
+    before = shares(view)
+    assert before["sky"] > 0.01 and before["grass"] > 0.3 and before["paint"] > 0.01, before
+    assert view.ground.uploaded == 0
+
+    shift.work(excavator, 1)
+    world.look()
+    patched = pixels(view)
+    assert shares(view)["soil"] > before["soil"] + 0.003
+    assert 0 < view.ground.uploaded < world.tiles.vertices.nbytes / 4
+    viewer.show_world(World(excavator, world.trench))
+    assert np.array_equal(pixels(view), patched)
+
+    for camera in ("Cab", "Three displays"):
+        viewer.choice.setCurrentText(camera)
+        seen = shares(view)
+        assert seen["sky"] > 0.1 and seen["paint"] > 0.02 and seen["soil"] > 0.003, (camera, seen)
+
+    moves = []
+    viewer.keys.moved.connect(lambda levers, tracks: moves.append(levers))
+    viewer.fill_screens([view.screen()] * 3)
+    assert [each.displays for each in viewer.monitors] == [(-1,), (0,), (1,)]
+    assert shares(viewer.monitors[-1])["paint"] > 0.02  # the boom is on the right
+    QTest.keyPress(viewer.monitors[1], Qt.Key_W)
+    viewer.monitors[0].close()
+    assert moves == [[0, 1, 0, 0], [0, 0, 0, 0]] and not viewer.monitors
+    bench(["--cycles", "0", "--seconds", "0.1", "--size", "320", "240"], standalone_mode=False)
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    main()

@@ -1,0 +1,151 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from hapticd import Scene
+from hapticd.excavator.journal import Journal
+from hapticd_gui.excavator.shift import Rerun
+
+STICKS = ("sim-joystick:left", "sim-joystick:right")
+
+
+def seated(user):
+    assert user.window.excavator.shift is None  # nothing is built until the tab is used
+    user.window.excavator.choices.site.fill({"machine": "mini", "cells": 160})
+    tab = user.tab("Excavator")
+    assert "compiles" in tab.note.text()
+    user.until(lambda: tab.running, 180)
+    return tab
+
+
+def gauge(tab, name):
+    return next((each.text for g in tab.gauges.groups for each in g if each.name == name), None)
+
+
+def test_keys_work_the_valves_and_let_go_with_the_focus(open_panel):
+    user = open_panel()
+    tab = seated(user)
+    cab, view = tab.shift.cab, tab.viewer.screen_area
+    user.until(view.hasFocus)
+    assert tab.viewer.choice.currentText() == "Side and plan"
+    for key in (Qt.Key_K, Qt.Key_A, Qt.Key_Left):
+        user.bot.keyPress(view, key)
+    user.until(lambda: cab.valves.tolist() == [1, 1, 0, 0, -1, 1])
+    user.bot.keyRelease(view, Qt.Key_A)
+    user.until(lambda: cab.valves[0] == 0 and gauge(tab, "Route") == "free air")
+    tab.choices.controls.widgets["profile"].setFocus()
+    user.until(lambda: not cab.valves.any() and "Click the view" in tab.viewer.hint.text())
+
+    user.type("Lever profile", "sae")
+    assert not tab.running
+    user.click("Start")
+    user.bot.keyPress(view, Qt.Key_S)
+    user.until(lambda: cab.valves.tolist() == [0, 1, 0, 0, 0, 0])
+    assert "S / W boom up / down" in tab.viewer.hint.text().replace("\xa0", " ")
+    user.bot.keyClick(view, Qt.Key_Escape)
+    assert cab.paused and tab.note.text() == "Stopped." and not user.errors
+
+
+def test_a_trench_is_shown_scored_saved_and_replayed(open_panel, tmp_path):
+    user = open_panel()
+    tab = seated(user)
+    user.click("Dig a trench")
+    user.until(lambda: "between the stakes" in tab.note.text())
+    cab, before = tab.shift.cab, tab.viewer.flat.grab().toImage()
+    assert cab.excavator.state().time == 0
+    user.click("Show me")
+    while cab.excavator.state().contact.fill < 0.3:
+        cab.turn(100)  # rather than wait for it
+    user.until(lambda: gauge(tab, "Fill") not in (None, "0 %") and gauge(tab, "Tip over grade"))
+    assert tab.viewer.flat.grab().toImage() != before
+    user.bot.keyClick(tab.viewer.screen_area, Qt.Key_K)
+    user.until(lambda: not tab.show_me.isChecked())
+
+    user.click("New site")
+    assert user.question() == "The training run has not been saved."
+    user.click("Cancel")
+    user.click("Finish and score")
+    user.until(lambda: tab.training.score.isVisible() and not tab.running)
+    user.type("Soil", "clay")
+    user.question()
+    user.click("Save…")
+    user.choose_file(path := tmp_path / "run.hdig")
+    user.until(lambda: "in clay" in tab.viewer.title.text())
+    assert Journal.load(path).score == cab.score() and tab.unsaved() is None
+
+    user.click("Open…")
+    user.choose_file(path)
+    user.until(lambda: isinstance(tab.shift, Rerun) and tab.shift.replay.time > 0)
+    user.click("Pause")
+    user.bot.wait(50)
+    paused = tab.shift.replay.time
+    user.bot.wait(120)
+    assert tab.shift.replay.time == paused < tab.shift.replay.duration
+    user.type("Replay speed", "8 ×")
+    user.click("Start")
+    user.until(lambda: "exactly" in tab.note.text())
+    assert np.array_equal(tab.shift.world.tiles.z, cab.excavator.worksite.relief().z)
+    assert not user.errors
+
+
+def test_what_cannot_be_had_is_explained_and_the_site_stays(open_panel, tmp_path):
+    user = open_panel()
+    tab = seated(user)
+    shift = tab.shift
+    user.type("Ground", "Height map")
+    user.until(lambda: "Choose a height map" in tab.note.text())
+    (path := tmp_path / "ground.csv").write_text("not a matrix")
+    user.click("Choose a height map…")
+    user.choose_file(path)
+    user.until(lambda: "ground.csv" in tab.note.text())
+    for source, word in (("Joysticks", "need a service"), ("Gamepad", "gamepad")):
+        user.type("Input", source)
+        user.click("Start")
+        user.until(lambda word=word: word in tab.note.text() and not tab.running)
+    assert tab.shift is shift and shift.cab.paused
+    np.savetxt(path, np.outer(np.ones(20), np.linspace(0, 0.5, 20)), delimiter=",")
+    user.click("New site")
+    user.until(lambda: tab.shift is not shift)
+    assert np.ptp(tab.shift.world.tiles.z) == pytest.approx(0.5) and not tab.running
+
+
+def test_the_joysticks_are_fed_until_a_stop_and_no_tab_fights_for_them(serve, open_panel):
+    user = open_panel(serve(pair=STICKS).port)
+    session, tab = user.session, seated(user)
+    user.type("Input", "Joysticks")
+    assert "Left stick back / forward: stick in / out" in tab.choices.mapping.text()
+    user.click("Start")
+    user.until(lambda: session.status.feed and session.status.feed.state == "running")
+    user.window.simulation.feel(Scene.load("effects"), "effects", start=True)
+    accepted = session.status.feed.accepted
+    user.until(lambda: session.status.feed.accepted > accepted + 40)
+    assert tab.running and "Excavator tab" in session.status.controller
+
+    user.bot.keyClick(tab.viewer.screen_area, Qt.Key_Escape)
+    user.until(lambda: session.status.fault and not session.status.feed)
+    assert not tab.running and tab.shift.cab.paused and session.status.second.state != "running"
+    user.click("Reset")
+    user.state("idle")
+    user.click("Start")  # although the panel's own client took control to reset
+    user.state("running")
+    user.tab("Simulation")
+    user.until(lambda: session.status.state == "idle" and not session.status.controller)
+
+    user.click("Start")
+    user.state("running")
+    user.tab("Excavator")
+    user.click("Start")
+    assert "Another tab" in tab.note.text() and not user.errors
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is not installed")
+def test_the_cameras_under_xvfb_with_opengl(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    screen = "-screen 0 1280x800x24"
+    command = ["xvfb-run", "-a", "-s", screen, sys.executable, "-m", "tests.gui.on_site"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr

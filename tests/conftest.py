@@ -1,4 +1,7 @@
 import os
+import secrets
+import socket
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -54,3 +57,29 @@ def home(tmp_path, monkeypatch):
     """The user's own library, empty for each test."""
     monkeypatch.setenv("HAPTICD_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+def free_ports(count):
+    """The first of so many in a row."""
+    while True:
+        first = 20000 + secrets.randbelow(10000)
+        with suppress(OSError), ExitStack() as held:
+            for port in range(first, first + count):
+                for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
+                    held.enter_context(socket.socket(type=kind)).bind(("127.0.0.1", port))
+            return first
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_lsl(tmp_path_factory):
+    """Keep Lab Streaming Layer's discovery on this machine, and out of any lab's recording.
+
+    liblsl reads its settings once, so no test module may import pylsl at its top."""
+    port, path = free_ports(9), tmp_path_factory.mktemp("lsl") / "lsl_api.cfg"
+    path.write_text(
+        f"[ports]\nIPv6 = disable\nMulticastPort = {port}\nBasePort = {port + 1}\nPortRange = 8\n"
+        "[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\n"
+        "MachineAddresses = {127.0.0.1}\nInterfaces = {127.0.0.1}\n"
+        f"[lab]\nKnownPeers = {{127.0.0.1}}\nSessionID = test-{secrets.token_hex(8)}\n"
+    )
+    os.environ["LSLAPICFG"] = str(path)

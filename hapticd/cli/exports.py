@@ -24,7 +24,8 @@ def export(
 ) -> None:
     """Write a study, or one participant's folder, as tidy CSV or as BIDS."""
     from hapticd.experiments import read_study, tidy
-    from hapticd.experiments.bids import check_folder, write_bids
+    from hapticd.experiments.bids import FILES, write_bids
+    from hapticd.experiments.folders import check_folder
 
     if not (out or bids):
         raise click.UsageError("Give --out FILE.csv, --bids DIR, or both.")
@@ -33,7 +34,7 @@ def export(
     people = read_study(study)
     warnings = tidy.omissions(people)
     if bids:
-        check_folder(bids, overwrite)  # before the table is written
+        check_folder(bids, overwrite, FILES)  # before the table is written
     if out:
         tidy.write_csv(people, out, overwrite)
     if bids:

@@ -2,18 +2,15 @@
 
 import gzip
 import json
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from hapticd._version import __version__
-from hapticd.errors import HapticError, InputError
+from hapticd.errors import InputError
 from hapticd.experiments import continuous, tidy
+from hapticd.experiments.folders import building
 from hapticd.experiments.logbook import Participant
 from hapticd.experiments.tidy import Column, Row, Sitting
 from hapticd.jobs.progress import Progress, silent
@@ -25,7 +22,7 @@ _TIMING = {
     "duration": Column("To the end of the last stimulus.", "s"),
 }
 _KIND = {"trial_type": Column("`result` if the attempt counts; or `practice`, or `spoiled`.")}
-_OURS = re.compile(
+FILES = re.compile(
     r"README|dataset_description\.json|participants\.(tsv|json)|code/protocol\.json"
     r"|sub-\w+/beh/sub-\w+_task-\w+_run-\d+_((beh|events)\.(tsv|json)|physio\.(tsv\.gz|json))"
     r"|(.*/)?\.DS_Store"
@@ -58,9 +55,8 @@ def write_bids(
     study, warnings = [each for each in study if each.attempts], list[str]()
     people = [tidy.person(each) for each in study]
     _check_study(study, people)
-    protocol = study[0].header.protocol
-    task = re.sub(r"[^A-Za-z0-9]", "", protocol.name)[:40] or "haptic"
-    with _building(folder, overwrite) as root:
+    task = _task(study[0])
+    with building(folder, overwrite, FILES) as root:
         _describe(root, study)
         _table(root / "participants", tidy.PERSON, people, {})
         for done, (participant, who) in enumerate(zip(study, people, strict=True)):
@@ -68,7 +64,7 @@ def write_bids(
             (place := root / str(who["participant_id"]) / "beh").mkdir(parents=True)
             for sitting in tidy.sittings(participant):
                 stem = place / f"{who['participant_id']}_task-{task}_run-{sitting.number:02}"
-                _trials(stem, participant, sitting, task)
+                _trials(stem, participant, sitting)
                 if forces:
                     _forces(stem, participant, sitting, warnings)
     return warnings
@@ -83,6 +79,10 @@ def _check_study(study: Sequence[Participant], people: Sequence[Row]) -> None:
             raise InputError(f"{each.folder} shares its code with another. Move the copy out.")
         if each.header.protocol.plain() != study[0].header.protocol.plain():
             raise InputError(f"{each.folder} had another protocol. Export it by itself.")
+
+
+def _task(participant: Participant) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "", participant.header.protocol.name)[:40] or "haptic"
 
 
 def _describe(root: Path, study: Sequence[Participant]) -> None:
@@ -101,7 +101,7 @@ def _describe(root: Path, study: Sequence[Participant]) -> None:
     (root / "README").write_text(text, "utf-8", newline="\n")
 
 
-def _trials(stem: Path, participant: Participant, sitting: Sitting, task: str) -> None:
+def _trials(stem: Path, participant: Participant, sitting: Sitting) -> None:
     start, origin, rows = sitting.start, sitting.origin, list(tidy.attempts(participant, sitting))
     for row, (record, _) in zip(rows, sitting.attempts, strict=True):
         practice = record.trial.practice
@@ -113,7 +113,6 @@ def _trials(stem: Path, participant: Participant, sitting: Sitting, task: str) -
             row["duration"] = round(last.onset_time + last.seconds - first.onset_time, 6)
     protocol = participant.header.protocol
     about = {
-        "TaskName": task,
         "TaskDescription": protocol.name,
         "Instructions": protocol.instructions or None,
         "StimulusPresentation": {"SoftwareName": "hapticd", "SoftwareVersion": start.version},
@@ -153,6 +152,7 @@ def _forces(stem: Path, participant: Participant, sitting: Sitting, warnings: li
 def _apparatus(participant: Participant, sitting: Sitting) -> dict[str, Any]:
     profile = sitting.start.profile
     return {
+        "TaskName": _task(participant),
         "ManufacturersModelName": profile.name if profile else None,
         "Simulated": participant.simulated,
     }
@@ -187,40 +187,3 @@ def _table(
 def _json(path: Path, fields: Mapping[str, Any]) -> None:
     given = {key: value for key, value in fields.items() if value is not None}
     path.write_text(json.dumps(given, indent=2) + "\n", newline="\n")
-
-
-def check_folder(folder: Path, overwrite: bool) -> None:
-    """Even with `overwrite`, only an earlier export is replaced: people add EEG to a dataset."""
-    if os.path.isfile(folder):  # noqa: PTH113, as pathlib raises for a name that is too long
-        raise InputError(f"{folder} is a file. Give a new folder.")
-    for place, _, names in os.walk(folder):
-        for name in (Path(place, each).relative_to(folder).as_posix() for each in names):
-            if not _OURS.fullmatch(name):
-                raise InputError(f"{folder} holds {name}, which no export made. Give a new folder.")
-            if not overwrite:
-                raise InputError(f"{folder} is not empty. Give a new folder, or pass --overwrite.")
-
-
-@contextmanager
-def _building(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """A folder to fill, which becomes `folder` only if the block succeeds."""
-    try:
-        check_folder(folder, overwrite)
-        (target := folder.resolve()).parent.mkdir(parents=True, exist_ok=True)
-        if target == Path.cwd():
-            raise InputError("The dataset cannot take the present folder's place. Name a new one.")
-        scratch = Path(tempfile.mkdtemp(prefix=".bids-", dir=target.parent))
-        new, old = scratch / "new", scratch / "old"
-        try:
-            new.mkdir()
-            yield new
-            check_folder(folder, overwrite)
-            if target.exists():
-                target.rename(old)
-            new.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-            shutil.rmtree(scratch, ignore_errors=True)
-    except OSError as error:
-        raise HapticError(f"Cannot write {folder}: {error.strerror or error}.") from error

@@ -1,8 +1,8 @@
 """A run's recordings, joined into one evenly sampled table."""
 
 from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Grid:
         self.rows = self.empty = 0
         self.crowded = 0  # ticks left out, because they shared a period with another
 
-    def write(self, file: BinaryIO, batches: Iterable[Rows], where: Path) -> None:
+    def write(self, file: BufferedIOBase, batches: Iterable[Rows], where: Path) -> None:
         for batch in batches:
             times = batch["time"] - self._origin
             if not self.rows:
@@ -73,7 +73,7 @@ class Grid:
             kept = (np.diff(places, append=np.inf) > 0) & (places >= self.rows)
             self.crowded += int(np.count_nonzero(~kept))
             fields = (batch[name] for name in ("force", "position", "state", "flags"))
-            table, lines = np.column_stack([*fields, times])[kept], []
+            table, lines = np.column_stack([*fields, times])[kept], list[bytes]()
             for place, row in zip(places[kept].astype(int).tolist(), table.tolist(), strict=True):
                 if place > self.rows:
                     file.write(b"".join(lines))
@@ -83,7 +83,7 @@ class Grid:
                 self.rows = place + 1
             file.write(b"".join(lines))
 
-    def _skip(self, file: BinaryIO, count: int) -> None:
+    def _skip(self, file: BufferedIOBase, count: int) -> None:
         self.empty += count
         for done in range(0, count, _BATCH):
             file.write(_HOLE * min(_BATCH, count - done))

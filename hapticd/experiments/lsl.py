@@ -48,6 +48,7 @@ class Alignment:
         self._sightings: deque[tuple[int, float]] = deque()
         self._bounds: deque[tuple[float, float]] = deque()
         self._last = -math.inf
+        self.offset: float | None = None
 
     def saw(self, tick: int, clock: float) -> None:
         self._sightings.append((tick, clock))
@@ -62,7 +63,8 @@ class Alignment:
                 self._bounds.append((clock, seen - times[place]))
         while self._bounds[0][0] < clock - WINDOW:
             self._bounds.popleft()
-        stamps: np.ndarray = np.maximum(times + min(each for _, each in self._bounds), self._last)
+        self.offset = min(each for _, each in self._bounds)
+        stamps: np.ndarray = np.maximum(times + self.offset, self._last)
         self._last = stamps[-1]
         return stamps
 
@@ -80,6 +82,7 @@ class Streams:
         self._lsl, self._device, self.name = library(), device, name
         self.sent = self.dropped = 0  # ticks
         self.error: str | None = None  # why the force's stream ended early
+        self._alignment = Alignment()
         self._markers: Any = None
 
     def __enter__(self) -> Self:
@@ -94,7 +97,7 @@ class Streams:
         self._markers = self._outlet(
             "markers", "Markers", lsl.IRREGULAR_RATE, lsl.cf_string, [("event", "Marker", "none")]
         )
-        self._telemetry, self._alignment = self._device.telemetry(), Alignment()
+        self._telemetry = self._device.telemetry()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._pump, name="hapticd-lsl", daemon=True)
         self._thread.start()
@@ -112,16 +115,23 @@ class Streams:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Marker):
             about = {"event": event.what, **event.trial.model_dump(), "detail": event.detail}
-            self._mark(about, event.clock)
+            self._mark(about, self._stamp(event))
         elif isinstance(event, Record):
             result = event.model_dump(include={"attempt", "outcome", "spoiled"})
-            self._mark({"event": "end", **event.trial.model_dump(), **result}, time.perf_counter())
+            self._mark(
+                {"event": "end", **event.trial.model_dump(), **result}, self._lsl.local_clock()
+            )
 
-    def _mark(self, about: dict[str, Any], clock: float) -> None:
+    def _stamp(self, marker: Marker) -> float:
+        if marker.time is not None and (offset := self._alignment.offset) is not None:
+            return marker.time + offset
         # A thread may be held up between reading two clocks, which only ever adds to this.
-        ahead = min(-time.perf_counter() + self._lsl.local_clock() for _ in range(5))
+        ahead: float = min(-time.perf_counter() + self._lsl.local_clock() for _ in range(5))
+        return marker.clock + ahead
+
+    def _mark(self, about: dict[str, Any], stamp: float) -> None:
         if outlet := self._markers:
-            outlet.push_sample([json.dumps(about)], clock + ahead)
+            outlet.push_sample([json.dumps(about)], stamp)
 
     def _outlet(
         self, part: str, kind: str, rate: float, form: int, channels: list[tuple[str, str, str]]
@@ -168,7 +178,7 @@ class Streams:
         rows = self._telemetry.read()
         if lost := self._telemetry.dropped - self.dropped:
             self.dropped += lost
-            self._mark({"event": "dropped", "ticks": lost}, time.perf_counter())
+            self._mark({"event": "dropped", "ticks": lost}, self._lsl.local_clock())
         if len(rows):
             stamps = self._alignment.stamps(rows, self._lsl.local_clock())
             fields = ("force", "position", "state", "flags", "tick")

@@ -122,7 +122,7 @@ class Presenter:
         clock = (sent + time.perf_counter()) / 2
         onset = time.time() - (time.perf_counter() - clock)
         room.tell(Cue("feel", text))
-        room.tell(Marker("onset", trial, clock, " ".join(each.role for each in shown)))
+        room.tell(Marker("onset", trial, clock, " ".join(each.role for each in shown), start.time))
         for side in (-ASIDE, ASIDE) if len(shown) > 1 else (None,):
             for stroke in range(strokes := max(round(seconds / 0.4), 1)):
                 if side is not None:

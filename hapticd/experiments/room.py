@@ -33,6 +33,7 @@ class Marker(NamedTuple):
     trial: Trial
     clock: float  # s, on this process's `time.perf_counter`
     detail: str = ""
+    time: float | None = None  # s on the loop's own count, where its tick is known
 
 
 Event = Cue | Prompt | Marker | Record

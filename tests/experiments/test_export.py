@@ -43,7 +43,7 @@ def complaints(folder):
     done = subprocess.run(
         [find_deno_bin(), *allowed, str(script), folder, "--format=json", "--max-rows=-1"],
         capture_output=True,
-        env=os.environ | {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(folder.parent / "deno")},
+        env=os.environ | {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(folder.parents[1] / "deno")},
     )
     codes = {each["code"] for each in json.loads(done.stdout)["issues"]["issues"]}
     return {each for each in codes if not each.endswith(("_RECOMMENDED", "_AUTHORS"))}

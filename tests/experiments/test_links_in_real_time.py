@@ -72,7 +72,8 @@ def test_an_onsets_marker_agrees_with_the_forces_first_tick(tmp_path, controller
         info, telemetry = force.info(10), controller.telemetry()
         with Logbook(tmp_path, QUICK, "A", simulated_observer=True) as log:
             Run(log, controller, Room(streams)).run()
-        rows = telemetry.read()
+        rows, moment = telemetry.read(), controller.stop()
+        behind = time.perf_counter() - lsl.library().local_clock()
         (events, moments), (samples, stamps) = pulled(markers), map(np.array, pulled(force))
     assert info.get_channel_labels() == ["fx", "fy", "fz", "x", "y", "z", "state", "flags", "tick"]
     assert info.get_channel_units()[2:4] == ["newtons", "meters"] and info.nominal_srate() == 1000
@@ -84,6 +85,9 @@ def test_an_onsets_marker_agrees_with_the_forces_first_tick(tmp_path, controller
     onsets = np.array(moments)[np.array(kinds) == "onset"]
     first = stamps[1:][np.diff((samples[:, 6] == 1).astype(int)) == 1]
     assert onsets == pytest.approx(first, abs=3e-3)
+    # The loop reads the clock that `perf_counter` does, and so knows when its tick truly began.
+    assert stamps[samples[:, 8] == moment.tick] + behind == pytest.approx([moment.clock], abs=3e-3)
+    assert moments == sorted(moments)
     assert set(np.diff(samples[:, 8])) == {1} and (streams.dropped, streams.error) == (0, None)
     _, sent, seen = np.intersect1d(samples[:, 8], rows["tick"], return_indices=True)
     assert (samples[sent, :6] == np.hstack([rows["force"], rows["position"]])[seen]).all()

@@ -41,7 +41,7 @@ class Delivered(Model):
     contact: int | None = None  # the device cannot tell for a real sample, and so for the forces
     force_mean: float | None = None  # N, in contact
     force_peak: float | None = None
-    speed_mean: float  # m/s, along the surface, in contact
+    speed_mean: float | None = None  # m/s, along the surface, in contact
     clipped: int
     damped: int
     max_damping: float  # N s/m that the stability guard added

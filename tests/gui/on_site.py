@@ -48,7 +48,7 @@ def main():
     assert shares(view)["soil"] > before["soil"] + 0.003
     assert 0 < view.ground.uploaded < world.tiles.vertices.nbytes / 4
     viewer.show_world(World(excavator, world.trench))
-    assert np.array_equal(pixels(view), patched)
+    assert (pixels(view) != patched).mean() < 0.003  # the stakes now stand in the hole
 
     for camera in ("Cab", "Three displays"):
         viewer.choice.setCurrentText(camera)

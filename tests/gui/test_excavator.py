@@ -15,7 +15,7 @@ STICKS = ("sim-joystick:left", "sim-joystick:right")
 
 def seated(user):
     assert user.window.excavator.shift is None  # nothing is built until the tab is used
-    user.window.excavator.choices.site.fill({"machine": "mini", "cells": 160})
+    user.window.excavator.choices.site.fill({"machine": "mini"})
     tab = user.tab("Excavator")
     assert "compiles" in tab.note.text()
     user.until(lambda: tab.running, 180)

@@ -59,7 +59,7 @@ class Synthesiser:
             noises[n], self._memories[n] = self._filter(band, noises[n], zi=self._memories[n])
         soil, hiss, grit = noises
         waves = _IDLING * np.sin(math.tau * FIRINGS * _ORDERS * turns + _ORDERS**2)
-        engine = waves.sum(axis=0) + load * waves[3:].sum(axis=0)  # harsher under load
+        engine = waves.sum(axis=0) + 0.5 * load * waves[3:].sum(axis=0)  # harsher under load
         knock = soil * np.cos(math.pi * FIRINGS * turns) ** 8
         whine = np.sin(math.tau * PISTONS * 3 * turns)
         mix = (0.09 + 0.06 * flow) * (engine + 0.8 * knock) + 0.02 * flow * whine

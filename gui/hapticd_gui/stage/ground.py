@@ -35,7 +35,7 @@ _PLACE = """
     }
 """
 # In software every fetch and every uniform is paid for at each pixel. So the four textures are the
-# channels of one, the colours are constants, and ground that needs less has a shader that does less.
+# channels of one, the colours are constants, and plainer ground has a plainer shader.
 _BLEND = """
     uniform sampler2D u_textures, u_shadows;
     varying vec4 v_shares;

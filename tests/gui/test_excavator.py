@@ -102,7 +102,7 @@ def test_what_cannot_be_had_is_explained_and_the_site_stays(open_panel, tmp_path
     user.click("Choose a height map…")
     user.choose_file(path)
     user.until(lambda: "ground.csv" in tab.note.text())
-    for source, word in (("Joysticks", "need a service"), ("Gamepad", "gamepad")):
+    for source, word in (("Joysticks", "need a service"), ("Gamepad", "Plug one in")):
         user.type("Input", source)
         user.click("Start")
         user.until(lambda word=word: word in tab.note.text() and not tab.running)

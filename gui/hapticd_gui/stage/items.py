@@ -109,7 +109,7 @@ class Body(GLGraphicsItem):  # type: ignore[misc]
         """Its lowest and highest corner, where it is placed."""
         pose = from_qt(self.transform())
         points = pose[:3, :3] @ self._corners.reshape(-1, 3).T
-        return np.array([points.min(axis=1), points.max(axis=1)]) + pose[:3, 3]
+        return np.asarray(pose[:3, 3] + [points.min(axis=1), points.max(axis=1)])
 
     def tint(self, colour: str) -> None:
         self._tint = QColor(colour)

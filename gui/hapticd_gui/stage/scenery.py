@@ -73,11 +73,15 @@ def country(x: Floats, y: Floats, z: Floats) -> tuple[Floats, NDArray[np.uint32]
     u, v = east / half, north / half
     rolling = np.sin(0.31 * u + 2 * np.sin(0.17 * v)) + np.sin(0.23 * v + 2 * np.sin(0.13 * u + 1))
     rise = half * 0.014 * (out - 3).clip(0) * (1.6 + rolling)
-    height = z.mean() + (z[row, column] - z.mean()) / out**2 + rise
+    edge = z[row, column]
+    height = edge.mean() + (edge - edge.mean()) / out**2 + rise
     light = sunlight(z, x[1] - x[0])[row, column]
     light = 1 + (light - 1) / out**4 + 0.09 * np.sin(1.9 * u + 3 * np.sin(1.3 * v)) * (1 - 1 / out)
     vertices = np.stack([east, north, height, light, 0 * u + 1, 0 * u, 0 * u, 0 * u], axis=-1)
-    return vertices.reshape(-1, 8), grid(*u.shape).ravel()
+    vertices = np.vstack([vertices[:1], vertices])
+    vertices[0, :, :2] *= 0.98  # a ring that is tucked under the site, so that no crack shows
+    vertices[0, :, 2] = edge - 0.05 * half
+    return vertices.reshape(-1, 8), grid(*vertices.shape[:2]).ravel()
 
 
 def sky(climate: Climate, half: float) -> tuple[Floats, Floats]:

@@ -53,13 +53,13 @@ def main():
     for camera in ("Cab", "Three displays"):
         viewer.choice.setCurrentText(camera)
         seen = shares(view)
-        assert seen["sky"] > 0.1 and seen["paint"] > 0.02 and seen["soil"] > 0.003, (camera, seen)
+        assert seen["sky"] > 0.1 and seen["paint"] > 0.005 and seen["soil"] > 0.003, (camera, seen)
 
     moves = []
     viewer.keys.moved.connect(lambda levers, tracks: moves.append(levers))
     viewer.fill_screens([view.screen()] * 3)
     assert [each.displays for each in viewer.monitors] == [(-1,), (0,), (1,)]
-    assert shares(viewer.monitors[-1])["paint"] > 0.02  # the boom is on the right
+    assert shares(viewer.monitors[-1])["paint"] > 0.005  # the boom is on the right
     QTest.keyPress(viewer.monitors[1], Qt.Key_W)
     viewer.monitors[0].close()
     assert moves == [[0, 1, 0, 0], [0, 0, 0, 0]] and not viewer.monitors

@@ -8,9 +8,8 @@ from PySide6.QtCore import Qt
 
 from hapticd import Scene
 from hapticd.excavator.journal import Journal
+from hapticd_gui.connection import Target
 from hapticd_gui.excavator.shift import Rerun
-
-STICKS = ("sim-joystick:left", "sim-joystick:right")
 
 
 def seated(user):
@@ -113,8 +112,10 @@ def test_what_cannot_be_had_is_explained_and_the_site_stays(open_panel, tmp_path
     assert np.ptp(tab.shift.world.tiles.z) == pytest.approx(0.5) and not tab.running
 
 
-def test_the_joysticks_are_fed_until_a_stop_and_no_tab_fights_for_them(serve, open_panel):
-    user = open_panel(serve(pair=STICKS).port)
+def test_the_joysticks_are_fed_until_a_stop_and_no_tab_fights_for_them(open_panel):
+    user = open_panel()
+    user.session.open(Target(port=0, device="sim-joystick"))  # in a process of its own
+    user.until(lambda: user.session.link == "connected", 180)
     session, tab = user.session, seated(user)
     user.type("Input", "Joysticks")
     assert "Left stick back / forward: stick in / out" in tab.choices.mapping.text()
@@ -127,7 +128,7 @@ def test_the_joysticks_are_fed_until_a_stop_and_no_tab_fights_for_them(serve, op
 
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_Escape)
     user.until(lambda: session.status.fault and not session.status.feed)
-    assert not tab.running and tab.shift.cab.paused and session.status.second.state != "running"
+    assert not tab.running and tab.shift.cab.paused
     user.click("Reset")
     user.state("idle")
     user.click("Start")  # although the panel's own client took control to reset

@@ -8,6 +8,7 @@ import click
 
 from hapticd._version import __version__
 from hapticd.cli import (
+    analysis,
     bench,
     devices,
     excavator,
@@ -65,6 +66,8 @@ def main() -> None:
 
 excavator.excavator.add_command(training.train)
 excavator.excavator.add_command(training.replay)
+experiment.experiment.add_command(analysis.fit)
+experiment.experiment.add_command(analysis.analyze)
 for _command in (
     *(
         rendering.demo,

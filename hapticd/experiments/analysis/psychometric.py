@@ -1,0 +1,211 @@
+"""A cumulative normal with a lapse rate: its posterior mode, and credible intervals.
+
+The posterior does not depend on how the levels were chosen, so it serves adaptive runs as well.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import bdtrc, chdtrc, ndtr, ndtri, xlogy
+
+from hapticd.errors import InputError
+from hapticd.experiments.analysis.estimates import ALPHA, Estimate
+from hapticd.experiments.observers import WIDTH
+from hapticd.tables.block import Floats
+
+MAX_LAPSE = 0.25
+LAPSE_PRIOR = 20  # Beta(1, this), whose mean is about 5 %
+MAX_WIDTH = 3.0  # spans of the levels
+POINTS = 1 << 15
+NEGLIGIBLE = 10.0  # below the peak of the log posterior
+# Multiples of these, modulo 1, fill a cube evenly, with no lattice for a quantile to snap to.
+_STRIDES = 1.22074408460575947536 ** -np.arange(1.0, 4.0)
+
+
+class Unsettled(InputError):
+    """The data cannot settle a fit."""
+
+
+class Counts(NamedTuple):
+    places: Floats  # the levels on the scale of the fit, each once, and rising
+    hits: Floats
+    totals: Floats
+
+    @classmethod
+    def of(cls, places: ArrayLike, hits: ArrayLike, totals: ArrayLike = 1) -> Self:
+        """Rows at one level are added, though a staircase returns to it only within rounding."""
+        rounded = [float(f"{each:.12g}") for each in np.asarray(places, float)]
+        distinct, index = np.unique(rounded, return_inverse=True)
+        columns = (np.broadcast_to(np.asarray(each, float), index.shape) for each in (hits, totals))
+        return cls(distinct, *(np.bincount(index, each).astype(float) for each in columns))
+
+
+class Curve(NamedTuple):
+    """One, or an array of them."""
+
+    middle: Floats
+    width: Floats  # from 5 to 95 % of its rise
+    lapse: Floats
+    guess: float  # with none, lapses go either way
+
+    @property
+    def floor(self) -> Floats | float:
+        return self.guess or self.lapse
+
+    def __call__(self, place: Floats | float) -> Floats:
+        rise: Floats = ndtr((place - self.middle) * WIDTH / self.width)
+        return self.floor + (1 - self.floor - self.lapse) * rise
+
+    def at_rise(self, share: Floats | float) -> Floats:
+        return self.middle + self.width / WIDTH * ndtri(share)
+
+    def at_chance(self, chance: float) -> Floats:
+        share = (chance - self.floor) / (1 - self.floor - self.lapse)
+        return self.at_rise(np.clip(share, 1e-6, 1 - 1e-6))
+
+
+@dataclass(frozen=True)
+class Fit:
+    best: Curve
+    samples: Curve
+    weights: Floats
+    separated: bool  # a step fits as well as any curve, so the width has only an upper bound
+    deviance: float
+    warnings: tuple[str, ...]
+
+    def estimate(self, measure: Callable[[Curve], Floats]) -> Estimate:
+        """With an interval of equal tails, widened to hold a mode that lies at a bound."""
+        values, best = measure(self.samples), float(measure(self.best))
+        order = np.argsort(values)
+        below = np.cumsum(self.weights[order]) - self.weights[order] / 2
+        low, high = np.interp([ALPHA / 2, 1 - ALPHA / 2], below, values[order]).tolist()
+        return Estimate(best, min(low, best), max(high, best))
+
+
+def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) -> Fit:
+    """`reach` is the range of an adaptive method, which may have visited little of it."""
+    _check(counts, guess, adaptive=reach is not None)
+    low, high = reach or counts.places[[0, -1]]
+
+    def curve(point: Floats) -> Curve:
+        return Curve(
+            low + (high - low) * point[0], (high - low) * np.exp(point[1]), point[2], guess
+        )
+
+    def posterior(point: Floats) -> Floats:
+        return _support(counts, curve(point)) + point[1]  # flat in the width, not its logarithm
+
+    narrowest = np.clip(np.diff(counts.places).min() / (high - low) / 4, 1e-9, 0.01)
+    most = min(MAX_LAPSE, (1 - guess) / 2)
+    bounds = np.array([[-0.5, np.log(narrowest), 0], [1.5, np.log(MAX_WIDTH), most]])
+    points, heights = _explored(posterior, bounds)
+    mode = _climbed(posterior, points, heights)
+    best, weights = curve(mode), np.exp(heights - heights.max())
+    if not counts.places[0] <= best.middle <= counts.places[-1]:
+        side = "lower" if best.middle < counts.places[0] else "higher"
+        raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
+    smooth = max((heights - points[1]).max(), _support(counts, best))
+    separated = bool(_step_support(counts, guess, most) >= smooth - 1e-3)
+    seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
+    deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], best(counts.places))))
+    weights /= weights.sum()
+    warnings = tuple(_warnings(counts, best, deviance, points, weights))
+    return Fit(best, curve(points), weights, separated, deviance, warnings)
+
+
+def _check(counts: Counts, guess: float, adaptive: bool) -> None:
+    places, hits, totals = counts
+    if len(places) < 2:
+        raise Unsettled("There is only one level. Test several, on both sides of the threshold.")
+    if hits.sum() == totals.sum():
+        raise Unsettled("Every answer is correct, or yes. Test lower levels.")
+    if not hits.any():
+        raise Unsettled("No answer is correct, or yes. Test higher levels.")
+    # Cochran and Armitage's test of trend, on ranks so that one far level does not rule it.
+    share, ranks = hits.sum() / totals.sum(), np.arange(len(places), dtype=float)
+    ranks -= np.average(ranks, weights=totals)
+    trend = ranks @ hits / np.sqrt(share * (1 - share) * (ranks**2 @ totals))
+    if trend < ndtri(ALPHA / 2):
+        raise Unsettled("The proportion falls as the level rises. Count the other answer.")
+    if not adaptive and trend < ndtri(1 - ALPHA):
+        raise Unsettled(
+            "The proportion is flat: it does not clearly rise with the level. "
+            "Test a wider range, or more trials."
+        )
+    if adaptive and guess and bdtrc(hits.sum() - 1, int(totals.sum()), guess) > ALPHA:
+        raise Unsettled("The answers are no better than guesses. Test higher levels.")
+
+
+def _likelihood(hits: Floats, totals: Floats, chance: Floats) -> Floats:
+    chance = np.clip(chance, 1e-12, 1 - 1e-12)
+    logarithm: Floats = hits * np.log(chance) + (totals - hits) * np.log(1 - chance)
+    return logarithm
+
+
+def _support(counts: Counts, curve: Curve) -> Floats:
+    """The log likelihood, with the lapse rate's prior."""
+    total: Floats = xlogy(LAPSE_PRIOR - 1, 1 - curve.lapse)
+    if np.ndim(total) == 0:
+        return total + _likelihood(*counts[1:], curve(counts.places)).sum()
+    for place, hits, totals in zip(*counts, strict=True):  # one at a time, to stay in the cache
+        total += _likelihood(hits, totals, curve(place))
+    return total
+
+
+def _step_support(counts: Counts, guess: float, most: float) -> float:
+    """That of the best step, which may pass through one level at any height."""
+    _, hits, totals = counts
+    lapse = np.append(0, np.geomspace(1e-4, most, 200))[:, None]
+    floor = np.full_like(lapse, guess) if guess else lapse
+    below, above = _likelihood(hits, totals, floor), _likelihood(hits, totals, 1 - lapse)
+    on = _likelihood(hits, totals, np.clip(hits / totals, floor, 1 - lapse))
+    rest = below.cumsum(axis=1) - below + above.sum(axis=1, keepdims=True) - above.cumsum(axis=1)
+    return float(np.max(on + rest + xlogy(LAPSE_PRIOR - 1, 1 - lapse)))
+
+
+def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Floats, Floats]:
+    """Points that evenly fill a box, shrunk to where the posterior is, and their log heights."""
+    cube = np.outer(_STRIDES, np.arange(1, POINTS + 1)) % 1
+    for _ in range(20):
+        points = box[0, :, None] + np.diff(box.T) * cube[:, : POINTS // 8]
+        heights = posterior(points)
+        kept = points[:, heights >= min(heights.max() - NEGLIGIBLE, np.sort(heights)[-60])]
+        margin, before = 0.15 * np.ptp(kept, axis=1), np.diff(box.T).prod()
+        box = np.clip([kept.min(axis=1) - margin, kept.max(axis=1) + margin], *box)
+        if np.diff(box.T).prod() > before / 2:
+            break
+    points = box[0, :, None] + np.diff(box.T) * cube
+    return points, posterior(points)
+
+
+def _climbed(posterior: Callable[[Floats], Floats], points: Floats, heights: Floats) -> Floats:
+    """The mode, from the highest point."""
+    corner, size = points.min(axis=1), np.ptp(points, axis=1)
+    found = minimize(
+        lambda share: float(heights.max() - posterior(corner + size * share)),
+        (points[:, heights.argmax()] - corner) / size,
+        bounds=[(0, 1)] * 3,
+    )
+    mode: Floats = corner + size * found.x
+    mode[2] *= mode[2] > size[2] * 1e-3  # the points come near a lapse rate of 0, but not to it
+    return mode
+
+
+def _warnings(
+    counts: Counts, best: Curve, deviance: float, points: Floats, weights: Floats
+) -> list[str]:
+    freedom = len(counts.places) - 3
+    doubts = {
+        "The curve fits poorly, so its intervals are too narrow.": (
+            freedom > 0 and counts.totals.min() >= 5 and chdtrc(freedom, deviance) < 0.01
+        ),
+        "The lapse rate is over 10 %.": best.lapse > 0.1,
+        "The data do not bound the width: its interval rests on the prior.": (
+            weights[points[1] > np.log(MAX_WIDTH * 2 / 3)].sum() > 2 * ALPHA
+        ),
+    }
+    return [text for text, found in doubts.items() if found]

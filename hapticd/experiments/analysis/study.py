@@ -1,0 +1,238 @@
+"""A whole study: each participant in each condition, and the group."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+from hapticd.errors import InputError
+from hapticd.experiments.analysis import magnitudes, thresholds
+from hapticd.experiments.analysis.conduct import Conduct, conduct, order_bias
+from hapticd.experiments.analysis.estimates import Estimate, Result, mean
+from hapticd.experiments.analysis.magnitudes import Equivalence
+from hapticd.experiments.logbook import Participant
+from hapticd.experiments.protocol import AnyCondition, Magnitude, Matching, Protocol, Staircase
+from hapticd.experiments.records import Record
+from hapticd.jobs.progress import Progress, silent
+
+LEVELS = ("threshold", "pse", "target", "reversals")  # measures that are levels of the variable
+
+
+@dataclass(frozen=True)
+class Series:
+    """A condition, its real or its virtual half, or several staircases pooled."""
+
+    name: str
+    condition: AnyCondition  # the first, if pooled
+    results: dict[str, Result]  # by participant's code
+    group: dict[str, Estimate]  # means over those who finished
+    group_sizes: dict[str, int]  # of those who have that measure
+    shapes: dict[str, int]  # of their magnitudes
+
+    def plain(self) -> dict[str, Any]:
+        results = {code: replace(each, drawing=None) for code, each in self.results.items()}
+        fields = asdict(replace(self, results=results))
+        for result in fields["results"].values():
+            del result["drawing"]
+        keys = ("method", "variable", "scale")
+        return fields | {"condition": {key: getattr(self.condition, key) for key in keys}}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Of real against virtual."""
+
+    condition: str
+    pair: magnitudes.Pair | None  # None for the mean over all pairs
+    results: dict[str, Equivalence]
+    group: Equivalence | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    protocol: Protocol
+    participants: dict[str, Conduct]
+    series: list[Series]
+    order: list[Series]
+    equivalence: list[Comparison]
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.simulated for each in self.participants.values())
+
+    @property
+    def title(self) -> str:
+        return self.protocol.name + " (simulated)" * self.simulated
+
+    @property
+    def notices(self) -> list[str]:
+        """To be shown above the results."""
+        everyone = self.participants.values()
+        simulated = sum(each.simulated for each in everyone)
+        unfinished = sum(not each.finished for each in everyone)
+        notices = {
+            f"Simulated data: {simulated} of {len(everyone)} participant(s) had a simulated "
+            "observer or device.": simulated,
+            f"{unfinished} participant(s) did not finish, and are not in the group's figures.": (
+                unfinished
+            ),
+        }
+        return [text for text, count in notices.items() if count]
+
+    def label(self, code: str) -> str:
+        return code + " (unfinished)" * (not self.participants[code].finished)
+
+    def plain(self) -> dict[str, Any]:
+        """For JSON."""
+        return {
+            "study": self.protocol.name,
+            "simulated": self.simulated,
+            "notices": self.notices,
+            "participants": {code: asdict(each) for code, each in self.participants.items()},
+            "series": [each.plain() for each in self.series],
+            "order": [each.plain() for each in self.order],
+            "equivalence_bound": self.protocol.equivalence,
+            "equivalence": [asdict(each) for each in self.equivalence],
+        }
+
+
+def analyse(participants: Sequence[Participant], *, progress: Progress = silent) -> Analysis:
+    """Practice and spoiled trials are left out, and counted."""
+    study = _Study(participants)
+    protocol, plans = study.protocol, list(study.plans())
+    series = []
+    for done, plan in enumerate(plans):
+        progress("Fitting", done / len(plans))
+        series.append(plan())
+    order = [
+        study.series(each.name, [each], order_bias)
+        for each in protocol.conditions
+        if each.paired and not isinstance(each, Magnitude | Matching)
+    ]
+    rated = [each for each in protocol.conditions if isinstance(each, Magnitude)]
+    comparisons = [comparison for each in rated for comparison in study.comparisons(each)]
+    return Analysis(protocol, study.conduct, series, order, comparisons)
+
+
+class _Study:
+    def __init__(self, participants: Sequence[Participant]) -> None:
+        if not participants:
+            raise InputError("There are no participants to analyse.")
+        first = participants[0]
+        self.protocol = first.header.protocol
+        self.conduct: dict[str, Conduct] = {}
+        self.records: dict[str, list[Record]] = {}
+        for each in participants:
+            _check(each, first, repeated=(code := each.header.participant) in self.conduct)
+            self.conduct[code], self.records[code] = conduct(each), each.results
+
+    def plans(self) -> Iterator[Callable[[], Series]]:
+        pools: dict[object, list[Staircase]] = defaultdict(list)
+        for each in self.protocol.conditions:
+            one = partial(self.series, each.name, [each])
+            if isinstance(each, Matching):
+                yield partial(one, partial(thresholds.matches, each))
+            elif not isinstance(each, Magnitude):
+                yield partial(one, partial(thresholds.choices, self.protocol, [each]))
+            else:
+                stimuli = self.protocol.stimuli
+                real = [name for name in each.stimuli if stimuli[name].real]
+                virtual = [name for name in each.stimuli if name not in real]
+                if not (real and virtual):
+                    yield partial(one, magnitudes.power_law)
+                    continue
+                for half, names in (("real", real), ("virtual", virtual)):
+                    name = f"{each.name}, {half}"
+                    yield partial(self.series, name, [each], magnitudes.power_law, names)
+            if isinstance(each, Staircase):
+                task = (each.block, each.trial, each.question, each.standard, each.varied)
+                pools[*task, each.variable, each.levels_are, each.scale].append(each)
+        for pool in pools.values():
+            if len(pool) > 1:
+                name = " + ".join(each.name for each in pool)
+                yield partial(
+                    self.series, name, pool, partial(thresholds.choices, self.protocol, pool)
+                )
+
+    def _within(
+        self, conditions: Sequence[AnyCondition], stimuli: Sequence[str] = ()
+    ) -> Iterator[tuple[str, list[Record]]]:
+        names = {each.name for each in conditions}
+        for code, records in self.records.items():
+            own = [each for each in records if each.trial.condition in names]
+            yield code, [each for each in own if not stimuli or each.trial.stimulus in stimuli]
+
+    def series(
+        self,
+        name: str,
+        conditions: Sequence[AnyCondition],
+        method: Callable[[Sequence[Record]], Result],
+        stimuli: Sequence[str] = (),
+    ) -> Series:
+        results = {
+            code: method(own) if own else Result(0, remarks=["There are no trials."])
+            for code, own in self._within(conditions, stimuli)
+        }
+        finished = [each for code, each in results.items() if self.conduct[code].finished]
+        values: dict[str, list[float]] = defaultdict(list)
+        for result in finished:
+            for key, estimate in result.measures.items():
+                values[key].append(estimate.value)
+        group = {key: _average(key, each, conditions[0]) for key, each in values.items()}
+        sizes = {key: len(each) for key, each in values.items()}
+        shapes = dict(Counter(each.shape for each in finished if each.shape))
+        return Series(name, conditions[0], results, group, sizes, shapes)
+
+    def comparisons(self, condition: Magnitude) -> Iterator[Comparison]:
+        pairs, bound = magnitudes.pairs(self.protocol, condition), self.protocol.equivalence
+        for among in [[pair] for pair in pairs] + [pairs] * (len(pairs) > 1):
+            found = {
+                code: magnitudes.log_ratio(own, among) for code, own in self._within([condition])
+            }
+            ratios = {code: each for code, each in found.items() if each is not None}
+            values = [each.value for code, each in ratios.items() if self.conduct[code].finished]
+            yield Comparison(
+                condition.name,
+                among[0] if len(among) == 1 else None,
+                {code: Equivalence.of(each, bound) for code, each in ratios.items()},
+                Equivalence.of(mean(values), bound) if values else None,
+            )
+
+
+def _check(participant: Participant, first: Participant, repeated: bool) -> None:
+    protocol = participant.header.protocol
+    if protocol.plain() != first.header.protocol.plain():
+        raise InputError(
+            f"{participant.folder} and {first.folder} had different protocols. Analyse them apart."
+        )
+    if repeated:
+        raise InputError(f"{participant.folder} has another folder's code. Remove the copy.")
+    scales = {
+        each.name: each.scale == "log" or isinstance(each, Magnitude)
+        for each in protocol.conditions
+    }
+    seen = set()
+    for record in participant.results:
+        trial, log = record.trial, scales.get(record.trial.condition)
+        sound = math.isfinite(trial.level) and record.outcome is not None
+        if log is None or not sound or (log and trial.level <= 0) or trial.number in seen:
+            raise InputError(
+                f"Trial {trial.number} in {participant.folder} is repeated, or is not one that its "
+                "protocol gives. Restore the log from a copy."
+            )
+        seen.add(trial.number)
+
+
+def _average(key: str, values: Sequence[float], condition: AnyCondition) -> Estimate:
+    """Geometric for sizes, which cannot be negative, and for levels on a log scale."""
+    sized = key in ("jnd", "weber", "width") and min(values) > 0
+    if sized or (condition.scale == "log" and key in (*LEVELS, "start_bias")):
+        return mean([math.log(each) for each in values]).estimate().mapped(math.exp)
+    estimate = mean(values).estimate()
+    return (
+        estimate.mapped(lambda each: min(max(each, 0), 1))
+        if key in ("lapse", "first")
+        else estimate
+    )

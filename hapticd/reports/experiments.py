@@ -60,7 +60,7 @@ def _short(text: str, most: int) -> str:
 
 def _title(analysis: Analysis, subject: str) -> str:
     marked = " (simulated)" * analysis.simulated
-    return f"{_short(analysis.protocol.name, 45)}: {_short(subject, 40)}{marked}"
+    return f"{_short(analysis.protocol.name, 60)}: {_short(subject, 30)}{marked}"
 
 
 def _log_ticks(axis: Axis) -> None:

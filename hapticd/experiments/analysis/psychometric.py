@@ -1,4 +1,4 @@
-"""A cumulative normal with a lapse rate: its posterior mode, and credible intervals.
+"""A cumulative normal with a lapse rate: posterior medians, and credible intervals.
 
 The posterior does not depend on how the levels were chosen, so it serves adaptive runs as well.
 """
@@ -19,8 +19,9 @@ from hapticd.tables.block import Floats
 
 MAX_LAPSE = 0.25
 LAPSE_PRIOR = 20  # Beta(1, this), whose mean is about 5 %
-MAX_WIDTH = 3.0  # spans of the levels
-POINTS = 1 << 15
+WIDTH_PRIOR = 0.4, 0.8  # log-normal: its median in spans of the levels, and its log's deviation
+MAX_WIDTH = 10.0  # spans
+POINTS = 1 << 14
 NEGLIGIBLE = 10.0  # below the peak of the log posterior
 # Multiples of these, modulo 1, fill a cube evenly, with no lattice for a quantile to snap to.
 _STRIDES = 1.22074408460575947536 ** -np.arange(1.0, 4.0)
@@ -70,20 +71,22 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    best: Curve
+    best: Curve  # of the medians
     samples: Curve
     weights: Floats
     separated: bool  # a step fits as well as any curve, so the width has only an upper bound
-    deviance: float
+    deviance: float  # of the likeliest curve
     warnings: tuple[str, ...]
 
     def estimate(self, measure: Callable[[Curve], Floats]) -> Estimate:
-        """With an interval of equal tails, widened to hold a mode that lies at a bound."""
-        values, best = measure(self.samples), float(measure(self.best))
-        order = np.argsort(values)
-        below = np.cumsum(self.weights[order]) - self.weights[order] / 2
-        low, high = np.interp([ALPHA / 2, 1 - ALPHA / 2], below, values[order]).tolist()
-        return Estimate(best, min(low, best), max(high, best))
+        """The median, with an interval of equal tails. The mode of a short run is biased high."""
+        return _quantiles(measure(self.samples), self.weights)
+
+
+def _quantiles(values: Floats, weights: Floats) -> Estimate:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return Estimate(*np.interp([0.5, ALPHA / 2, 1 - ALPHA / 2], below, values[order]).tolist())
 
 
 def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) -> Fit:
@@ -97,22 +100,24 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
         )
 
     def posterior(point: Floats) -> Floats:
-        return _support(counts, curve(point)) + point[1]  # flat in the width, not its logarithm
+        return _support(counts, curve(point)) + _width_prior(point[1])
 
     narrowest = np.clip(np.diff(counts.places).min() / (high - low) / 4, 1e-9, 0.01)
     most = min(MAX_LAPSE, (1 - guess) / 2)
     bounds = np.array([[-0.5, np.log(narrowest), 0], [1.5, np.log(MAX_WIDTH), most]])
     points, heights = _explored(posterior, bounds)
-    mode = _climbed(posterior, points, heights)
-    best, weights = curve(mode), np.exp(heights - heights.max())
-    if not counts.places[0] <= best.middle <= counts.places[-1]:
-        side = "lower" if best.middle < counts.places[0] else "higher"
-        raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
-    smooth = max((heights - points[1]).max(), _support(counts, best))
-    separated = bool(_step_support(counts, guess, most) >= smooth - 1e-3)
-    seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
-    deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], best(counts.places))))
+    weights = np.exp(heights - heights.max())
     weights /= weights.sum()
+    best = curve(np.array([_quantiles(each, weights).value for each in points]))
+    if not low <= best.middle <= high:
+        side = "lower" if best.middle < low else "higher"
+        raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
+    start = points[:, np.argmax(heights - _width_prior(points[1]))]
+    peak = minimize(lambda point: -float(_support(counts, curve(point))), start, bounds=bounds.T)
+    likeliest = curve(peak.x)
+    separated = bool(_step_support(counts, guess, most) >= _support(counts, likeliest) - 1e-3)
+    seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
+    deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], likeliest(counts.places))))
     warnings = tuple(_warnings(counts, best, deviance, points, weights))
     return Fit(best, curve(points), weights, separated, deviance, warnings)
 
@@ -146,6 +151,12 @@ def _likelihood(hits: Floats, totals: Floats, chance: Floats) -> Floats:
     return logarithm
 
 
+def _width_prior(logarithm: Floats) -> Floats:
+    """A short staircase says almost nothing of the width, and its threshold needs one."""
+    density: Floats = -(((logarithm - np.log(WIDTH_PRIOR[0])) / WIDTH_PRIOR[1]) ** 2) / 2
+    return density
+
+
 def _support(counts: Counts, curve: Curve) -> Floats:
     """The log likelihood, with the lapse rate's prior."""
     total: Floats = xlogy(LAPSE_PRIOR - 1, 1 - curve.lapse)
@@ -171,7 +182,7 @@ def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Float
     """Points that evenly fill a box, shrunk to where the posterior is, and their log heights."""
     cube = np.outer(_STRIDES, np.arange(1, POINTS + 1)) % 1
     for _ in range(20):
-        points = box[0, :, None] + np.diff(box.T) * cube[:, : POINTS // 8]
+        points = box[0, :, None] + np.diff(box.T) * cube[:, : POINTS // 4]
         heights = posterior(points)
         kept = points[:, heights >= min(heights.max() - NEGLIGIBLE, np.sort(heights)[-60])]
         margin, before = 0.15 * np.ptp(kept, axis=1), np.diff(box.T).prod()
@@ -180,19 +191,6 @@ def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Float
             break
     points = box[0, :, None] + np.diff(box.T) * cube
     return points, posterior(points)
-
-
-def _climbed(posterior: Callable[[Floats], Floats], points: Floats, heights: Floats) -> Floats:
-    """The mode, from the highest point."""
-    corner, size = points.min(axis=1), np.ptp(points, axis=1)
-    found = minimize(
-        lambda share: float(heights.max() - posterior(corner + size * share)),
-        (points[:, heights.argmax()] - corner) / size,
-        bounds=[(0, 1)] * 3,
-    )
-    mode: Floats = corner + size * found.x
-    mode[2] *= mode[2] > size[2] * 1e-3  # the points come near a lapse rate of 0, but not to it
-    return mode
 
 
 def _warnings(
@@ -204,8 +202,8 @@ def _warnings(
             freedom > 0 and counts.totals.min() >= 5 and chdtrc(freedom, deviance) < 0.01
         ),
         "The lapse rate is over 10 %.": best.lapse > 0.1,
-        "The data do not bound the width: its interval rests on the prior.": (
-            weights[points[1] > np.log(MAX_WIDTH * 2 / 3)].sum() > 2 * ALPHA
+        "The width rests more on its prior than on the data.": (
+            np.cov(points[1], aweights=weights, ddof=0) > WIDTH_PRIOR[1] ** 2 / 2
         ),
     }
     return [text for text, found in doubts.items() if found]

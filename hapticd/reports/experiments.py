@@ -167,4 +167,5 @@ def _equivalence(analysis: Analysis) -> Figure:
     axes.set(xscale="log", ylim=(0.4 - len(names), 0.6))
     axes.set_xlabel("Virtual / real: participants, and the group with its 90 % interval")
     _log_ticks(axes.xaxis)
+    axes.set_xticks([bound**power for power in (-1, 0, 1)])
     return figure

@@ -18,8 +18,11 @@ from hapticd.experiments.observers import WIDTH
 from hapticd.tables.block import Floats
 
 MAX_LAPSE = 0.25
-LAPSE_PRIOR = 20  # Beta(1, this), whose mean is about 5 %
-WIDTH_PRIOR = 0.4, 0.8  # log-normal: its median in spans of the levels, and its log's deviation
+LAPSE_PRIOR = 30  # Beta(1, this), whose mean is about 3 %
+# The width's prior is log-normal. An adaptive run says little of the width, and with the looser
+# prior its threshold's interval is too wide.
+USUAL_WIDTH = 0.45  # its median, in spans of the levels
+SPREAD, ADAPTIVE_SPREAD = 0.8, 0.55  # the deviation of its logarithm
 MAX_WIDTH = 10.0  # spans
 POINTS = 1 << 14
 NEGLIGIBLE = 10.0  # below the peak of the log posterior
@@ -93,14 +96,19 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
     """`reach` is the range of an adaptive method, which may have visited little of it."""
     _check(counts, guess, adaptive=reach is not None)
     low, high = reach or counts.places[[0, -1]]
+    spread = ADAPTIVE_SPREAD if reach else SPREAD
 
     def curve(point: Floats) -> Curve:
         return Curve(
             low + (high - low) * point[0], (high - low) * np.exp(point[1]), point[2], guess
         )
 
+    def prior(point: Floats) -> Floats:
+        logarithm: Floats = -(((point[1] - np.log(USUAL_WIDTH)) / spread) ** 2) / 2
+        return logarithm
+
     def posterior(point: Floats) -> Floats:
-        return _support(counts, curve(point)) + _width_prior(point[1])
+        return _support(counts, curve(point)) + prior(point)
 
     narrowest = np.clip(np.diff(counts.places).min() / (high - low) / 4, 1e-9, 0.01)
     most = min(MAX_LAPSE, (1 - guess) / 2)
@@ -112,13 +120,14 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
     if not low <= best.middle <= high:
         side = "lower" if best.middle < low else "higher"
         raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
-    start = points[:, np.argmax(heights - _width_prior(points[1]))]
+    start = points[:, np.argmax(heights - prior(points))]
     peak = minimize(lambda point: -float(_support(counts, curve(point))), start, bounds=bounds.T)
     likeliest = curve(peak.x)
     separated = bool(_step_support(counts, guess, most) >= _support(counts, likeliest) - 1e-3)
     seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
     deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], likeliest(counts.places))))
-    warnings = tuple(_warnings(counts, best, deviance, points, weights))
+    doubt = float(np.cov(points[1], aweights=weights, ddof=0)) / spread**2
+    warnings = tuple(_warnings(counts, best, deviance, doubt))
     return Fit(best, curve(points), weights, separated, deviance, warnings)
 
 
@@ -149,12 +158,6 @@ def _likelihood(hits: Floats, totals: Floats, chance: Floats) -> Floats:
     chance = np.clip(chance, 1e-12, 1 - 1e-12)
     logarithm: Floats = hits * np.log(chance) + (totals - hits) * np.log(1 - chance)
     return logarithm
-
-
-def _width_prior(logarithm: Floats) -> Floats:
-    """A short staircase says almost nothing of the width, and its threshold needs one."""
-    density: Floats = -(((logarithm - np.log(WIDTH_PRIOR[0])) / WIDTH_PRIOR[1]) ** 2) / 2
-    return density
 
 
 def _support(counts: Counts, curve: Curve) -> Floats:
@@ -193,17 +196,14 @@ def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Float
     return points, posterior(points)
 
 
-def _warnings(
-    counts: Counts, best: Curve, deviance: float, points: Floats, weights: Floats
-) -> list[str]:
+def _warnings(counts: Counts, best: Curve, deviance: float, doubt: float) -> list[str]:
+    """`doubt` is the share of the width's prior variance that the data leave."""
     freedom = len(counts.places) - 3
     doubts = {
         "The curve fits poorly, so its intervals are too narrow.": (
             freedom > 0 and counts.totals.min() >= 5 and chdtrc(freedom, deviance) < 0.01
         ),
         "The lapse rate is over 10 %.": best.lapse > 0.1,
-        "The width rests more on its prior than on the data.": (
-            np.cov(points[1], aweights=weights, ddof=0) > WIDTH_PRIOR[1] ** 2 / 2
-        ),
+        "The width rests more on its prior than on the data.": doubt > 0.5,
     }
     return [text for text, found in doubts.items() if found]

@@ -1,0 +1,117 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+from hapticd.cli import analysis
+from hapticd.errors import InputError
+from hapticd.experiments.analysis import Counts, Unsettled, fit
+
+COUNTS = "level,n_correct,n_total\n"
+ROWS = [(1, 10, 20), (2, 12, 20), (3, 14, 20), (4, 17, 20), (5, 19, 20), (6, 20, 20)]
+
+
+def table(rows, heading=COUNTS):
+    return heading + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.fixture
+def fitted(tmp_path):
+    def run(text, *options, guess=0.5):
+        (file := tmp_path / "a $\\b$.csv").write_text(text)
+        arguments = [str(file), "--guess-rate", str(guess), "--json", *map(str, options)]
+        return json.loads(
+            CliRunner().invoke(analysis.fit, arguments, catch_exceptions=False).stdout
+        )
+
+    return run
+
+
+def test_the_published_fit_is_reproduced(fitted, public_data):
+    result = fitted((public_data / "psychophysics/psignifit_demo.csv").read_text())
+    assert result["threshold"] == pytest.approx(0.004645, rel=0.01)
+    assert result["width"] == pytest.approx(0.004684, rel=0.03)
+
+
+@settings(max_examples=8)
+@given(
+    guess=st.sampled_from([0, 0.25, 0.5]),
+    middle=st.floats(0.35, 0.65),
+    width=st.floats(0.2, 0.5),
+    lapse=st.floats(0, 0.08),
+    unit=st.sampled_from([1e-7, 1.0, 1e5]),
+)
+def test_plentiful_data_gives_back_its_curve_in_any_unit(guess, middle, width, lapse, unit):
+    places, floor = np.linspace(0, 1, 11), guess or lapse
+    chance = floor + (1 - floor - lapse) * norm.cdf(places, middle, width / 3.2897)
+    best = fit(Counts.of(places * unit, np.round(chance * 1e6), 1e6), guess).best
+    assert (best.middle / unit, best.width / unit) == pytest.approx((middle, width), rel=2e-3)
+    assert best.lapse == pytest.approx(lapse, abs=2e-4)
+
+
+def test_the_interval_agrees_with_fishers_information():
+    places, total = np.linspace(-6, 6, 13), 5000
+    chance = 0.03 + 0.94 * norm.cdf(places)
+    error = np.sum(total * (0.94 * norm.pdf(places)) ** 2 / (chance * (1 - chance))) ** -0.5
+    middle = fit(Counts.of(places, np.round(chance * total), total), 0).estimate(lambda c: c.middle)
+    assert (middle.low, middle.high) == pytest.approx((-1.96 * error, 1.96 * error), rel=0.04)
+
+
+def test_trials_counts_and_a_log_scale_agree(fitted, tmp_path):
+    counted = fitted(table(ROWS))
+    trials = [(level, int(n < hits)) for level, hits, total in ROWS for n in range(total)]
+    assert fitted(table(trials[::-1], "Level,Correct\n")) == counted
+    powers = table([(10**level, *rest) for level, *rest in ROWS])
+    logged = fitted(powers, "--scale", "log", "--plot", tmp_path / "fit.png")
+    assert np.log10(logged["threshold"]) == pytest.approx(counted["threshold"], rel=1e-4)
+    assert logged["width"] == pytest.approx(counted["width"])
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("hits", "guess", "cause"),
+    [
+        ([15, 14, 16, 15, 15], 0.5, "flat"),
+        ([20] * 5, 0.5, "Every answer"),
+        ([0] * 5, 0, "No answer"),
+        ([15], 0.5, "one level"),
+        ([0, 0, 20, 20, 20], 0, "separated"),
+        ([10, 10, 15, 20, 20], 0.5, "separated"),
+        ([20, 18, 15, 12, 10], 0.5, "falls"),
+        ([0, 0, 1, 2, 5], 0, "Test higher levels"),
+    ],
+)
+def test_data_that_cannot_settle_a_fit_is_said_to_be_so(fitted, hits, guess, cause):
+    with pytest.raises(InputError, match=f"csv cannot settle a fit.*{cause}"):
+        fitted(table((n, each, 20) for n, each in enumerate(hits)), guess=guess)
+
+
+def test_a_staircase_of_guesses_has_no_threshold():
+    with pytest.raises(Unsettled, match="no better than guesses"):
+        fit(Counts.of([1, 2, 3], [2, 3, 20], [4, 6, 40]), 0.5, reach=(0, 3))
+
+
+def test_a_poor_fit_is_warned_of(fitted):
+    rows = [(n, hits, 100) for n, hits in enumerate([2, 40, 15, 80, 55, 98])]
+    assert "fits poorly" in fitted(table(rows), guess=0)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (COUNTS + "1,2,3\n2,0.5,3\n", "line 3: n_correct must be a count"),
+        (COUNTS + "1,4,3\n", "line 2: n_correct is more than n_total"),
+        (COUNTS + "0,1,3\n1,2,3\n", "line 2: a log scale needs"),
+        (COUNTS + "1,0,0\n", "holds no trials"),
+        (COUNTS + "1e300,1,2\n", "line 2: a level must be under"),
+        ("level,correct\n1,1\n2,7\n", "line 3: correct must be 0 or 1"),
+        ("x,y\n1,1\n", "needs the columns"),
+    ],
+)
+def test_bad_tables_are_refused_by_line(fitted, text, cause):
+    with pytest.raises(InputError, match=cause):
+        fitted(text, "--scale", "log")

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from hapticd.experiments.analysis import Analysis, tables
 from hapticd.experiments.analysis.estimates import Drawing, Estimate
-from hapticd.experiments.analysis.study import Series
+from hapticd.experiments.analysis.findings import Series
 from hapticd.experiments.analysis.wording import HEADINGS
 from hapticd.experiments.protocol import Magnitude, Matching
 from hapticd.files import check_target

@@ -1,7 +1,8 @@
 """From participants' logs to estimates with intervals. `reports.experiments` draws them."""
 
+from hapticd.experiments.analysis.findings import Analysis
 from hapticd.experiments.analysis.psychometric import Counts, Unsettled, fit
-from hapticd.experiments.analysis.study import Analysis, analyse
+from hapticd.experiments.analysis.study import analyse
 from hapticd.experiments.analysis.wording import tables
 
 __all__ = ["Analysis", "Counts", "Unsettled", "analyse", "fit", "tables"]

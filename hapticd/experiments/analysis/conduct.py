@@ -38,7 +38,7 @@ def conduct(participant: Participant) -> Conduct:
         trials=len(results),
         practice=sum(each.trial.practice and not each.spoiled for each in attempts),
         spoiled=dict(Counter(_cause(each.spoiled) for each in attempts if each.spoiled)),
-        force_mean=_mean([each.force_mean for each in felt if each.force_mean is not None]),
+        force_mean=_mean([each.force_mean for each in felt]),
         force_peak=max((each.force_peak for each in felt if each.force_peak), default=None),
         speed_virtual=_mean([each.speed_mean for each in felt if not each.real]),
         speed_real=_mean([each.speed_mean for each in felt if each.real]),
@@ -51,8 +51,9 @@ def _cause(reason: str) -> str:
     return re.sub(r"\b\d+(\.\d+)?\b", "N", re.sub(r", in \d+ of \d+ ticks", "", reason)).rstrip(".")
 
 
-def _mean(values: Sequence[float]) -> float | None:
-    return fmean(values) if values else None
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [each for each in values if each is not None]
+    return fmean(known) if known else None
 
 
 def order_bias(records: Sequence[Record]) -> Result:

@@ -19,10 +19,9 @@ from hapticd.tables.block import Floats
 
 MAX_LAPSE = 0.25
 LAPSE_PRIOR = 30  # Beta(1, this), whose mean is about 3 %
-# The width's prior is log-normal. An adaptive run says little of the width, and with the looser
-# prior its threshold's interval is too wide.
-USUAL_WIDTH = 0.45  # its median, in spans of the levels
-SPREAD, ADAPTIVE_SPREAD = 0.8, 0.55  # the deviation of its logarithm
+# The width's prior is log-normal: its median in spans, and the deviation of its logarithm. An
+# adaptive run says little of the width, and the looser prior makes its intervals too wide.
+WIDTH_PRIOR, ADAPTIVE_WIDTH_PRIOR = (0.45, 0.8), (0.33, 0.55)
 MAX_WIDTH = 10.0  # spans
 POINTS = 1 << 14
 NEGLIGIBLE = 10.0  # below the peak of the log posterior
@@ -96,7 +95,7 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
     """`reach` is the range of an adaptive method, which may have visited little of it."""
     _check(counts, guess, adaptive=reach is not None)
     low, high = reach or counts.places[[0, -1]]
-    spread = ADAPTIVE_SPREAD if reach else SPREAD
+    usual, spread = ADAPTIVE_WIDTH_PRIOR if reach else WIDTH_PRIOR
 
     def curve(point: Floats) -> Curve:
         return Curve(
@@ -104,7 +103,7 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
         )
 
     def prior(point: Floats) -> Floats:
-        logarithm: Floats = -(((point[1] - np.log(USUAL_WIDTH)) / spread) ** 2) / 2
+        logarithm: Floats = -(((point[1] - np.log(usual)) / spread) ** 2) / 2
         return logarithm
 
     def posterior(point: Floats) -> Floats:

@@ -3,99 +3,20 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
 
 from hapticd.errors import InputError
 from hapticd.experiments.analysis import magnitudes, thresholds
 from hapticd.experiments.analysis.conduct import Conduct, conduct, order_bias
 from hapticd.experiments.analysis.estimates import Estimate, Result, mean
+from hapticd.experiments.analysis.findings import Analysis, Comparison, Series
 from hapticd.experiments.analysis.magnitudes import Equivalence
 from hapticd.experiments.logbook import Participant
-from hapticd.experiments.protocol import AnyCondition, Magnitude, Matching, Protocol, Staircase
+from hapticd.experiments.protocol import AnyCondition, Magnitude, Matching, Staircase
 from hapticd.experiments.records import Record
 from hapticd.jobs.progress import Progress, silent
 
 LEVELS = ("threshold", "pse", "target", "reversals")  # measures that are levels of the variable
-
-
-@dataclass(frozen=True)
-class Series:
-    """A condition, its real or its virtual half, or several staircases pooled."""
-
-    name: str
-    condition: AnyCondition  # the first, if pooled
-    results: dict[str, Result]  # by participant's code
-    group: dict[str, Estimate]  # means over those who finished
-    group_sizes: dict[str, int]  # of those who have that measure
-    shapes: dict[str, int]  # of their magnitudes
-
-    def plain(self) -> dict[str, Any]:
-        results = {code: replace(each, drawing=None) for code, each in self.results.items()}
-        fields = asdict(replace(self, results=results))
-        for result in fields["results"].values():
-            del result["drawing"]
-        keys = ("method", "variable", "scale")
-        return fields | {"condition": {key: getattr(self.condition, key) for key in keys}}
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Of real against virtual."""
-
-    condition: str
-    pair: magnitudes.Pair | None  # None for the mean over all pairs
-    results: dict[str, Equivalence]
-    group: Equivalence | None
-
-
-@dataclass(frozen=True)
-class Analysis:
-    protocol: Protocol
-    participants: dict[str, Conduct]
-    series: list[Series]
-    order: list[Series]
-    equivalence: list[Comparison]
-
-    @property
-    def simulated(self) -> bool:
-        return any(each.simulated for each in self.participants.values())
-
-    @property
-    def title(self) -> str:
-        return self.protocol.name + " (simulated)" * self.simulated
-
-    @property
-    def notices(self) -> list[str]:
-        """To be shown above the results."""
-        everyone = self.participants.values()
-        simulated = sum(each.simulated for each in everyone)
-        unfinished = sum(not each.finished for each in everyone)
-        notices = {
-            f"Simulated data: {simulated} of {len(everyone)} participant(s) had a simulated "
-            "observer or device.": simulated,
-            f"{unfinished} participant(s) did not finish, and are not in the group's figures.": (
-                unfinished
-            ),
-        }
-        return [text for text, count in notices.items() if count]
-
-    def label(self, code: str) -> str:
-        return code + " (unfinished)" * (not self.participants[code].finished)
-
-    def plain(self) -> dict[str, Any]:
-        """For JSON."""
-        return {
-            "study": self.protocol.name,
-            "simulated": self.simulated,
-            "notices": self.notices,
-            "participants": {code: asdict(each) for code, each in self.participants.items()},
-            "series": [each.plain() for each in self.series],
-            "order": [each.plain() for each in self.order],
-            "equivalence_bound": self.protocol.equivalence,
-            "equivalence": [asdict(each) for each in self.equivalence],
-        }
 
 
 def analyse(participants: Sequence[Participant], *, progress: Progress = silent) -> Analysis:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hapticd.experiments.analysis.findings import Analysis, Series
 from hapticd.experiments.analysis.magnitudes import Equivalence
-from hapticd.experiments.analysis.study import Analysis, Series
 from hapticd.experiments.analysis.thresholds import targeted
 from hapticd.experiments.protocol import Magnitude, Matching, Staircase
 

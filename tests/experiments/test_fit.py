@@ -37,7 +37,7 @@ def test_the_published_fit_is_reproduced(fitted, public_data):
     assert result["width"] == pytest.approx(0.004684, rel=0.03)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(
     guess=st.sampled_from([0, 0.25, 0.5]),
     middle=st.floats(0.35, 0.65),

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import bdtrc, chdtrc, ndtr, ndtri, xlogy
 
 from hapticd.errors import InputError
@@ -120,7 +120,8 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
         side = "lower" if best.middle < low else "higher"
         raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
     start = points[:, np.argmax(heights - prior(points))]
-    peak = minimize(lambda point: -float(_support(counts, curve(point))), start, bounds=bounds.T)
+    limits = Bounds(bounds[0], bounds[1])
+    peak = minimize(lambda point: -float(_support(counts, curve(point))), start, bounds=limits)
     likeliest = curve(peak.x)
     separated = bool(_step_support(counts, guess, most) >= _support(counts, likeliest) - 1e-3)
     seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
@@ -163,7 +164,7 @@ def _support(counts: Counts, curve: Curve) -> Floats:
     """The log likelihood, with the lapse rate's prior."""
     total: Floats = xlogy(LAPSE_PRIOR - 1, 1 - curve.lapse)
     if np.ndim(total) == 0:
-        return total + _likelihood(*counts[1:], curve(counts.places)).sum()
+        return total + float(_likelihood(*counts[1:], curve(counts.places)).sum())
     for place, hits, totals in zip(*counts, strict=True):  # one at a time, to stay in the cache
         total += _likelihood(hits, totals, curve(place))
     return total

@@ -106,6 +106,9 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
         logarithm: Floats = -(((point[1] - np.log(usual)) / spread) ** 2) / 2
         return logarithm
 
+    def misfit(point: Floats) -> float:
+        return -float(_support(counts, curve(point)))
+
     def posterior(point: Floats) -> Floats:
         return _support(counts, curve(point)) + prior(point)
 
@@ -120,9 +123,7 @@ def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) 
         side = "lower" if best.middle < low else "higher"
         raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
     start = points[:, np.argmax(heights - prior(points))]
-    limits = Bounds(bounds[0], bounds[1])
-    peak = minimize(lambda point: -float(_support(counts, curve(point))), start, bounds=limits)
-    likeliest = curve(peak.x)
+    likeliest = curve(minimize(misfit, start, bounds=Bounds(bounds[0], bounds[1])).x)
     separated = bool(_step_support(counts, guess, most) >= _support(counts, likeliest) - 1e-3)
     seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
     deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], likeliest(counts.places))))

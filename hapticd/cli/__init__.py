@@ -8,6 +8,7 @@ import click
 
 from hapticd._version import __version__
 from hapticd.cli import (
+    analysis,
     bench,
     devices,
     excavator,
@@ -67,6 +68,8 @@ def main() -> None:
 experiment.experiment.add_command(exports.export)
 excavator.excavator.add_command(training.train)
 excavator.excavator.add_command(training.replay)
+experiment.experiment.add_command(analysis.fit)
+experiment.experiment.add_command(analysis.analyze)
 for _command in (
     *(
         rendering.demo,

@@ -15,7 +15,7 @@ def observer_of(protocol: Protocol, condition: AnyCondition, participant: int) -
     """With every figure filled in, and varied for this participant."""
     given, chance = (
         condition.observer,
-        Chance(protocol.seed, participant, "observer", condition.name),
+        Chance(protocol.seed, participant, "observer", condition.variable),
     )
     places = [condition.on_scale(level) for _, level in protocol.extremes(condition)]
     middle, span = (min(places) + max(places)) / 2, max(places) - min(places) or 1.0

@@ -69,5 +69,5 @@ class Stimulus(Model):
         place: Any = fields
         for key in path:
             place = place[int(key) - 1] if isinstance(place, list) else place[key]
-        place[last] = float(value)
+        place[int(last) - 1 if isinstance(place, list) else last] = float(value)
         return Stimulus(**fields)

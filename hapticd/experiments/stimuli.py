@@ -40,6 +40,12 @@ class Stimulus(Model):
             raise ValueError("give only one of `texture`, `soil` and `real`")
         if (self.blend or self.towards) and not (self.texture and self.towards):
             raise ValueError("a blend needs both `texture` and `towards`")
+        unused = ["damping"] if self.soil else ["force_scale"]
+        if self.real:
+            unused += ["stiffness", "damping", "probe_stiffness"]
+        for key in unused:
+            if getattr(self, key) != Stimulus.model_fields[key].default:
+                raise ValueError(f"`{key}` does nothing to this kind of stimulus. Remove it")
         return self
 
     def surface(self) -> Texture | None:
@@ -60,7 +66,24 @@ class Stimulus(Model):
                 raise InputError(f"`{variable:.80}` has no `{key:.40}`. That place holds {known}")
         if self.real or not isinstance(found, float | None):
             raise InputError(f"`{variable:.80}` is not a number that this stimulus can vary")
+        if why := self._unfelt(variable):
+            raise InputError(f"`{variable:.80}` would not be felt at its levels, since {why}")
         return found
+
+    def _unfelt(self, variable: str) -> str | None:
+        texture, (part, _, key) = self.surface(), variable.partition(".")
+        if variable == "probe_stiffness" and not self.soil:
+            rough = texture and texture.friction and (texture.friction_mean or texture.friction_std)
+            return None if rough else "it acts only through friction. Give the texture some"
+        if texture is None or part not in ("texture", "towards"):
+            return None
+        if self.towards:
+            return "it is blended. Vary `blend`, or name a saved blend as the `texture`"
+        if key.startswith("friction") and not texture.friction:
+            return "the texture has `friction = false`"
+        if key.startswith(("height", "pattern", "spectrum")) and not texture.height:
+            return "the texture has `height = false`"
+        return None
 
     def at(self, variable: str, value: float) -> "Stimulus":
         self.get(variable)

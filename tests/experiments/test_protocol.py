@@ -1,6 +1,9 @@
 """Protocols as people write them."""
 
-from tests.experiments.designs import CONSTANT, protocol
+import pytest
+
+from hapticd import InputError
+from tests.experiments.designs import CONSTANT, STAIRCASE, protocol
 
 
 def varying(variable, stimulus):
@@ -13,3 +16,20 @@ def test_a_number_in_a_list_can_be_varied():
     design = varying("texture.spectrum.amplitude.2", {"texture": {"spectrum": waves}})
     varied = design.stimulus(design.conditions[0], "standard", 0.001)
     assert varied.texture.spectrum.amplitude == (1e-4, 0.001)
+
+
+@pytest.mark.parametrize(
+    ("variable", "stimulus", "cause"),
+    [
+        ("damping", {"soil": "clay"}, "`damping` does nothing"),
+        ("force_scale", {"texture": {}}, "`force_scale` does nothing"),
+        ("stiffness", {"real": "felt", "stiffness": 300}, "`stiffness` does nothing"),
+        ("probe_stiffness", {}, "only through friction"),
+        ("texture.friction_mean", {"texture": {"friction": False}}, "friction = false"),
+        ("texture.height_std", {"texture": {"height": False}}, "height = false"),
+        ("texture.friction_mean", {"texture": {}, "towards": {}, "blend": 0.5}, "is blended"),
+    ],
+)
+def test_a_level_that_would_be_logged_but_not_rendered_is_refused(variable, stimulus, cause):
+    with pytest.raises(InputError, match=cause):
+        varying(variable, stimulus)

@@ -235,6 +235,8 @@ class Protocol(Model):
         for name, level in self.extremes(condition):
             if level <= 0 and (condition.scale == "log" or isinstance(condition, Magnitude)):
                 raise InputError("a log scale, or a power law, needs levels above 0")
+            if level < 0 and condition.levels_are != "value":
+                raise InputError(f"give each {condition.levels_are} as a size, with no minus sign")
             self.stimulus(condition, name, level).surface()
 
     @property

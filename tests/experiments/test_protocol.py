@@ -33,3 +33,8 @@ def test_a_number_in_a_list_can_be_varied():
 def test_a_level_that_would_be_logged_but_not_rendered_is_refused(variable, stimulus, cause):
     with pytest.raises(InputError, match=cause):
         varying(variable, stimulus)
+
+
+def test_a_negative_decrement_is_not_taken_as_an_increment():
+    with pytest.raises(InputError, match="no minus sign"):
+        protocol(CONSTANT | {"levels_are": "decrement", "levels": [-0.1, -0.2]})

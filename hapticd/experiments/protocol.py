@@ -1,7 +1,7 @@
 """A study's design, and its file."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, Strict, StrictBool, model_validator
@@ -52,6 +52,15 @@ class Base(Model):
     levels_are: Literal["value", "increment", "decrement"] = "value"
     scale: Literal["linear", "log"] = "linear"
     observer: Observer = Field(default_factory=Observer)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ask_what_suits_the_task(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and fields.get("trial") == "yes-no":
+            return {"question": "Did you feel it?", **fields}
+        if isinstance(fields, dict) and fields.get("levels_are") == "decrement":
+            return {"question": "Which was smoother?", **fields}
+        return fields
 
     @property
     def guess_rate(self) -> float:

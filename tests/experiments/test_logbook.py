@@ -120,7 +120,10 @@ def test_the_frozen_study_opens_and_resumes_in_its_order(tmp_path):
     (folder / "trials.jsonl").write_text(text)
     whole = answers(tmp_path)
     (folder / "trials.jsonl").write_text("".join(text.splitlines(True)[:9]))
-    pilot(Protocol.load(FROZEN / "experiment-1.toml"), tmp_path, 1)
+    design = Protocol.load(FROZEN / "experiment-1.toml")
+    yes_no, *rest = design.conditions
+    asked = yes_no.replace(question="Which was rougher?")  # the default when that log was made
+    pilot(design.replace(conditions=[asked, *rest]), tmp_path, 1)
     assert [(trial.level, answer) for trial, answer in answers(tmp_path)] == [
         (pytest.approx(trial.level), answer) for trial, answer in whole
     ]

@@ -38,3 +38,15 @@ def test_a_level_that_would_be_logged_but_not_rendered_is_refused(variable, stim
 def test_a_negative_decrement_is_not_taken_as_an_increment():
     with pytest.raises(InputError, match="no minus sign"):
         protocol(CONSTANT | {"levels_are": "decrement", "levels": [-0.1, -0.2]})
+
+
+@pytest.mark.parametrize(
+    ("keys", "question"),
+    [
+        ({"trial": "yes-no"}, "Did you feel it?"),
+        ({"levels_are": "decrement"}, "Which was smoother?"),
+        ({"levels_are": "decrement", "question": "Softer?"}, "Softer?"),
+    ],
+)
+def test_the_default_question_suits_the_task(keys, question):
+    assert protocol(CONSTANT | keys | {"levels": [0.1]}).conditions[0].question == question

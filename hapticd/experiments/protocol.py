@@ -241,6 +241,9 @@ class Protocol(Model):
                 )
         if any(self.stimuli[name].value is None for name in listed):
             raise InputError("each of its `stimuli` needs a `value`, which is its level")
+        middle = condition.observer.threshold
+        if condition.scale == "log" and middle is not None and middle <= 0:
+            raise InputError("the observer's `threshold` is a level, and not its logarithm")
         for name, level in self.extremes(condition):
             if level <= 0 and (condition.scale == "log" or isinstance(condition, Magnitude)):
                 raise InputError("a log scale, or a power law, needs levels above 0")

@@ -50,3 +50,8 @@ def test_a_negative_decrement_is_not_taken_as_an_increment():
 )
 def test_the_default_question_suits_the_task(keys, question):
     assert protocol(CONSTANT | keys | {"levels": [0.1]}).conditions[0].question == question
+
+
+def test_an_observers_threshold_is_not_a_logarithm():
+    with pytest.raises(InputError, match="not its logarithm"):
+        protocol(CONSTANT | {"scale": "log", "observer": {"threshold": -1.3}})

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, Strict, StrictBool, model_validator
+from pydantic import Field, Strict, StrictBool, field_validator, model_validator
 
 from hapticd.errors import InputError
 from hapticd.experiments.stimuli import Label, Stimulus
@@ -150,6 +150,11 @@ class Staircase(Adaptive):
     max_trials: Count = 200  # or here, for a participant who stays at one end
     initial_rule: StrictBool = True  # one up, one down until the first reversal
 
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _one_needs_no_list(cls, steps: Any) -> Any:
+        return [steps] if isinstance(steps, int | float) else steps
+
     @model_validator(mode="after")
     def _can_step(self) -> Self:
         if not self.min <= self.start <= self.max:
@@ -215,10 +220,12 @@ class Protocol(Model):
     equivalence: Annotated[Number, Field(gt=1, le=10)] = 1.25  # the ratio that counts as the same
     spoil: Spoiling = Field(default_factory=Spoiling)
     stimuli: dict[Label, Stimulus] = Field(alias="stimulus", min_length=1, max_length=200)
-    conditions: tuple[Condition, ...] = Field(alias="condition", min_length=1, max_length=64)
+    conditions: tuple[Condition, ...] = Field(alias="condition", max_length=64)
 
     @model_validator(mode="after")
     def _its_conditions_make_sense(self) -> Self:
+        if not self.conditions:  # `min_length` would also complain when the only one is faulty
+            raise ValueError("it needs a [[condition]]")
         if len({each.name for each in self.conditions}) < len(self.conditions):
             raise ValueError("two conditions have the same `name`")
         for condition in self.conditions:

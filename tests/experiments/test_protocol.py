@@ -55,3 +55,11 @@ def test_the_default_question_suits_the_task(keys, question):
 def test_an_observers_threshold_is_not_a_logarithm():
     with pytest.raises(InputError, match="not its logarithm"):
         protocol(CONSTANT | {"scale": "log", "observer": {"threshold": -1.3}})
+
+
+def test_one_step_needs_no_list_and_one_mistake_gets_one_message():
+    assert protocol(STAIRCASE | {"steps": 2}) == protocol(STAIRCASE)
+    with pytest.raises(InputError, match=r"Did you mean `reversals`\?$"):
+        protocol(STAIRCASE | {"reversls": 2})
+    with pytest.raises(InputError, match="needs a"):
+        protocol()

@@ -1,5 +1,6 @@
 """What a run shows to the participant and the operator, and what it waits for from them."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -67,12 +68,14 @@ class Room:
     def answer(self, answer: Answer) -> bool:
         """Whether it was taken: a choice that is on offer, or else a number above 0.
 
-        That may be as it was typed, with a decimal point or comma.
+        That may be as it was typed, with a decimal point or comma, but not as in 1,000.
         """
         cue = self.cue
         if cue.phase != "answer" or self.answered:
             return False
         if not cue.choices:
+            if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(answer).strip()):  # 1, or a thousand
+                return False
             try:
                 answer = float(str(answer).replace(",", "."))
             except ValueError:

@@ -160,3 +160,10 @@ def test_what_the_device_cannot_render_is_refused_beforehand(
     )
     with pytest.raises(InputError, match=cause):
         staging.check(design, device)
+
+
+def test_a_rating_with_a_thousands_comma_is_not_taken_as_a_small_one():
+    room = Room()
+    room.tell(Cue("answer", "How rough?"))
+    assert not take(room, "1,000")
+    assert take(room, "0,125") and room.answered[0] == 0.125

@@ -21,6 +21,7 @@ from hapticd.experiments.staging import ASIDE, Shown, intervals, scene_of
 from hapticd.files import writing
 from hapticd.rows import Rows
 from hapticd.scene import library
+from hapticd.scene.scene import Scene
 
 LOOK = 0.005  # s between two looks at the device and the room
 LIFT = 1.0  # s for which a surface waits to be left, at most
@@ -55,6 +56,13 @@ class Presenter:
                 self._room.answer(choice)
         if pressed:
             self._room.proceed()
+
+    def load(self, scene: Scene) -> None:
+        """Once the force is gone, or the fade of the last stimulus would give a taste of this."""
+        self._device.stop()
+        while self._device.status().state == "stopping":
+            time.sleep(LOOK)
+        self._device.load(scene)
 
     def begin(self, trial: Trial, folder: Path) -> None:
         self.stimuli, self.late, self._folder = [], None, folder
@@ -96,7 +104,7 @@ class Presenter:
         if protocol.has_real:
             room.tell(Prompt(_swap(shown), protocol.gap))
         self._lift()
-        self._device.load(scene_of(protocol, shown))
+        self.load(scene_of(protocol, shown))
         self.wait(lambda: False, end - time.perf_counter())
         if protocol.has_real:
             if self._attended and not room.confirmed.is_set():

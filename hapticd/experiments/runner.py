@@ -49,11 +49,11 @@ class Run:
         start = Start(time=time.time(), version=__version__, warnings=self._warnings)
         if device:
             start = start.replace(profile=device.profile, rate=device.status().rate)
+            self._presenter = Presenter(self._protocol, device, self.room, self._attended)
             for scene in {
                 tuple(map(type, s.objects)): s for _, s in staging.scenes(self._protocol)
             }.values():
-                device.load(scene)  # so that no gap waits for the compiler
-            self._presenter = Presenter(self._protocol, device, self.room, self._attended)
+                self._presenter.load(scene)  # so that no gap waits for the compiler
         self.log.add(start)
         try:
             self._pause(Cue("instructions", self._protocol.instructions or "Get ready."))

@@ -1,0 +1,29 @@
+"""What happens around the stimuli: gaps, recordings and resumed runs."""
+
+import pytest
+
+import hapticd
+from hapticd.experiments import Logbook, Run
+from tests.experiments.designs import CONSTANT, protocol
+from tests.experiments.test_real_time import people
+
+ONE = CONSTANT | {"levels": [0.8], "repeats": 1}
+LENIENT = {"least_contact": 0, "missed": 1, "inert": 1, "clipped": 1, "damped": 1}
+BRIEF = {"interval": 0.05, "gap": 0.05, "spoil": LENIENT}
+
+
+@pytest.fixture
+def device():
+    with hapticd.open("sim", rate=2000, wait="sleep") as opened:
+        yield opened
+
+
+def test_no_stimulus_is_loaded_while_any_force_is_on(tmp_path, device, monkeypatch):
+    states, load = [], device.load
+    monkeypatch.setattr(
+        device, "load", lambda scene: (states.append(device.status().state), load(scene))
+    )
+    device.start()
+    with Logbook(tmp_path, protocol(ONE, **BRIEF), "P1") as log:
+        Run(log, device, people()[0]).run()
+    assert set(states) == {"idle"}

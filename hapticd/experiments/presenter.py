@@ -1,5 +1,6 @@
 """One trial on a device, in real time."""
 
+import logging
 import math
 import secrets
 import shutil
@@ -22,6 +23,8 @@ from hapticd.files import writing
 from hapticd.rows import Rows
 from hapticd.scene import library
 from hapticd.scene.scene import Scene
+
+log = logging.getLogger(__name__)
 
 LOOK = 0.005  # s between two looks at the device and the room
 LIFT = 1.0  # s for which a surface waits to be left, at most
@@ -91,8 +94,12 @@ class Presenter:
         source = library.place("recording", self._name)
         if not source.exists():  # it is in the library of a service elsewhere
             return self._name
-        with writing(self._folder / "recordings" / source.name) as temporary:
-            shutil.copyfile(source, temporary)
+        try:
+            with writing(self._folder / "recordings" / source.name) as temporary:
+                shutil.copyfile(source, temporary)
+        except HapticError as error:  # the answer must still reach the log
+            log.warning("%s It stays in the library.", error)
+            return self._name
         with suppress(OSError):
             source.unlink()
         return f"recordings/{source.name}"

@@ -4,6 +4,7 @@ import pytest
 
 import hapticd
 from hapticd.experiments import Logbook, Run
+from hapticd.scene import library
 from tests.experiments.designs import CONSTANT, protocol
 from tests.experiments.test_real_time import people
 
@@ -27,3 +28,12 @@ def test_no_stimulus_is_loaded_while_any_force_is_on(tmp_path, device, monkeypat
     with Logbook(tmp_path, protocol(ONE, **BRIEF), "P1") as log:
         Run(log, device, people()[0]).run()
     assert set(states) == {"idle"}
+
+
+def test_an_answer_is_kept_when_its_recording_cannot_be_copied(tmp_path, device, caplog):
+    with Logbook(tmp_path, protocol(ONE | {"trial": "yes-no"}, **BRIEF), "P1") as log:
+        (log.participant.folder / "recordings").write_text("in the way")
+        assert Run(log, device, people()[0]).run()
+    (record,) = log.participant.results
+    assert library.place("recording", record.recording).exists()
+    assert "stays in the library" in caplog.text

@@ -64,6 +64,7 @@ def pilot(protocol: str, out: Path, observers: int, seed: int | None, as_json: b
 @study
 @click.option("--participant", required=True, metavar="CODE", help="Any short text.")
 @click.option("--resume", is_flag=True, help="Go on with a participant who has begun.")
+@click.option("--accept-change", is_flag=True, help="Resume on another device, or at another rate.")
 @click.option("--number", type=click.IntRange(1), help="For counterbalancing.  [default: the next]")
 @click.option("--note", help="Text to keep with the data.")
 @click.option("--simulated-observer", is_flag=True, help="Let one answer, in real time.")
@@ -80,6 +81,7 @@ def run(
     note: str | None,
     as_json: bool,
     resume: bool,
+    accept_change: bool,
     number: int | None,
     simulated_observer: bool,
     lsl: bool,
@@ -101,7 +103,8 @@ def run(
         )
         options: dict[str, Any] = {"resume": resume, "simulated_observer": simulated_observer}
         with Logbook(out, loaded, participant, number=number, **options) as log:
-            running = Run(log, device, terminal_room(listening=not simulated_observer))
+            room = terminal_room(listening=not simulated_observer)
+            running = Run(log, device, room, accept_change=accept_change)
             if streams:
                 running.room.listeners.append(streams)
             if note:

@@ -26,7 +26,12 @@ class Run:
     """It goes on from wherever the log ends. With no device, a simulated observer takes no time."""
 
     def __init__(
-        self, log: Logbook, device: Controller | None = None, room: Room | None = None
+        self,
+        log: Logbook,
+        device: Controller | None = None,
+        room: Room | None = None,
+        *,
+        accept_change: bool = False,
     ) -> None:
         self.log, self.room, self._device = log, room or Room(), device
         self._header, self._protocol = log.participant.header, log.participant.header.protocol
@@ -36,6 +41,11 @@ class Run:
         if log.participant.finished:
             raise InputError(f"{self._header.participant!r} has finished. Give another code.")
         self._warnings = staging.check(self._protocol, device) if device else []
+        if device and (change := staging.change(log.participant, device)):
+            if not accept_change:
+                raise InputError(f"{change} Go on as before, or give --accept-change.")
+            self._warnings.append(change)
+            self.note(change)  # which the report shows
         self.sequence = _resumed(log.participant)
         self._presenter: Presenter | None = None
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from hapticd.controller import Controller
 from hapticd.errors import InputError
+from hapticd.experiments.logbook import Participant
 from hapticd.experiments.protocol import AnyCondition, Protocol
+from hapticd.experiments.records import Record, Start
 from hapticd.experiments.sequence import Trial
 from hapticd.experiments.stimuli import Stimulus
+from hapticd.scene.profile import Profile
 from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import TRAY, Scene
 from hapticd.scene.solids import Box, Plane
@@ -108,6 +111,27 @@ def check(protocol: Protocol, device: Controller) -> list[str]:
         listed = "\n".join(refused if len(refused) < 9 else [*refused[:6], "...", refused[-1]])
         raise InputError(f"{profile.name} cannot render every stimulus as it is asked.\n{listed}")
     return warnings
+
+
+def change(participant: Participant, device: Controller) -> str | None:
+    """How the device differs from that of the last attempt, in what stimuli depend on."""
+    latest = before = None
+    for entry in participant.entries:
+        if isinstance(entry, Start):
+            latest = entry
+        elif isinstance(entry, Record):
+            before = latest
+    if not (before and before.profile and before.rate):
+        return None
+    old, new = _setup(before.profile, before.rate), _setup(device.profile, device.status().rate)
+    return None if old == new else f"Earlier trials had {old}. This is {new}."
+
+
+def _setup(profile: Profile, rate: float) -> str:
+    return (
+        f"{profile.name}{' (simulated)' * profile.simulated} at {rate:g} Hz, with default "
+        f"stiffnesses of {profile.surface_stiffness:g} and {profile.probe_stiffness:g} N/m"
+    )
 
 
 def _too_strong(scene: Scene, device: Controller, peak: float) -> Iterator[str]:

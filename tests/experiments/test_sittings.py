@@ -3,7 +3,9 @@
 import pytest
 
 import hapticd
+from hapticd import InputError
 from hapticd.experiments import Logbook, Run
+from hapticd.experiments.records import Record
 from hapticd.scene import library
 from tests.experiments.designs import CONSTANT, protocol
 from tests.experiments.test_real_time import people
@@ -37,3 +39,21 @@ def test_an_answer_is_kept_when_its_recording_cannot_be_copied(tmp_path, device,
     (record,) = log.participant.results
     assert library.place("recording", record.recording).exists()
     assert "stays in the library" in caplog.text
+
+
+def paused_after_a_trial(log, device):
+    room, _ = people()
+    room.listeners.append(lambda event: isinstance(event, Record) and room.stop())
+    assert not Run(log, device, room).run()
+
+
+def test_a_resume_at_another_rate_is_refused_unless_accepted_and_noted(tmp_path):
+    with Logbook(tmp_path, protocol(CONSTANT | {"trial": "yes-no"}, **BRIEF), "P1") as log:
+        with hapticd.open("sim", rate=2000, wait="sleep") as device:
+            paused_after_a_trial(log, device)
+            Run(log, device)
+        with hapticd.open("sim", rate=2500, wait="sleep") as device:
+            with pytest.raises(InputError, match=r"at 2000 Hz.* at 2500 Hz"):
+                Run(log, device)
+            Run(log, device, accept_change=True)
+    assert "2500 Hz" in log.participant.entries[-1].text

@@ -81,7 +81,10 @@ class Run:
         return True
 
     def _trials(self) -> None:
-        protocol, last, since_break, spoiled = self._protocol, None, 0, 0
+        protocol, attempts = self._protocol, self.log.participant.attempts
+        since_break = spoiled = 0
+        # The instructions stand for a break, but do not say that the practice is over.
+        last = attempts[-1].trial if attempts and attempts[-1].trial.practice else None
         while trial := self.sequence.trial:
             if last and last.practice and not trial.practice:
                 self._pause(Cue("break", "The practice is over."))

@@ -6,6 +6,7 @@ import hapticd
 from hapticd import InputError
 from hapticd.experiments import Logbook, Run
 from hapticd.experiments.records import Record
+from hapticd.experiments.room import Cue
 from hapticd.scene import library
 from tests.experiments.designs import CONSTANT, protocol
 from tests.experiments.test_real_time import people
@@ -57,3 +58,11 @@ def test_a_resume_at_another_rate_is_refused_unless_accepted_and_noted(tmp_path)
                 Run(log, device)
             Run(log, device, accept_change=True)
     assert "2500 Hz" in log.participant.entries[-1].text
+
+
+def test_the_end_of_the_practice_is_told_after_a_resume(tmp_path, device):
+    design, (room, events) = protocol(ONE | {"trial": "yes-no"}, practice=1, **BRIEF), people()
+    with Logbook(tmp_path, design, "P1") as log:
+        paused_after_a_trial(log, device)
+        Run(log, device, room).run()
+    assert Cue("break", "The practice is over.") in events

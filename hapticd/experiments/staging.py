@@ -95,13 +95,17 @@ def check(protocol: Protocol, device: Controller) -> list[str]:
         raise InputError(
             f"`base_height` must lie within the workspace, from {low:g} to {high:g} m."
         )
-    peak = device.status().limits.peak_force
+    peak, scales = device.status().limits.peak_force, list[float]()
     for where, scene in scenes(protocol):
         verdict = device.check(scene, speed=protocol.speed)
         if not verdict.stable:
             refused.append(f"{where}: {verdict.message.partition(' The texture')[0]}")
         refused += (f"{where}: {each}" for each in _too_strong(scene, device, peak))
+        scales += _scales_needed(scene, device)
         warnings += (f"{where}: {each}" for each in verdict.warnings)
+    if scales:
+        remedy = f"Give every soil `force_scale = {min(scales):g}`, or less."
+        refused.insert(0, f"A soil is too strong. {remedy}")
     if warnings and not protocol.accept_warnings:
         refused += [
             *warnings[:3],
@@ -134,13 +138,17 @@ def _setup(profile: Profile, rate: float) -> str:
     )
 
 
-def _too_strong(scene: Scene, device: Controller, peak: float) -> Iterator[str]:
+def _scales_needed(scene: Scene, device: Controller) -> Iterator[float]:
     for each in scene.objects:
         if isinstance(each, Sandbox):
             fitted = scene.replace(objects=[each.replace(force_scale=None)])
             if (each.force_scale or 1) > (most := device.check(fitted).force_scales[0]):
-                yield f"The soil is too strong. Give every soil `force_scale = {most:g}`, or less."
-        elif texture := each.texture:
+                yield most
+
+
+def _too_strong(scene: Scene, device: Controller, peak: float) -> Iterator[str]:
+    for each in scene.objects:
+        if not isinstance(each, Sandbox) and (texture := each.texture):
             figures, load = texture.intended(), device.profile.load
             friction = (figures.friction_mean or 0) + 3 * (figures.friction_std or 0)
             if (force := load * (1 + friction**2) ** 0.5) > peak:

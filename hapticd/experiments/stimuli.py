@@ -17,7 +17,7 @@ class Stimulus(Model):
     towards: Texture | None = None  # what `blend` goes to
     blend: Annotated[Number, Field(ge=0, le=1)] = 0.0
     soil: Soil | None = None
-    force_scale: Annotated[Number, Field(gt=0, le=1000)] = 1.0  # on a soil's forces
+    force_scale: Annotated[Number, Field(gt=0, le=1)] = 1.0  # on a soil's forces
     real: Label | None = None  # the sample, as the operator knows it
     stiffness: Stiffness | None = None  # N/m; the device's, if not given
     damping: Annotated[Number, Field(ge=0, le=1000)] = 0.0

@@ -1,10 +1,12 @@
 """What happens around the stimuli: gaps, recordings and resumed runs."""
 
+import re
+
 import pytest
 
 import hapticd
 from hapticd import InputError
-from hapticd.experiments import Logbook, Run
+from hapticd.experiments import Logbook, Run, staging
 from hapticd.experiments.records import Record
 from hapticd.experiments.room import Cue
 from hapticd.scene import library
@@ -66,3 +68,14 @@ def test_the_end_of_the_practice_is_told_after_a_resume(tmp_path, device):
         paused_after_a_trial(log, device)
         Run(log, device, room).run()
     assert Cue("break", "The practice is over.") in events
+
+
+def test_the_one_force_scale_that_is_advised_suits_every_level(device):
+    def soils(**keys):
+        condition = CONSTANT | {"variable": "soil.cohesion", "levels": [1000, 3000, 9000]}
+        return protocol(condition, stimulus={"standard": {"soil": "clay", **keys}})
+
+    with pytest.raises(InputError) as refusal:
+        staging.check(soils(), device)
+    (scale,) = re.findall(r"force_scale = ([\d.]+)", str(refusal.value))
+    assert staging.check(soils(force_scale=float(scale)), device) == []

@@ -91,12 +91,11 @@ class Sequence:
         self, conditions: list[AnyCondition], chance: Chance
     ) -> Iterator[tuple[AnyCondition, Step]]:
         """For practice: the two ends of each range by turns, highest first."""
-        for end in itertools.cycle((max, min)):
+        # A real and a virtual stimulus may share an end, so the list is read from both sides.
+        for end, way in itertools.cycle(((max, 1), (min, -1), (max, -1), (min, 1))):
             for condition in chance.shuffled(conditions):
-                yield (
-                    condition,
-                    Step(*end(self._protocol.extremes(condition), key=lambda each: each[1])),
-                )
+                levels = self._protocol.extremes(condition)[::way]
+                yield condition, Step(*end(levels, key=lambda each: each[1]))
 
     def _trial(
         self, block: int, practice: bool, condition: AnyCondition, step: Step, position: int

@@ -144,3 +144,11 @@ def test_a_bad_condition_is_explained(condition, cause):
 def test_each_shipped_protocol_runs_to_its_end(name):
     assert name in library.entries("experiment")
     assert 40 < len(played(Protocol.load(name))) < 200
+
+
+def test_practice_has_virtual_stimuli_as_well_as_real_ones():
+    sequence, practised = Sequence(Protocol.load("real-vs-virtual"), 1), set()
+    while sequence.trial.practice:
+        practised.add(sequence.trial.stimulus)
+        sequence.advance(1.0)
+    assert practised == {"real-p50", "real-p220", "virtual-p50", "virtual-p220"}

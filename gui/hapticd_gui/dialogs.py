@@ -52,6 +52,14 @@ def open_file(
     _show(dialog)
 
 
+def choose_folder(parent: QWidget, title: str, start: Path, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, start if start.is_dir() else Path.cwd(), "")
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    _show(dialog)
+
+
 def save_file(
     parent: QWidget,
     title: str,

@@ -44,6 +44,7 @@ class Session(QObject):
     profile_changed = Signal()
     library_changed = Signal()
     job_changed = Signal()  # `job`, `stage` or `fraction`
+    cancelled = Signal()  # by `cancel` or a stop, for a job that must hear of it at once
     frame = Signal(object)  # the ticks since the last frame, which `history` now has too
     happened = Signal(object)  # each of the service's events
     logged = Signal(str)
@@ -285,6 +286,7 @@ class Session(QObject):
 
     def cancel(self) -> None:
         self._cancel.set()
+        self.cancelled.emit()
 
     def start(self, prepare: Callable[[Client], object]) -> None:
         """Turn the force on after `prepare`, within the user's limits, unless it is stopped."""
@@ -314,7 +316,7 @@ class Session(QObject):
 
     def _halt(self, how: Callable[[Client], object]) -> None:
         self._stops += 1
-        self._cancel.set()
+        self.cancel()
         if (connection := self._connection) is None:
             return
         confirmed = threading.Event()

@@ -15,6 +15,7 @@ from hapticd.errors import HapticError
 from hapticd.scene import library
 from hapticd_gui import configuration, dialogs, theme
 from hapticd_gui.excavator import ExcavatorTab
+from hapticd_gui.experiment import ExperimentTab
 from hapticd_gui.identification import IdentificationTab
 from hapticd_gui.plot import Plot
 from hapticd_gui.sampling import SoilTab, TextureTab
@@ -42,6 +43,8 @@ class Window(W.QMainWindow):
         self.textures = LibraryTab(self.simulation)
         self.identification = IdentificationTab(session)
         self.excavator = ExcavatorTab(session, flat=flat)
+        self.experiment = ExperimentTab(session)
+        self.experiment.sitting.changed.connect(self._leave_to_the_run)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
             "Textures": self.textures,
@@ -49,6 +52,7 @@ class Window(W.QMainWindow):
             "Soil sampling": self.soil,
             "Identification": self.identification,
             "Excavator": self.excavator,
+            "Experiment": self.experiment,
             "System": self.system,
         }
         for index, (name, tab) in enumerate(self._tabs.items()):
@@ -70,6 +74,9 @@ class Window(W.QMainWindow):
     # Configurations
 
     def load_configuration(self, path: Path | None) -> None:
+        if self.experiment.sitting.on:
+            self.session.report(HapticError("Pause the run before you load a configuration."))
+            return
         self._end_force()  # its stiffnesses and limits must not arrive under a hand
         try:
             configuration.load(self.forms, path)
@@ -105,6 +112,11 @@ class Window(W.QMainWindow):
         self.setWindowTitle(f"{path.stem} – hapticd" if path else "hapticd")
 
     # Parts
+
+    def _leave_to_the_run(self) -> None:
+        """Nothing else may change what a participant feels, or take the window's time."""
+        for index, tab in enumerate(self._tabs.values()):
+            self.tabs.setTabEnabled(index, tab is self.experiment or not self.experiment.sitting.on)
 
     def set_theme(self, dark: bool) -> None:
         self.theme = "dark" if dark else "light"

@@ -52,6 +52,7 @@ class Room:
         self.stopping, self.proceeding, self.confirmed = (threading.Event() for _ in range(3))
         self.answered: tuple[Answer, float] | None = None
         self.objection: str | None = None
+        self.why_stopped = "The run was stopped."
 
     def tell(self, event: Event) -> None:
         if isinstance(event, Cue):
@@ -95,6 +96,7 @@ class Room:
         """Have the present trial repeated."""
         self.objection = reason[:1000]
 
-    def stop(self) -> None:
+    def stop(self, reason: str = "The run was stopped.") -> None:
         """End the run now. It can be resumed at the present trial."""
+        self.why_stopped = reason
         self.stopping.set()

@@ -112,7 +112,7 @@ class Run:
                 record = record.replace(answer=answer, outcome=outcome, response_time=seconds)
         except BaseException as error:
             room.objection = (
-                str(error) if isinstance(error, HapticError) else "The run was stopped."
+                str(error) if isinstance(error, HapticError) else room.why_stopped
             )[:1000]
             raise
         finally:

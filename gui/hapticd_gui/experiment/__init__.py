@@ -1,0 +1,3 @@
+from hapticd_gui.experiment.tab import ExperimentTab
+
+__all__ = ["ExperimentTab"]

@@ -1,0 +1,48 @@
+"""Two people share one keyboard focus, so during a run a key goes by what it is, not by where."""
+
+from collections.abc import Callable, Mapping
+from typing import cast
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QWindow
+from PySide6.QtWidgets import QLineEdit
+
+Modifier = Qt.KeyboardModifier
+
+
+class Keys(QObject):
+    """It sees each key at its window, before any button or field does."""
+
+    def __init__(
+        self,
+        operator: Mapping[Qt.Key, Callable[[], object]],
+        participant: Callable[[QKeyEvent], object],
+        note: QLineEdit,
+    ) -> None:
+        super().__init__(note)
+        self.on = False
+        self._operator, self._participant, self._note = operator, participant, note
+        cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(self._watch)
+
+    def switch(self, on: bool) -> None:
+        self.on = on
+        self._watch(QGuiApplication.focusWindow())
+
+    def _watch(self, window: QWindow | None) -> None:
+        if window is not None and self.on:
+            window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (self.on and event.type() == QEvent.Type.KeyPress):
+            return False
+        key = cast(QKeyEvent, event)
+        if act := self._operator.get(cast(Qt.Key, key.key())):
+            if not key.isAutoRepeat():
+                act()
+            return True
+        command = key.modifiers() & (Modifier.ControlModifier | Modifier.AltModifier)
+        keypad = key.modifiers() & Modifier.KeypadModifier and key.text()
+        if key.key() == Qt.Key.Key_Escape or command or (self._note.hasFocus() and not keypad):
+            return False
+        self._participant(key)
+        return True

@@ -1,0 +1,155 @@
+"""The participant's window. It is given cues and nothing else, so it can give nothing away."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QFontMetrics, QKeyEvent, QResizeEvent, QScreen
+
+from hapticd.experiments.room import Cue
+from hapticd.experiments.sequence import Answer
+from hapticd_gui.widgets import button, label, row
+
+Key = Qt.Key
+WAIT = Cue("wait", "Please wait.")
+DEAF = 400  # ms at the start of a break, so that an answer given twice does not end it
+LONGEST = 16  # characters of a number
+ENTER = (Key.Key_Return, Key.Key_Enter)
+_KEYS = ((Key.Key_1, Key.Key_Left), (Key.Key_2, Key.Key_Right), (Key.Key_3,))
+_LETTERS = {"yes": Key.Key_Y, "no": Key.Key_N, "same": Key.Key_S}
+_STYLE = (
+    "QWidget { background: #303030; color: #f2f2f2; }"
+    "QPushButton { background: #484848; border: 2px solid #777; border-radius: 10px; }"
+    "QPushButton:disabled { color: #777; border-color: #484848; }"
+    "QLabel#hint { color: #b4b4b4; }"
+)
+
+
+class Screen(W.QWidget):
+    """It has no parent, so that it neither covers the panel nor is minimised with it."""
+
+    escaped = Signal()
+    closed = Signal()
+
+    def __init__(self, answer: Callable[[Answer], bool], proceed: Callable[[], object]) -> None:
+        super().__init__()
+        self.setWindowTitle("Participant")
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self.setStyleSheet(_STYLE)
+        self.cue, self._answer, self._typed = WAIT, answer, ""
+        self.text, self.number, self.hint = label(wrap=True), label(), label()
+        self.hint.setObjectName("hint")
+        self.choices = [button("", partial(self._choose, place)) for place in range(len(_KEYS))]
+        self.go = button("Go on", proceed)
+        self._hearing = QTimer(self, singleShot=True, interval=DEAF)
+        self._hearing.timeout.connect(lambda: self.go.setEnabled(True))
+        answers, layout = row(None, *self.choices, self.go, self.number, None), W.QVBoxLayout(self)
+        for part, share in ((self.text, 6), (answers, 2), (self.hint, 1)):
+            part.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Ignored)
+            layout.addWidget(part, share)
+        for words in (self.text, self.number, self.hint):
+            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for each in (*self.choices, self.go):
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.resize(900, 600)
+        self.show_cue(WAIT)
+
+    def open_on(self, monitor: QScreen | None) -> None:
+        """Full screen, or with None as an ordinary window."""
+        if monitor is None:
+            self.showNormal()
+        else:
+            self.hide()  # a window that is full screen does not move
+            self.setScreen(monitor)
+            self.setGeometry(monitor.geometry())
+            self.showFullScreen()
+        self.raise_()
+        self.activateWindow()
+
+    def show_cue(self, cue: Cue) -> None:
+        self.cue, resting = cue, cue.phase in ("instructions", "break")
+        numeric = cue.phase == "answer" and not cue.choices
+        self.text.setText(cue.text)
+        for each in self.choices:
+            each.setVisible(self.choices.index(each) < len(cue.choices))
+        for place, (each, choice) in enumerate(zip(self.choices, cue.choices, strict=False), 1):
+            each.setText(f"{place}   {choice.capitalize()}")
+        self.go.setVisible(resting)
+        self.go.setEnabled(cue.phase == "instructions")
+        if cue.phase == "break":
+            self._hearing.start()
+        self.number.setVisible(numeric)
+        self._type("")
+        self.hint.setText(
+            "Type a number, then Enter. Backspace corrects it."
+            if numeric
+            else "Press Space or Enter when you are ready." * resting
+        )
+        self._fit()
+
+    # Answering
+
+    def press(self, event: QKeyEvent) -> None:
+        """A key, from whichever window."""
+        key, cue = event.key(), self.cue
+        if event.isAutoRepeat():
+            return
+        if cue.phase in ("instructions", "break") and key in (Key.Key_Space, *ENTER):
+            self.go.click()
+        elif cue.phase == "answer" and not cue.choices:
+            self._edit(key, event.text())
+        for place, choice in enumerate(cue.choices):
+            if key in (*_KEYS[place], _LETTERS.get(choice)):
+                self._choose(place)
+
+    def _choose(self, place: int) -> None:
+        self._answer(self.cue.choices[place])
+
+    def _edit(self, key: int, text: str) -> None:
+        if key in ENTER:
+            if not self._answer(self._typed):
+                self.hint.setText("Give a number above 0. Backspace corrects it.")
+        elif key in (Key.Key_Backspace, Key.Key_Delete):
+            self._type(self._typed[:-1])
+        elif text.isprintable():  # whatever it is: with its "/" dropped, 1/2 would pass for 12
+            self._type((self._typed + text.strip())[:LONGEST])
+
+    def _type(self, typed: str) -> None:
+        self._typed = typed
+        self.number.setText(f"{typed}_")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Key.Key_Escape:
+            self.escaped.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+    # Sizes
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        unit, font = max(min(self.height(), self.width() * 2 // 3) // 36, 5), self.font()
+        self.setContentsMargins(3 * unit, unit, 3 * unit, unit)
+        for each in (*self.choices, self.go):
+            each.setFixedSize(13 * unit, 5 * unit)
+        sizes: dict[W.QWidget, int] = dict.fromkeys((*self.choices, self.go), 3 * unit // 2)
+        room = self.contentsRect().adjusted(unit, 0, -unit, -self.height() * 2 // 5)
+        size = 5 * unit // 2
+        while size > 8:  # long instructions shrink until they fit
+            font.setPixelSize(size)
+            needed = QFontMetrics(font).boundingRect(room, Qt.TextFlag.TextWordWrap, self.cue.text)
+            if needed.height() <= room.height() and needed.width() <= room.width():
+                break
+            size = size * 9 // 10
+        for part, pixels in {
+            **sizes,
+            self.text: size,
+            self.number: 4 * unit,
+            self.hint: unit,
+        }.items():
+            font.setPixelSize(pixels)
+            part.setFont(font)

@@ -1,0 +1,146 @@
+"""The Experiment tab: from a protocol, through its participants, to the results."""
+
+import os
+from pathlib import Path
+
+from PySide6 import QtWidgets as W
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+
+from hapticd.errors import InputError
+from hapticd.scene import library
+from hapticd_gui import dialogs
+from hapticd_gui.experiment.conductor import Conductor
+from hapticd_gui.experiment.results import Results
+from hapticd_gui.experiment.study import Study
+from hapticd_gui.forms import Choice, Form, Number, Text
+from hapticd_gui.sampling.reader import dropped
+from hapticd_gui.session import Session
+from hapticd_gui.tab import Tab
+from hapticd_gui.widgets import button, group, row, sidebar, split
+
+OWN = "The folder's own"
+
+
+class ExperimentTab(Tab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.study, self.results = Study(session), Results(session)
+        self.conductor = conductor = Conductor(session, self.study, lambda: self.results.busy)
+        self.sitting = conductor.sitting
+        self.place = Form(
+            Choice("protocol", "Protocol", "", "A shipped one, or one in your library."),
+            Text("folder", "Folder", "", "For all the participants of one protocol."),
+        )
+        self.place.widgets["protocol"].setPlaceholderText("Choose one")
+        observers = Form(Number("observers", "Simulated observers", 8, low=1, high=999))
+        self.forms = {"experiment": conductor.settings, "pilot": observers}
+        self._pilot = button("Pi&lot", lambda: self._try(observers["observers"]))
+        self._uses = (
+            button("&Analyse", self._analyse),
+            button("Export CSV…", lambda: self.results.export_csv(self._folder)),
+            button("Export BIDS…", lambda: self.results.export_bids(self._folder)),
+        )
+        files = row(
+            button("&Open a protocol…", self._ask_for_protocol),
+            button("Choose a folder…", self._ask_for_folder),
+        )
+        self._choices = group("Study", self.place, files)
+        self.pages = W.QTabWidget(documentMode=True)
+        pages = {"Study": self.study, "Run": conductor.desk, "Results": self.results}
+        for name, page in pages.items():
+            self.pages.addTab(page, name)
+        controls = sidebar(
+            self._choices,
+            group("Participant", conductor.setup),
+            group("Results", observers, row(self._pilot, self._uses[0]), row(*self._uses[1:])),
+            footer=conductor,
+        )
+        self.fill(split("experiment", (controls, 0), (self.pages, 1)))
+        self.setAcceptDrops(True)
+        self.place.changed.connect(self._chosen)
+        self.study.changed.connect(self._show_place)
+        self.sitting.admitted.connect(lambda _: self.pages.setCurrentWidget(conductor.desk))
+        self.results.changed.connect(conductor.enable)
+        for signal in (self.study.changed, self.sitting.changed, self.results.changed):
+            signal.connect(self._enable)
+        self._enable()
+
+    @property
+    def _folder(self) -> Path:
+        return self.study.folder.path if self.study.folder else Path.cwd()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.session.compute(lambda: sorted(library.entries("experiment")), self._stock)
+        self.study.refresh()
+        self.study.check()
+
+    def _stock(self, names: list[str]) -> None:
+        self.place.offer("protocol", names)
+
+    def _show_place(self) -> None:
+        if plan := self.study.plan:
+            self.place.fill({"protocol": plan.source or OWN})
+        if self.study.folder and not self.place.widgets["folder"].isModified():
+            self.place.fill({"folder": str(self._folder)})
+
+    def _enable(self) -> None:
+        """Work on the data would take time from a run, so the two take turns."""
+        free, folder = not (self.sitting.on or self.results.busy), self.study.folder
+        self._choices.setEnabled(not self.sitting.on)
+        self._pilot.setEnabled(free and self.study.plan is not None)
+        for each in self._uses:
+            each.setEnabled(free and bool(folder and folder.participants))
+
+    # Choosing
+
+    def _chosen(self, key: str) -> None:
+        text, field = self.place[key], self.place.widgets["folder"]
+        if key == "protocol" and text != OWN:
+            self._use_protocol(text)
+        elif key == "protocol":
+            self.study.choose_folder(self._folder)
+        elif field.isModified():
+            field.setModified(False)
+            if text:
+                self.study.choose_folder(Path(os.path.expanduser(text)))  # noqa: PTH111 (it never raises)
+        self._show_place()  # what is in use, until the new one has been read
+
+    def _use_protocol(self, source: str | Path) -> None:
+        self.pages.setCurrentWidget(self.study)
+        self.study.choose_protocol(source)
+
+    def _ask_for_protocol(self) -> None:
+        dialogs.open_file(self, "Open a protocol", Path.cwd(), "Protocols (*.toml)", self.open)
+
+    def _ask_for_folder(self) -> None:
+        dialogs.choose_folder(self, "The study's folder", self._folder.parent, self.open)
+
+    def open(self, path: Path) -> None:
+        """A protocol, or a study's folder."""
+        if self.sitting.on:
+            self.session.report(InputError("Pause the run before you choose another study."))
+        elif path.is_dir():
+            self.pages.setCurrentWidget(self.study)
+            self.study.choose_folder(path)
+        else:
+            self._use_protocol(path)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if len(paths := dropped(event)) == 1:
+            self.open(paths[0])
+        else:
+            self.session.report(InputError("Drop one protocol or one folder at a time."))
+
+    # Results
+
+    def _try(self, observers: int) -> None:
+        if self.study.plan:
+            self.pages.setCurrentWidget(self.results)
+            self.results.pilot(self.study.plan.protocol, observers)
+
+    def _analyse(self) -> None:
+        self.pages.setCurrentWidget(self.results)
+        self.results.analyse(self._folder)

@@ -1,0 +1,171 @@
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QLabel
+
+import hapticd
+from hapticd.experiments.records import Note
+from hapticd.experiments.room import Cue, Room
+from hapticd_gui.experiment.screen import Screen
+from tests.gui.study import HEAD, REAL, STAIRS, Lab, cells
+
+
+def seen(screen):
+    parts = [*screen.findChildren(QLabel), *screen.findChildren(QAbstractButton)]
+    return screen.windowTitle(), *(each.text() for each in parts if each.isVisibleTo(screen))
+
+
+def test_a_whole_run_with_keys_at_either_window(user, tmp_path):
+    lab, shown = Lab(user, tmp_path), set()
+    lab.sitting.told.connect(lambda _: shown.update(seen(lab.screen)))
+    assert "About 3 trials" in lab.tab.study.summary.text()
+    assert "must be hidden" in lab.conductor.caution.text()
+    lab.begin("=P <b>1")
+    assert lab.screen.isFullScreen()
+    assert not user.window.simulation.isEnabled() and not user.window.system.isEnabled()
+    user.menu("Default configuration")
+    assert "Pause the run" in user.errors.pop()
+
+    lab.phase("answer")
+    lab.write("1", held=True)
+    lab.write("y")
+    assert lab.sitting.room.answered is None
+    lab.answer(lambda: lab.key(Qt.Key_Right))
+
+    lab.phase("answer")
+    lab.key(Qt.Key_F9)
+    user.until(lab.conductor.note.hasFocus)
+    lab.write("1 sneeze")
+    assert lab.sitting.room.answered is None and "to your note" in lab.conductor.state.text()
+    lab.answer(lambda: lab.write("1", Qt.KeypadModifier))
+    lab.write("\r")
+
+    lab.phase("break")
+    lab.conductor.pause.setFocus()  # Space is the participant's all the same
+    user.until(lab.screen.go.isEnabled)
+    lab.write(" \r", held=True)
+    assert not lab.sitting.room.proceeding.is_set()
+    lab.key(Qt.Key_Space)
+    lab.answer(lambda: lab.key(Qt.Key_F7))
+    lab.answer(lambda: QTest.mouseClick(lab.screen.choices[1], Qt.LeftButton))
+
+    assert lab.ended() == "=P <b>1 has finished." and user.window.simulation.isEnabled()
+    attempts = lab.logged.attempts
+    assert [each.answer for each in attempts] == ["second", "first", None, "second"]
+    assert [each.text for each in lab.logged.entries if isinstance(each, Note)] == ["1 sneeze"]
+    listed = [each for each in cells(lab.desk.trials) if each[0] != "Note"]
+    assert [each[0] for each in listed] == ["1", "2", "3", "3"] and "asked" in listed[2][-1]
+    (track,) = lab.desk.tracks.widget(0).series.values()
+    assert list(track[1]) == [each.trial.level for each in lab.logged.results]
+    assert shown - {""} == {
+        *(
+            "Participant",
+            "Stroke <i>each</i>.",
+            "Go on",
+            "Press Space or Enter when you are ready.",
+        ),
+        *("Lift the probe", "The first", "The second", "Which was rougher?"),
+        *("1   First", "2   Second", "Take a break, for as long as you like."),
+        "That was the last. Thank you.",
+    }
+    user.until(lambda: "Finished (simulated)" in cells(lab.tab.study.people)[0])
+    assert not (lab.conductor.start.isEnabled() or lab.conductor.resume.isEnabled() or user.errors)
+
+
+def test_real_samples_wait_for_the_operator_and_numbers_can_be_corrected(user, tmp_path):
+    lab = Lab(user, tmp_path, REAL, gap=0.6)
+    swap, prompts = lab.desk.swap, []
+
+    def confirm(event):
+        if swap.confirm.isEnabled() and len(lab.logged.attempts) > 0:
+            prompts.append(swap.text.text())
+            lab.key(Qt.Key_F8)
+
+    lab.sitting.told.connect(confirm)
+    lab.begin()
+    user.until(lambda: swap.left.text() == "Late" and lab.sitting.room.cue.phase == "lift")
+    user.bot.wait(200)
+    lab.write(" \r")  # the participant cannot confirm
+    assert not lab.sitting.room.confirmed.is_set()
+    lab.key(Qt.Key_F8)
+    for typed in ("7\r", "\r0\r\b19\b2,5\r", "1/4\r\b\b\b40\r"):
+        lab.answer(lambda typed=typed: lab.write(typed))
+        if typed.endswith("5\r"):
+            user.until(lambda: lab.screen.cue.phase == "break" and lab.screen.go.isEnabled())
+            lab.write("\r")
+    lab.ended()
+    assert [each.answer for each in lab.logged.attempts] == [7, 12.5, 40]
+    assert "swap took longer" in lab.logged.attempts[0].spoiled
+    assert "Put in P80 <u>paper</u>" in prompts
+
+
+def test_whatever_pauses_a_run_is_named_and_it_resumes(user, serve, open_panel, tmp_path):
+    lab = Lab(user, tmp_path)
+    lab.begin()
+    lab.answer(lambda: lab.write("1"))
+
+    def fault():
+        with hapticd.connect(port=user.server.port) as other:
+            other.emergency_stop()
+
+    causes = {
+        "Esc": lambda: lab.key(Qt.Key_Escape),
+        "operator paused": lambda: lab.key(Qt.Key_F6),
+        "screen was closed": lab.screen.close,
+        "stop": fault,
+        "service": user.server.closing.set,
+    }
+    for cause, act in causes.items():
+        lab.phase("answer")
+        act()
+        assert cause in lab.ended() and cause in lab.logged.attempts[-1].spoiled
+        assert lab.screen.cue == Cue("wait", "Please wait.")
+        if cause in ("Esc", "stop"):
+            user.state("fault")
+            assert not lab.conductor.resume.isEnabled()
+            user.click("Reset")
+        if cause != "service":
+            lab.begin(button="Resume")
+
+    again = Lab(open_panel(serve().port), tmp_path, None)  # a new panel finds the study itself
+    assert "Resumes at trial 2" in cells(again.tab.study.people)[0][-1]
+    again.begin(button="Resume")
+    again.answer(lambda: again.write("2"))
+    again.user.window.close()
+    assert "has not finished" in again.user.question() and again.sitting.on
+    assert [each.trial.number for each in again.logged.results] == [1, 2]
+    again.user.click("Quit anyway")
+    again.user.until(lambda: not (again.screen.isVisible() or again.sitting._log))
+
+
+def test_what_cannot_be_run_is_refused_before_anyone_is_enrolled(user, tmp_path):
+    lab = Lab(user, tmp_path, "hard = { stiffness = 9e4 }\n" + STAIRS.replace('"plain"', '"hard"')
+              .replace("texture.friction_mean", "damping"))  # fmt: skip
+    user.type("Code", "P01")
+    assert "cannot render" in lab.tab.study.verdict.text()
+    assert not (lab.conductor.start.isEnabled() or lab.folder.exists())
+    lab.protocol.write_text(HEAD.format(gap='"long"') + STAIRS)
+    lab.tab.open(lab.protocol)
+    user.until(lambda: user.errors)
+    assert "short.toml" in user.errors[0] and "gap" in user.errors[0]
+    user.type("Protocol", "friction-jnd")
+    user.until(lab.conductor.start.isEnabled)
+    assert [each[0] for each in cells(lab.tab.study.design)] == ["from above", "from below"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers"),
+    [
+        (("yes", "no"), {Qt.Key_Y: "yes", Qt.Key_N: "no", Qt.Key_3: None, Qt.Key_S: None}),
+        (("left", "right", "same"), {Qt.Key_Left: "left", Qt.Key_2: "right", Qt.Key_S: "same"}),
+    ],
+)
+def test_only_the_keys_of_what_is_offered_answer(qtbot, choices, answers):
+    room = Room()
+    qtbot.addWidget(screen := Screen(room.answer, room.proceed))
+    room.listeners.append(screen.show_cue)
+    for key, answer in answers.items():
+        room.tell(Cue("answer", "?", choices))
+        screen.press(QKeyEvent(QEvent.KeyPress, key, Qt.NoModifier))
+        assert (room.answered and room.answered[0]) == answer

@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 import hapticd
 from hapticd.experiments.records import Note
@@ -29,6 +31,8 @@ def test_a_whole_run_with_keys_at_either_window(user, tmp_path):
 
     lab.phase("answer")
     lab.write("1", held=True)
+    for kind in (QEvent.KeyRelease, QEvent.KeyPress):  # as X11 repeats it
+        QApplication.sendEvent(QApplication.focusWindow(), QKeyEvent(kind, Qt.Key_2, Qt.NoModifier))
     lab.write("y")
     assert lab.sitting.room.answered is None
     lab.answer(lambda: lab.key(Qt.Key_Right))
@@ -70,7 +74,32 @@ def test_a_whole_run_with_keys_at_either_window(user, tmp_path):
         "That was the last. Thank you.",
     }
     user.until(lambda: "Finished (simulated)" in cells(lab.tab.study.people)[0])
-    assert not (lab.conductor.start.isEnabled() or lab.conductor.resume.isEnabled() or user.errors)
+    assert not (lab.conductor.start.isEnabled() or lab.conductor.resume.isEnabled())
+
+    user.click("Analyse")
+    user.until(lab.tab.results.findings.isVisible)
+    assert cells(lab.tab.results.findings.table)[0][:2] == ["=P <b>1", "3"]
+    for name, path in (("CSV", tmp_path / "all.csv"), ("BIDS", tmp_path / "set")):
+        user.click(f"Export {name}…")
+        user.choose_file(path)
+        user.until(lambda path=path: f"Wrote {path}" in lab.tab.results.notice.text())
+    assert len((tmp_path / "all.csv").read_text().splitlines()) == 1 + len(attempts)
+    assert (tmp_path / "set" / "participants.tsv").exists() and not user.errors
+
+
+def test_a_pilot_needs_no_service_and_keeps_out_of_the_study(open_panel, tmp_path, monkeypatch):
+    user, opened = open_panel(), []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    tab = user.tab("Experiment")
+    (tmp_path / "p.toml").write_text(HEAD.format(gap=1) + REAL.replace("= 1", "= 3"))
+    tab.open(tmp_path / "p.toml")
+    user.type("Simulated observers", 1)
+    user.click("Pilot")
+    user.click("Open the report")
+    user.until(lambda: opened)
+    assert "sim001" in Path(opened[0].toLocalFile()).read_text(encoding="utf-8")
+    assert "Simulated data: 1 of 1" in tab.results.about.text()
+    assert not tab.study.folder.path.exists()
 
 
 def test_real_samples_wait_for_the_operator_and_numbers_can_be_corrected(user, tmp_path):

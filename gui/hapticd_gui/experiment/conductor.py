@@ -119,7 +119,7 @@ class Conductor(W.QWidget):
             self.display.show_cue(event)
             self.display.repaint()
             self.enable()
-        elif not isinstance(event, Prompt):
+        else:
             self._say_whose_keys()
         self.desk.hear(event)
 
@@ -133,7 +133,7 @@ class Conductor(W.QWidget):
         elif sitting.finished:
             self.state.say(f"{self.who['code']} has finished.", "good")
         elif sitting.begun:
-            self.state.say(f"Paused. {sitting.cause}\nResume goes on at the same trial.", "warning")
+            self.state.say(f"Paused. {sitting.cause}", "warning")
         else:
             self.state.say(f"The run did not begin. {sitting.cause}", "danger")
         if not sitting.on:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 
 from hapticd.experiments.protocol import Adaptive
 from hapticd.experiments.records import Entry, Note, Record
-from hapticd.experiments.room import Cue, Event, Marker, Prompt
+from hapticd.experiments.room import Cue, Event, Prompt
 from hapticd_gui.experiment import wording
 from hapticd_gui.experiment.study import Plan
 from hapticd_gui.plot import Plot
@@ -104,8 +104,6 @@ class Desk(W.QWidget):
                     self.bar.setFormat("All %v trials")
             case Record():
                 self.add(event)
-            case Marker():
-                pass
 
     def _list(self, entry: Entry) -> None:
         if not (self._plan and isinstance(entry, Record | Note)):
@@ -134,6 +132,7 @@ class Desk(W.QWidget):
                     plot = shared[name] = Plot(f"Tracks of {name}", "Trial", "Level (SI)")
                     plot.describe(simulated=simulated)
                     plot.item.setLogMode(y=each.scale == "log")
+                    plot.item.getAxis("left").setStyle(maxTextLevel=1)
                     plot.lift_legend()
                     self.tracks.addTab(plot, name)
                 self._plots[each.name] = shared[name]
@@ -144,7 +143,8 @@ class Desk(W.QWidget):
         self.bar.setRange(0, max(self._plan.trials if self._plan else 0, done + 1))
         self.bar.setValue(done)
         self.bar.setFormat("%v of about %m trials")
-        self.trials.resizeColumnsToContents()
+        for place in range(len(wording.TRIAL) - 1):  # the last takes what is left
+            self.trials.resizeColumnToContents(place)
         self.trials.scrollToBottom()
         trials = [e.trial for e in self._entries if isinstance(e, Record) and not e.spoiled]
         for name, plot in self._plots.items():

@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QWindow
 from PySide6.QtWidgets import QLineEdit
 
 Modifier = Qt.KeyboardModifier
+INSTANT = 5  # ms; no finger presses a key again so soon
 
 
 class Keys(QObject):
@@ -20,7 +21,7 @@ class Keys(QObject):
         note: QLineEdit,
     ) -> None:
         super().__init__(note)
-        self.on = False
+        self.on, self._released = False, (0, 0)  # the last key to come up, and when
         self._operator, self._participant, self._note = operator, participant, note
         cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(self._watch)
 
@@ -33,16 +34,24 @@ class Keys(QObject):
             window.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        key = cast(QKeyEvent, event)
+        if event.type() == QEvent.Type.KeyRelease:
+            self._released = key.key(), key.timestamp()
         if not (self.on and event.type() == QEvent.Type.KeyPress):
             return False
-        key = cast(QKeyEvent, event)
         if act := self._operator.get(cast(Qt.Key, key.key())):
-            if not key.isAutoRepeat():
+            if not self._held(key):
                 act()
             return True
         command = key.modifiers() & (Modifier.ControlModifier | Modifier.AltModifier)
         keypad = key.modifiers() & Modifier.KeypadModifier and key.text()
         if key.key() == Qt.Key.Key_Escape or command or (self._note.hasFocus() and not keypad):
             return False
-        self._participant(key)
+        if not self._held(key):
+            self._participant(key)
         return True
+
+    def _held(self, key: QKeyEvent) -> bool:
+        """X11 repeats a key as a release and a press at one instant, which Qt may not mark."""
+        last, when = self._released
+        return key.isAutoRepeat() or (key.key() == last and 0 <= key.timestamp() - when <= INSTANT)

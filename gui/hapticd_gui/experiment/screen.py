@@ -1,7 +1,9 @@
 """The participant's window. It is given cues and nothing else, so it can give nothing away."""
 
+import re
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -20,7 +22,8 @@ _KEYS = ((Key.Key_1, Key.Key_Left), (Key.Key_2, Key.Key_Right), (Key.Key_3,))
 _LETTERS = {"yes": Key.Key_Y, "no": Key.Key_N, "same": Key.Key_S}
 _STYLE = (
     "QWidget { background: #303030; color: #f2f2f2; }"
-    "QPushButton { background: #484848; border: 2px solid #777; border-radius: 10px; }"
+    "QPushButton { background: #484848; border: 2px solid #777; border-radius: 10px;"
+    "  margin: 0 12px; }"
     "QPushButton:disabled { color: #777; border-color: #484848; }"
     "QLabel#hint { color: #b4b4b4; }"
 )
@@ -70,11 +73,10 @@ class Screen(W.QWidget):
     def show_cue(self, cue: Cue) -> None:
         self.cue, resting = cue, cue.phase in ("instructions", "break")
         numeric = cue.phase == "answer" and not cue.choices
-        self.text.setText(cue.text)
-        for each in self.choices:
-            each.setVisible(self.choices.index(each) < len(cue.choices))
-        for place, (each, choice) in enumerate(zip(self.choices, cue.choices, strict=False), 1):
-            each.setText(f"{place}   {choice.capitalize()}")
+        self.text.setText(re.sub(r"(?<=\S) *\n(?=\S)", " ", cue.text))  # only a blank line breaks
+        for place, (each, choice) in enumerate(zip_longest(self.choices, cue.choices), 1):
+            each.setText(f"{place}   {choice.capitalize()}" if choice else "")
+            each.setVisible(bool(choice))
         self.go.setVisible(resting)
         self.go.setEnabled(cue.phase == "instructions")
         if cue.phase == "break":
@@ -91,10 +93,8 @@ class Screen(W.QWidget):
     # Answering
 
     def press(self, event: QKeyEvent) -> None:
-        """A key, from whichever window."""
+        """A fresh key, from whichever window."""
         key, cue = event.key(), self.cue
-        if event.isAutoRepeat():
-            return
         if cue.phase in ("instructions", "break") and key in (Key.Key_Space, *ENTER):
             self.go.click()
         elif cue.phase == "answer" and not cue.choices:
@@ -141,7 +141,9 @@ class Screen(W.QWidget):
         size = 5 * unit // 2
         while size > 8:  # long instructions shrink until they fit
             font.setPixelSize(size)
-            needed = QFontMetrics(font).boundingRect(room, Qt.TextFlag.TextWordWrap, self.cue.text)
+            needed = QFontMetrics(font).boundingRect(
+                room, Qt.TextFlag.TextWordWrap, self.text.text()
+            )
             if needed.height() <= room.height() and needed.width() <= room.width():
                 break
             size = size * 9 // 10

@@ -53,13 +53,13 @@ class Study(W.QWidget):
         self._session, self._given = session, False  # the folder is the user's own choice
         self._memory = QSettings(str(library.home() / "panel.ini"), QSettings.Format.IniFormat)
         self.summary = label("Choose a protocol, or drop one or a study's folder here.", wrap=True)
-        self.verdict, self.trouble = Notice(), Notice()
+        self.verdict, self.trouble, self.where = Notice(), Notice(), label(wrap=True, faint=True)
         self.design, self.people = Table("Design"), Table("Participants")
         self.people.fill([wording.PARTICIPANT])
         self.people.cellClicked.connect(self._pick)
         layout = W.QVBoxLayout(self)
         layout.addWidget(group("Design", self.summary, self.verdict, self.design), 1)
-        layout.addWidget(group("Participants", self.trouble, self.people), 1)
+        layout.addWidget(group("Participants", self.where, self.trouble, self.people), 1)
         session.link_changed.connect(self.check)
         session.profile_changed.connect(self.check)
 
@@ -139,6 +139,7 @@ class Study(W.QWidget):
             "or choose this one again to go on with theirs."
         )
         self.trouble.say("\n".join([clash] * self.clashes + folder.damage), "danger")
+        self.where.setText(f"In {folder.path}")
         self.people.fill([wording.PARTICIPANT, *map(wording.participant, folder.participants)])
         self.changed.emit()
 

@@ -31,14 +31,15 @@ class ExperimentTab(Tab):
             Choice("protocol", "Protocol", "", "A shipped one, or one in your library."),
             Text("folder", "Folder", "", "For all the participants of one protocol."),
         )
+        self.place.widgets["folder"].setMaxLength(4096)
         self.place.widgets["protocol"].setPlaceholderText("Choose one")
         observers = Form(Number("observers", "Simulated observers", 8, low=1, high=999))
         self.forms = {"experiment": conductor.settings, "pilot": observers}
         self._pilot = button("Pi&lot", lambda: self._try(observers["observers"]))
         self._uses = (
             button("&Analyse", self._analyse),
-            button("Export CSV…", lambda: self.results.export_csv(self._folder)),
-            button("Export BIDS…", lambda: self.results.export_bids(self._folder)),
+            button("Export CSV…", lambda: self._export(bids=False)),
+            button("Export BIDS…", lambda: self._export(bids=True)),
         )
         files = row(
             button("&Open a protocol…", self._ask_for_protocol),
@@ -87,6 +88,7 @@ class ExperimentTab(Tab):
         """Work on the data would take time from a run, so the two take turns."""
         free, folder = not (self.sitting.on or self.results.busy), self.study.folder
         self._choices.setEnabled(not self.sitting.on)
+        self.results.report.setEnabled(free)
         self._pilot.setEnabled(free and self.study.plan is not None)
         for each in self._uses:
             each.setEnabled(free and bool(folder and folder.participants))
@@ -102,7 +104,8 @@ class ExperimentTab(Tab):
         elif field.isModified():
             field.setModified(False)
             if text:
-                self.study.choose_folder(Path(os.path.expanduser(text)))  # noqa: PTH111 (it never raises)
+                home = os.path.expanduser(text)  # noqa: PTH111 (it never raises)
+                self.study.choose_folder(Path(home))
         self._show_place()  # what is in use, until the new one has been read
 
     def _use_protocol(self, source: str | Path) -> None:
@@ -144,3 +147,7 @@ class ExperimentTab(Tab):
     def _analyse(self) -> None:
         self.pages.setCurrentWidget(self.results)
         self.results.analyse(self._folder)
+
+    def _export(self, *, bids: bool) -> None:
+        self.pages.setCurrentWidget(self.results)
+        self.results.export(self._folder, bids=bids)

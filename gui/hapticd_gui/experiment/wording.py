@@ -56,7 +56,7 @@ def _levels(condition: AnyCondition) -> str:
     if isinstance(condition, Adaptive):
         return f"{condition.min:g} to {condition.max:g}"
     listed = condition.stimuli or [f"{each:g}" for each in condition.levels]
-    return f"{condition.repeats} times each: {', '.join(listed)}"
+    return f"{condition.repeats} of each: {', '.join(listed)}"
 
 
 def done(entries: Sequence[Entry]) -> int:

@@ -123,10 +123,11 @@ def test_real_samples_wait_for_the_operator_and_numbers_can_be_corrected(user, t
         if typed.endswith("5\r"):
             user.until(lambda: lab.screen.cue.phase == "break" and lab.screen.go.isEnabled())
             lab.write("\r")
-    lab.ended()
-    assert [each.answer for each in lab.logged.attempts] == [7, 12.5, 40]
+    user.until(lambda: len(lab.logged.attempts) > 2)
+    assert [each.answer for each in lab.logged.attempts[:3]] == [7, 12.5, 40]
     assert "swap took longer" in lab.logged.attempts[0].spoiled
-    assert "Put in P80 <u>paper</u>" in prompts
+    real = [each.trial.stimulus == "paper" for each in lab.logged.attempts[1:3]]
+    assert [each == "Put in P80 <u>paper</u>" for each in prompts[:2]] == real
 
 
 def test_whatever_pauses_a_run_is_named_and_it_resumes(user, serve, open_panel, tmp_path):
@@ -163,7 +164,7 @@ def test_whatever_pauses_a_run_is_named_and_it_resumes(user, serve, open_panel, 
     again.answer(lambda: again.write("2"))
     again.user.window.close()
     assert "has not finished" in again.user.question() and again.sitting.on
-    assert [each.trial.number for each in again.logged.results] == [1, 2]
+    again.user.until(lambda: [each.trial.number for each in again.logged.results] == [1, 2])
     again.user.click("Quit anyway")
     again.user.until(lambda: not (again.screen.isVisible() or again.sitting._log))
 

@@ -85,6 +85,11 @@ def test_a_whole_run_with_keys_at_either_window(user, tmp_path):
         user.until(lambda path=path: f"Wrote {path}" in lab.tab.results.notice.text())
     assert len((tmp_path / "all.csv").read_text().splitlines()) == 1 + len(attempts)
     assert (tmp_path / "set" / "participants.tsv").exists() and not user.errors
+    user.type("Code", "P02")
+    user.type("Protocol", "friction-jnd")
+    user.until(lambda: lab.tab.study.clashes and lab.tab.study.renderable)
+    assert "another protocol" in lab.tab.study.trouble.text()
+    assert not lab.conductor.start.isEnabled()
 
 
 def test_a_pilot_needs_no_service_and_keeps_out_of_the_study(open_panel, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """What the operator watches during a run: the prompt, the progress, the trials and the tracks."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -131,8 +132,8 @@ class Desk(W.QWidget):
                 if (name := wording.varies(each)) not in shared:
                     plot = shared[name] = Plot(f"Tracks of {name}", "Trial", "Level (SI)")
                     plot.describe(simulated=simulated)
-                    plot.item.setLogMode(y=each.scale == "log")
-                    plot.item.getAxis("left").setStyle(maxTextLevel=1)
+                    if each.scale == "log" and each.max > 10 * each.min:
+                        _make_logarithmic(plot)
                     plot.lift_legend()
                     self.tracks.addTab(plot, name)
                 self._plots[each.name] = shared[name]
@@ -150,3 +151,10 @@ class Desk(W.QWidget):
         for name, plot in self._plots.items():
             own = [each for each in trials if each.condition == name and not each.practice]
             plot.draw(name, [each.number for each in own], [each.level for each in own])
+
+
+def _make_logarithmic(plot: Plot) -> None:
+    """Its own ticks would label every digit, one over another."""
+    levels = [digit * 10.0**power for power in range(-12, 12) for digit in (1, 2, 5)]
+    plot.item.setLogMode(y=True)
+    plot.item.getAxis("left").setTicks([[(math.log10(each), f"{each:g}") for each in levels]])

@@ -103,7 +103,7 @@ class Results(W.QWidget):
 
         def show() -> None:
             self._shown = analysis, study
-            text = " ".join([f"{analysis.title}, from {study}.", *analysis.notices])
+            text = " ".join([f"{analysis.title}, from {study.name}.", *analysis.notices])
             self.about.say(text, "warning" if analysis.notices else "plain")
             self.findings.take(parts)
             self.findings.show()

@@ -64,19 +64,17 @@ class Study(W.QWidget):
         session.profile_changed.connect(self.check)
 
     def choose_protocol(self, source: str | Path) -> None:
-        """It brings a folder of its own, unless the user's is free or holds the same study."""
+        """It brings a folder of its own, unless the user has chosen one."""
         held = self.folder.path if self.folder and self._given else None
 
         def read() -> tuple[Plan, Folder]:
             protocol = Protocol.load(source)
-            folder = _read(held) if held else None
-            if folder is None or _differ(folder.protocol, protocol):
-                folder = _read(library.home() / "studies" / library.slug(protocol.name))
+            folder = _read(held or library.home() / "studies" / library.slug(protocol.name))
             return Plan(protocol, str(source), *forecast(protocol)), folder
 
-        self._session.compute(read, lambda both: self._take(*both, held), key="study")
+        self._session.compute(read, lambda both: self._take(*both, bool(held)), key="study")
 
-    def choose_folder(self, path: Path) -> None:
+    def choose_folder(self, path: Path, *, given: bool = True) -> None:
         """One that holds a study brings its protocol."""
         path, plan = path.absolute(), self.plan
 
@@ -86,7 +84,7 @@ class Study(W.QWidget):
                 return Plan(own, "", *forecast(own)), folder
             return plan, folder
 
-        self._session.compute(read, lambda both: self._take(*both, both[1].path), key="study")
+        self._session.compute(read, lambda both: self._take(*both, given), key="study")
 
     def remember(self) -> None:
         """At once, so that the study is at hand after a crash."""
@@ -102,7 +100,7 @@ class Study(W.QWidget):
         if self.folder:
             self._session.compute(partial(_read, self.folder.path), listed, key="participants")
         elif not self.plan and (last := str(self._memory.value("study", ""))):
-            self.choose_folder(Path(last))
+            self.choose_folder(Path(last), given=False)
 
     def check(self) -> None:
         def judged(verdict: tuple[str, Tone]) -> None:
@@ -121,8 +119,8 @@ class Study(W.QWidget):
         self.verdict.say(text, tone)
         self.changed.emit()
 
-    def _take(self, plan: Plan | None, folder: Folder, given: Path | None) -> None:
-        self.plan, self._given, self.renderable = plan, folder.path == given, False
+    def _take(self, plan: Plan | None, folder: Folder, given: bool) -> None:
+        self.plan, self._given, self.renderable = plan, given, False
         if plan:
             about = wording.summary(plan.protocol, plan.trials, plan.seconds)
             self.summary.setText(f"{plan.protocol.name}\n{about}")

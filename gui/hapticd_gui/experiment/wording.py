@@ -96,4 +96,5 @@ def entry(protocol: Protocol, each: Record | Note) -> Sequence[str]:
 def _delivered(each: Delivered) -> str:
     force = "real" if each.force_mean is None else f"{each.force_mean:.2f} N"
     counts = (f"{n} {k}" for k in ("clipped", "damped", "missed") if (n := getattr(each, k)))
-    return ", ".join((force, f"{each.speed_mean * 1e3:.0f} mm/s", *counts))
+    speed = () if each.speed_mean is None else (f"{each.speed_mean * 1e3:.0f} mm/s",)
+    return ", ".join((force, *speed, *counts))

@@ -111,9 +111,9 @@ class Run:
                 outcome = outcome_of(self._protocol.condition(trial.condition), trial, answer)
                 record = record.replace(answer=answer, outcome=outcome, response_time=seconds)
         except BaseException as error:
-            room.objection = (
-                str(error) if isinstance(error, HapticError) else room.why_stopped
-            )[:1000]
+            room.objection = (str(error) if isinstance(error, HapticError) else room.why_stopped)[
+                :1000
+            ]
             raise
         finally:
             record = self._written(record)

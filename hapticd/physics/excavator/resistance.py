@@ -37,6 +37,7 @@ RESIDUAL = 0.6  # of the separation resistance, just after a failure
 DROP = 0.2  # of the travel between failures, over which the force falls
 SPECIMEN = 2.25  # the middle of Park's 2 to 2.5
 GIVE = 1.0  # edge thicknesses, by which a blunt face sinks before the soil yields
+RISING = 0.3, 0.7  # sines of a plate's climb, between which the soil lets go of its outside
 LOOSE = 0.25  # of its bearing pressure is what soil has once it is dug
 
 
@@ -177,6 +178,8 @@ def _press(dig: Dig, move: Vec, turn: float) -> None:
             depth, intact = cover(terrain, pose, place, bucket.width, 3)
             pressure = yielding(dig.earth, length, depth, intact, min(way.z, 0.0))
             pressure *= ramp(depth, 0.0, give) * (LOOSE + (1.0 - LOOSE) * intact)
+            # Nothing overhangs a bucket, so it can always be lifted from a hole that it fits.
+            pressure *= 1.0 - ramp(way.z, *RISING)
             _resist_at(trial, middle, way, pressure * into * length * bucket.width)
         if way.y != 0.0:
             wall = Vec(0.0, math.copysign(0.5 * bucket.width + look, way.y), 0.0)

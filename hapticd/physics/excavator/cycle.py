@@ -3,10 +3,11 @@
 import math
 from enum import IntEnum
 
-from hapticd.native import Span, Struct, Vec, cross, dot, entry, kernel, norm
+from hapticd.native import Span, Struct, Vec, cross, dot, entry, kernel, limited, norm
 from hapticd.physics.excavator.arm import (
     ARM,
     BOOM,
+    BUCKET,
     DRIVES,
     LEFT_TRACK,
     RIGHT_TRACK,
@@ -24,6 +25,8 @@ from hapticd.physics.excavator.modes import Mode
 from hapticd.physics.excavator.resistance import Resistance, resist
 
 CLOSED = 1e-3  # of a valve's opening
+CRACKED = 0.05  # of a valve's opening, from which the soil's whole force is met
+SWELL = 0.015  # s, the lag with which the oil's pressure follows the load
 SETTLING = 0.15  # s in which the tracks follow the ground
 STEEPEST = math.cos(math.radians(35.0))  # that they can climb
 GRAZING = 0.01  # of the bucket's strength: a wrong action with less force does not count
@@ -82,7 +85,8 @@ def _step(rig: Rig, dt: float) -> None:
     _sit(rig, dt / (dt + SETTLING))
     _accept(rig)
     dig.pose = rig.now.pose
-    moving, stalled, hardest = _open_valves(rig, dt), False, 0.0
+    widest = _open_valves(rig, dt)
+    moving, stalled, hardest = widest > 0.0, False, 0.0
     # Drives that cannot bear their load stop, and the rest try again without them.
     while True:
         _try(rig, dt)
@@ -94,8 +98,8 @@ def _step(rig: Rig, dt: float) -> None:
         if not blocked:
             break
         stalled = True
-    weigh(work, hardest)
-    _load(rig)
+    hardest *= min(widest / CRACKED, 1.0)
+    _load(rig, hardest, dt)
 
     rig.route = Route.IDLE.value
     if stalled or moving:
@@ -116,16 +120,18 @@ def _step(rig: Rig, dt: float) -> None:
 
 
 @kernel
-def _open_valves(rig: Rig, dt: float) -> bool:
-    """True if any is open."""
-    moving = False
+def _open_valves(rig: Rig, dt: float) -> float:
+    """Returns the widest opening."""
+    widest = 0.0
     for joint in range(DRIVES):
         drive = rig.drives[joint]
+        if drive.stalled and drive.command * drive.opening <= 0.0:  # it has no speed to lose
+            drive.opening = 0.0
         drive.opening += (drive.command - drive.opening) * dt / (dt + drive.lag)
         if drive.command == 0.0 and abs(drive.opening) < CLOSED:
             drive.opening = 0.0
-        drive.stalled, moving = False, moving or drive.opening != 0.0
-    return moving
+        drive.stalled, widest = False, max(widest, abs(drive.opening))
+    return widest
 
 
 @kernel
@@ -205,9 +211,21 @@ def _barred(rig: Rig) -> bool:
 
 
 @kernel
-def _load(rig: Rig) -> None:
+def _load(rig: Rig, share: float, dt: float) -> None:
+    """A limit load comes and goes at once, which a hand would feel as a blow. So it lags."""
+    work, least = rig.work, GRAZING * rig.strength
+    force, moment = work.force, work.moment
+    weigh(work, share)
+    work.force = _follow(force, work.force, least, dt)
+    work.moment = _follow(moment, work.moment, least * rig.drives[BUCKET].length, dt)
     for joint in range(DRIVES):
-        rig.drives[joint].load = _effort(rig, joint, rig.work.force, rig.work.moment)
+        rig.drives[joint].load = _effort(rig, joint, work.force, work.moment)
+
+
+@kernel
+def _follow(value: Vec, goal: Vec, least: float, dt: float) -> Vec:
+    """It closes the gap as if that were wider by `least`, and so arrives."""
+    return value + limited(goal - value, (norm(goal - value) + least) * dt / (dt + SWELL))
 
 
 @kernel

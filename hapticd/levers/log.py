@@ -36,13 +36,14 @@ class LoadLog:
         table, assumed = read_table(path, units=units, part=part), []
         forces, torques = [f"f{axis}" for axis in "xyz"], [(f"t{a}", f"m{a}") for a in "xyz"]
         joints, wrench = (any(map(table.find, names)) for names in (JOINTS, forces))
-        if joints == wrench:
+        if not (joints or wrench):
             raise InputError(
                 f"{table.where} needs either the columns {', '.join(JOINTS)} or the columns "
-                f"{', '.join(forces)}, and has {'both. Remove one set' if joints else 'neither'}."
+                f"{', '.join(forces)}, and has neither."
             )
         if joints:
             columns = [table.column(joint, quantity="torque") for joint in JOINTS]
+            assumed += ["fx, fy, fz: not used, since the joints' loads are given"] * wrench
         else:
             columns = [table.column(name, quantity="force") for name in forces]
             if any(table.find(*names) for names in torques):

@@ -69,7 +69,6 @@ def test_a_log_is_read_in_its_units_and_joined_by_straight_lines(tmp_path):
     ("text", "cause"),
     [
         ("t,x\n0,1\n1,1", "has neither"),
-        ("t,boom,fx\n0,1,1\n1,1,1", "has both"),
         ("t,boom\n0,1\n1,1", "no column 'swing'"),
         ("t,fx,fy,fz,my\n0,1,1,1,1\n1,1,1,1,1", "no column 'tx'"),
         ("t,fx,fy,fz\n0,1,1,1", "two rows"),

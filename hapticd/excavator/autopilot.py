@@ -93,12 +93,19 @@ class Autopilot:
             yield valves
 
     def _valves(self, swing: float, radius: float, z: float, pitch: float) -> Floats:
-        height = z - self._excavator.state().origin[2]
-        angles = inverse(self._machine, (radius, 0, height), math.radians(pitch), nearest=True)
-        return self._excavator.valves_towards([swing, *angles[1:]])
+        """The aim is measured from the level, though the tracks may be tilted."""
+        state = self._excavator.state()
+        axes, angle = state.placement()[:3, :3], state.heading + swing
+        out = np.array([math.cos(angle), math.sin(angle), 0])
+        tip = (radius * out + [0, 0, z - state.origin[2]]) @ axes
+        lean = math.asin(out @ state.up)
+        turn, *angles = inverse(self._machine, tip, math.radians(pitch) + lean, nearest=True)
+        return self._excavator.valves_towards([_near(turn, swing), *angles])
 
     def _polar(self, state: State) -> tuple[float, float, float]:
-        return state.angles[0], math.dist(state.tip[:2], state.origin[:2]), state.tip[2]
+        x, y, _ = np.subtract(state.tip, state.origin)
+        swing = _near(math.atan2(y, x) - state.heading, state.angles[0])
+        return swing, math.hypot(x, y), state.tip[2]
 
     def _gap(self, state: State, swing: float, radius: float, z: float) -> float:
         was, out, height = self._polar(state)
@@ -110,3 +117,8 @@ class Autopilot:
         return self._excavator.worksite.heights_at(
             x + along * math.cos(angle), y + along * math.sin(angle)
         )
+
+
+def _near(angle: float, other: float) -> float:
+    """The same angle, within half a turn of the other."""
+    return other + math.remainder(angle - other, math.tau)

@@ -77,8 +77,11 @@ class Excavator:
         self.place(inverse(machine, tip, math.radians(-70), nearest=True))
 
     def place(self, angles: ArrayLike) -> None:
-        """Put the four joints at these angles, without their having moved there."""
-        swing, *rest = np.asarray(angles, float)
+        """Put the four joints as near these angles as they go, without their moving there."""
+        given = np.asarray(angles, float)
+        if given.shape != (ARM,) or not np.isfinite(given).all():
+            raise InputError("Give four finite angles, in radians: swing, boom, stick and bucket.")
+        swing, *rest = given
         with self.worksite._lock:
             self._drives[0].travel = swing
             for drive, sweep, angle in zip(

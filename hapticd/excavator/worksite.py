@@ -74,7 +74,7 @@ class Worksite:
         self._corner = Vec(
             -columns * self.cell / 2,
             -rows * self.cell / 2,
-            self.original.min() - DEPTH * bucket.length,
+            float(self.original.min()) - DEPTH * bucket.length,
         )
         self._ground, self._work = Ground.of(self.original - self._corner.z), work
         self._lock, self._placed = threading.RLock(), False

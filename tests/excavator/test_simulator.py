@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from hapticd import InputError, Soil
 from hapticd.cli import main
-from hapticd.excavator import Excavator, Site
+from hapticd.excavator import Excavator, Site, shift
 from hapticd.excavator.linkage import frames, inverse, rods
+from hapticd.levers.log import LoadLog
 from hapticd.tables import read_table
 
 STIFF = Soil.load("clay").replace(cohesion=87e3)
@@ -90,6 +91,29 @@ def test_a_stalled_bucket_gives_its_relief_pressure_and_reversing_frees_it():
     assert excavator.state().tip[2] > 0
 
 
+def test_the_boom_lifts_a_buried_bucket_whose_back_meets_a_wall():
+    excavator = Excavator("20t", Site(soil=STIFF))
+    excavator.place(inverse(excavator.machine, (8.5, 0, -2), np.radians(-45)))
+    for valves in ([0, 0, -0.5, 0], [0, 0, 0, -0.5]):
+        excavator.step(valves, 1)
+        assert excavator.state().route == "stalled"
+    excavator.step([0, 1, 0, 0], 2)
+    assert excavator.state().tip[2] > 0
+
+
+@pytest.mark.parametrize("joint", [0, 2])
+def test_a_stalls_load_comes_without_a_step_and_goes_with_its_lever(joint):
+    excavator = Excavator("20t", Site(soil=STIFF))
+    excavator.place(inverse(excavator.machine, (6, 0, -0.9), np.radians(-90)))
+    loads = []
+    for opening in [-0.5] * 400 + [0] * 100:
+        excavator.step(np.eye(4)[joint] * opening, 0.001)
+        loads.append(excavator.state().loads[joint])
+    assert loads[399] > 50e3 and abs(loads[-1]) < 0.2 * loads[399]
+    assert np.abs(np.diff([0, *loads])).max() < 0.1 * loads[399]
+    assert excavator.state().route == "idle"
+
+
 def test_joint_loads_do_the_same_work_as_the_force():
     excavator, states = cut("dry-sand", 0.6)
     state = states[-1]
@@ -121,6 +145,7 @@ def test_tracks_drive_turn_and_stay_on_the_site():
     excavator.step([0, 0, 0, 0, 0.5, 0.5], 4)
     excavator.step([0, 0, 0, 0], 2)
     assert excavator.state().origin == pytest.approx((1.8, 0, 0), abs=0.01)
+    assert {type(each) for each in excavator.state().tip} == {float}
     excavator.step([0, 0, 0, 0, -0.5, 0.5], 2)
     excavator.step([0, 0, 0, 0], 2)
     assert excavator.state().heading == pytest.approx(1.8 / 2.38, rel=0.01)
@@ -182,6 +207,22 @@ def test_the_scripted_operator_moves_a_bucketful_a_cycle(tmp_path, machine, soil
     assert found["mass_error"] < 1e-12
     assert 10 < found["simulated_seconds"] / 3 < 25
     assert read_table(tmp_path / "a.csv").column("fill", quantity="number").max() > 0.95
+    log = LoadLog.read(tmp_path / "a.csv")
+    assert len(log.columns) == 4 and "fx, fy, fz: not used" in log.notes[-1]
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_scripted_operator_digs_on_a_slope(tmp_path, axis):
+    np.save(tmp_path / "slope.npy", np.indices((16, 16), float)[axis])
+    excavator = Excavator("20t", Site(soil="clay", heightmap=tmp_path / "slope.npy", relief=5.0))
+    found = shift.work(excavator, 1)
+    assert found["dug_volume"] > 0.15 and found["simulated_seconds"] < 25
+
+
+@pytest.mark.parametrize("angles", [[0, np.nan, 0, 0], [1, 2]])
+def test_bad_angles_are_refused(angles):
+    with pytest.raises(InputError, match="four finite angles"):
+        aloft().place(angles)
 
 
 @pytest.mark.parametrize("valves", [[0, 0, 0], [0, 2, 0, 0], [0, np.nan, 0, 0]])

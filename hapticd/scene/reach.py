@@ -18,6 +18,7 @@ def beyond(texture: Texture, profile: Profile, rate: float, speed: float) -> Ite
     """Each way in which it is not, as the end of a sentence about the texture."""
     yield from _gaussian(texture, profile, rate, speed)
     yield from _waves(texture, profile, rate, speed)
+    yield from _too_low(texture, profile.resolution)
     for model in texture.vibrations:
         cycles = (np.arange(256) + 0.5) / 512
         power = model.at(speed, profile.load).density(cycles) * model.mass
@@ -69,7 +70,10 @@ def _gaussian(texture: Texture, profile: Profile, rate: float, speed: float) -> 
             f"has a correlation length of {length * 1e6:.2g} µm, finer than the encoder's step of "
             f"{step * 1e6:.0f} µm, so it is felt as noise."
         )
-    if 0 < height < step / math.sqrt(12):
+
+
+def _too_low(texture: Texture, step: float) -> Iterator[str]:
+    if 0 < (height := texture.relief_std()) < step / math.sqrt(12):
         yield (
             f"has a height deviation of {height * 1e6:.2g} µm, less than the noise of the "
             f"encoder's {step * 1e6:.0f} µm steps."

@@ -1,6 +1,7 @@
 """A texture, and its file."""
 
 import io
+import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -26,7 +27,7 @@ from hapticd.scene.model import (
     write_versioned,
 )
 from hapticd.scene.vibration import VibrationModel
-from hapticd.scene.waves import Ordered, Pattern, Spectrum
+from hapticd.scene.waves import Ordered, Pattern, Spectrum, sines_of
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_RAW_BYTES = 4 << 30
@@ -97,6 +98,11 @@ class Texture(Model):
     def ordered(self) -> list[Ordered]:
         """The parts that are made of waves, unless the height is switched off."""
         return [part for part in (self.pattern, self.spectrum) if part and self.height]
+
+    def relief_std(self) -> float:
+        """The deviation of the whole relief, in metres."""
+        waves = sum(sines_of(part, self.seed, 0.0).variance for part in self.ordered())
+        return math.hypot(self.height_std * self.height, math.sqrt(waves))
 
     def gaussian(self) -> Self:
         """Without its waves and vibrations."""

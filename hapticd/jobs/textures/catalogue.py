@@ -1,18 +1,11 @@
 """The library's textures, in words."""
 
-import math
 from typing import Any
 
 from hapticd.errors import InputError
 from hapticd.scene import library
 from hapticd.scene.texture import Texture
-from hapticd.scene.waves import Dots, Grating, sines_of
-
-
-def deviation(texture: Texture) -> float:
-    """Of the whole relief, in metres."""
-    waves = sum(sines_of(part, texture.seed, 0.0).variance for part in texture.ordered())
-    return math.hypot(texture.height_std * texture.height, math.sqrt(waves))
+from hapticd.scene.waves import Dots, Grating
 
 
 def parts(texture: Texture) -> list[str]:
@@ -42,7 +35,7 @@ def entry(name: str, texture: Texture) -> dict[str, Any]:
         "name": name,
         "parts": parts(texture),
         "friction_mean": texture.friction_mean * texture.friction,
-        "height_rms": deviation(texture),
+        "height_rms": texture.relief_std(),
         "source": record and record.source,
         "simulated": bool(record and record.simulated),
     }

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hapticd.jobs.offline import render
 from hapticd.jobs.textures.bands import Floats, bands, edges_within, middles
-from hapticd.jobs.textures.catalogue import deviation, parts
+from hapticd.jobs.textures.catalogue import parts
 from hapticd.scene.model import Model, Number
 from hapticd.scene.profile import Rate
 from hapticd.scene.reach import USUAL_SPEED
@@ -48,7 +48,7 @@ class Portrait:
         power = self.normal_bands**2
         return {
             "friction_mean": float(self.drag.mean() / self.normal.mean()),
-            "height_rms": deviation(self.texture),
+            "height_rms": self.texture.relief_std(),
             "normal_rms": float(self.normal.std()),
             "drag_rms": float(self.drag.std()),
             "centroid_hz": float(self.hertz @ power / power.sum()) if power.sum() > 1e-18 else 0.0,

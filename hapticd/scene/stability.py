@@ -112,7 +112,7 @@ def _walls(scene: Scene, profile: Profile) -> tuple[np.ndarray, list[float]]:
                 slope, curvature = steepness(part) if part.slope else (0.0, 0.0)
                 # The load centres the probe in a hollow, as a spring would.
                 sideways += along_normal * slope**2 + profile.load * curvature
-                along_normal *= 1 + slope**2
+                along_normal *= round(1 + slope**2, 2)  # a default wall may be at the very limit
         else:
             from hapticd.scene.soil_packing import fit  # compiled, which a client does without
 

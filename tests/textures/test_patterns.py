@@ -95,6 +95,13 @@ def test_the_verdict_counts_the_stiffness_of_a_groove():
     assert judge(scene, profile, 8000).stiffness == pytest.approx(groove, rel=0.03)
 
 
+def test_a_faint_grating_is_below_the_encoder_and_does_not_stiffen_the_wall():
+    faint = Texture(pattern=Grating(wavelength=0.002, amplitude=2e-6))
+    verdict = judge(Scene.of(faint), open_driver("sim-touch").profile, 1000)
+    assert "height deviation of 1.4 µm" in verdict.message
+    assert verdict.stable
+
+
 def test_the_wavelength_holds_on_a_tilted_plane_and_on_a_turned_box():
     expected = stroke(SINE, seconds=1)
     normal, along = np.array([-0.6, 0, 0.8]), np.array([0.8, 0, 0.6])

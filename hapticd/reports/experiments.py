@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from hapticd.experiments.analysis import Analysis, tables
 from hapticd.experiments.analysis.estimates import Drawing, Estimate
-from hapticd.experiments.analysis.study import Series
+from hapticd.experiments.analysis.findings import Series
 from hapticd.experiments.analysis.wording import HEADINGS
 from hapticd.experiments.protocol import Magnitude, Matching
 from hapticd.files import check_target
@@ -60,7 +60,7 @@ def _short(text: str, most: int) -> str:
 
 def _title(analysis: Analysis, subject: str) -> str:
     marked = " (simulated)" * analysis.simulated
-    return f"{_short(analysis.protocol.name, 45)}: {_short(subject, 40)}{marked}"
+    return f"{_short(analysis.protocol.name, 60)}: {_short(subject, 30)}{marked}"
 
 
 def _log_ticks(axis: Axis) -> None:
@@ -167,4 +167,5 @@ def _equivalence(analysis: Analysis) -> Figure:
     axes.set(xscale="log", ylim=(0.4 - len(names), 0.6))
     axes.set_xlabel("Virtual / real: participants, and the group with its 90 % interval")
     _log_ticks(axes.xaxis)
+    axes.set_xticks([bound**power for power in (-1, 0, 1)])
     return figure

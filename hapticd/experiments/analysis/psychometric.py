@@ -1,4 +1,4 @@
-"""A cumulative normal with a lapse rate: its posterior mode, and credible intervals.
+"""A cumulative normal with a lapse rate: posterior medians, and credible intervals.
 
 The posterior does not depend on how the levels were chosen, so it serves adaptive runs as well.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import bdtrc, chdtrc, ndtr, ndtri, xlogy
 
 from hapticd.errors import InputError
@@ -18,9 +18,12 @@ from hapticd.experiments.observers import WIDTH
 from hapticd.tables.block import Floats
 
 MAX_LAPSE = 0.25
-LAPSE_PRIOR = 20  # Beta(1, this), whose mean is about 5 %
-MAX_WIDTH = 3.0  # spans of the levels
-POINTS = 1 << 15
+LAPSE_PRIOR = 30  # Beta(1, this), whose mean is about 3 %
+# The width's prior is log-normal: its median in spans, and the deviation of its logarithm. An
+# adaptive run says little of the width, and the looser prior makes its intervals too wide.
+WIDTH_PRIOR, ADAPTIVE_WIDTH_PRIOR = (0.45, 0.8), (0.33, 0.55)
+MAX_WIDTH = 10.0  # spans
+POINTS = 1 << 14
 NEGLIGIBLE = 10.0  # below the peak of the log posterior
 # Multiples of these, modulo 1, fill a cube evenly, with no lattice for a quantile to snap to.
 _STRIDES = 1.22074408460575947536 ** -np.arange(1.0, 4.0)
@@ -70,50 +73,62 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    best: Curve
+    best: Curve  # of the medians
     samples: Curve
     weights: Floats
     separated: bool  # a step fits as well as any curve, so the width has only an upper bound
-    deviance: float
+    deviance: float  # of the likeliest curve
     warnings: tuple[str, ...]
 
     def estimate(self, measure: Callable[[Curve], Floats]) -> Estimate:
-        """With an interval of equal tails, widened to hold a mode that lies at a bound."""
-        values, best = measure(self.samples), float(measure(self.best))
-        order = np.argsort(values)
-        below = np.cumsum(self.weights[order]) - self.weights[order] / 2
-        low, high = np.interp([ALPHA / 2, 1 - ALPHA / 2], below, values[order]).tolist()
-        return Estimate(best, min(low, best), max(high, best))
+        """The median, with an interval of equal tails. The mode of a short run is biased high."""
+        return _quantiles(measure(self.samples), self.weights)
+
+
+def _quantiles(values: Floats, weights: Floats) -> Estimate:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return Estimate(*np.interp([0.5, ALPHA / 2, 1 - ALPHA / 2], below, values[order]).tolist())
 
 
 def fit(counts: Counts, guess: float, reach: tuple[float, float] | None = None) -> Fit:
     """`reach` is the range of an adaptive method, which may have visited little of it."""
     _check(counts, guess, adaptive=reach is not None)
     low, high = reach or counts.places[[0, -1]]
+    usual, spread = ADAPTIVE_WIDTH_PRIOR if reach else WIDTH_PRIOR
 
     def curve(point: Floats) -> Curve:
         return Curve(
             low + (high - low) * point[0], (high - low) * np.exp(point[1]), point[2], guess
         )
 
+    def prior(point: Floats) -> Floats:
+        logarithm: Floats = -(((point[1] - np.log(usual)) / spread) ** 2) / 2
+        return logarithm
+
+    def misfit(point: Floats) -> float:
+        return -float(_support(counts, curve(point)))
+
     def posterior(point: Floats) -> Floats:
-        return _support(counts, curve(point)) + point[1]  # flat in the width, not its logarithm
+        return _support(counts, curve(point)) + prior(point)
 
     narrowest = np.clip(np.diff(counts.places).min() / (high - low) / 4, 1e-9, 0.01)
     most = min(MAX_LAPSE, (1 - guess) / 2)
     bounds = np.array([[-0.5, np.log(narrowest), 0], [1.5, np.log(MAX_WIDTH), most]])
     points, heights = _explored(posterior, bounds)
-    mode = _climbed(posterior, points, heights)
-    best, weights = curve(mode), np.exp(heights - heights.max())
-    if not counts.places[0] <= best.middle <= counts.places[-1]:
-        side = "lower" if best.middle < counts.places[0] else "higher"
-        raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
-    smooth = max((heights - points[1]).max(), _support(counts, best))
-    separated = bool(_step_support(counts, guess, most) >= smooth - 1e-3)
-    seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
-    deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], best(counts.places))))
+    weights = np.exp(heights - heights.max())
     weights /= weights.sum()
-    warnings = tuple(_warnings(counts, best, deviance, points, weights))
+    best = curve(np.array([_quantiles(each, weights).value for each in points]))
+    if not low <= best.middle <= high:
+        side = "lower" if best.middle < low else "higher"
+        raise Unsettled(f"The threshold lies outside the levels tested. Test {side} levels.")
+    start = points[:, np.argmax(heights - prior(points))]
+    likeliest = curve(minimize(misfit, start, bounds=Bounds(bounds[0], bounds[1])).x)
+    separated = bool(_step_support(counts, guess, most) >= _support(counts, likeliest) - 1e-3)
+    seen = _likelihood(counts.hits, counts.totals, counts.hits / counts.totals)
+    deviance = 2 * float(np.sum(seen - _likelihood(*counts[1:], likeliest(counts.places))))
+    doubt = float(np.cov(points[1], aweights=weights, ddof=0)) / spread**2
+    warnings = tuple(_warnings(counts, best, deviance, doubt))
     return Fit(best, curve(points), weights, separated, deviance, warnings)
 
 
@@ -150,7 +165,7 @@ def _support(counts: Counts, curve: Curve) -> Floats:
     """The log likelihood, with the lapse rate's prior."""
     total: Floats = xlogy(LAPSE_PRIOR - 1, 1 - curve.lapse)
     if np.ndim(total) == 0:
-        return total + _likelihood(*counts[1:], curve(counts.places)).sum()
+        return total + float(_likelihood(*counts[1:], curve(counts.places)).sum())
     for place, hits, totals in zip(*counts, strict=True):  # one at a time, to stay in the cache
         total += _likelihood(hits, totals, curve(place))
     return total
@@ -171,7 +186,7 @@ def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Float
     """Points that evenly fill a box, shrunk to where the posterior is, and their log heights."""
     cube = np.outer(_STRIDES, np.arange(1, POINTS + 1)) % 1
     for _ in range(20):
-        points = box[0, :, None] + np.diff(box.T) * cube[:, : POINTS // 8]
+        points = box[0, :, None] + np.diff(box.T) * cube[:, : POINTS // 4]
         heights = posterior(points)
         kept = points[:, heights >= min(heights.max() - NEGLIGIBLE, np.sort(heights)[-60])]
         margin, before = 0.15 * np.ptp(kept, axis=1), np.diff(box.T).prod()
@@ -182,30 +197,14 @@ def _explored(posterior: Callable[[Floats], Floats], box: Floats) -> tuple[Float
     return points, posterior(points)
 
 
-def _climbed(posterior: Callable[[Floats], Floats], points: Floats, heights: Floats) -> Floats:
-    """The mode, from the highest point."""
-    corner, size = points.min(axis=1), np.ptp(points, axis=1)
-    found = minimize(
-        lambda share: float(heights.max() - posterior(corner + size * share)),
-        (points[:, heights.argmax()] - corner) / size,
-        bounds=[(0, 1)] * 3,
-    )
-    mode: Floats = corner + size * found.x
-    mode[2] *= mode[2] > size[2] * 1e-3  # the points come near a lapse rate of 0, but not to it
-    return mode
-
-
-def _warnings(
-    counts: Counts, best: Curve, deviance: float, points: Floats, weights: Floats
-) -> list[str]:
+def _warnings(counts: Counts, best: Curve, deviance: float, doubt: float) -> list[str]:
+    """`doubt` is the share of the width's prior variance that the data leave."""
     freedom = len(counts.places) - 3
     doubts = {
         "The curve fits poorly, so its intervals are too narrow.": (
             freedom > 0 and counts.totals.min() >= 5 and chdtrc(freedom, deviance) < 0.01
         ),
         "The lapse rate is over 10 %.": best.lapse > 0.1,
-        "The data do not bound the width: its interval rests on the prior.": (
-            weights[points[1] > np.log(MAX_WIDTH * 2 / 3)].sum() > 2 * ALPHA
-        ),
+        "The width rests more on its prior than on the data.": doubt > 0.5,
     }
     return [text for text, found in doubts.items() if found]

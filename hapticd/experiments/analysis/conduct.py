@@ -40,8 +40,10 @@ def conduct(participant: Participant) -> Conduct:
         spoiled=dict(Counter(_cause(each.spoiled) for each in attempts if each.spoiled)),
         force_mean=_mean([each.force_mean for each in felt]),
         force_peak=max((each.force_peak for each in felt if each.force_peak), default=None),
-        speed_virtual=_mean([each.speed_mean for each in felt if not each.real]),
-        speed_real=_mean([each.speed_mean for each in felt if each.real]),
+        speed_virtual=_mean(
+            [v for each in felt if not each.real and (v := each.speed_mean) is not None]
+        ),
+        speed_real=_mean([v for each in felt if each.real and (v := each.speed_mean) is not None]),
         notes=[each.text for each in participant.entries if each.kind == "note"],
     )
 

@@ -55,7 +55,7 @@ def writing(path: Path, overwrite: bool = False) -> Iterator[Path]:
             temporary.unlink()
 
 
-def _read(path: Path, limit: int, kind: str) -> str:
+def read_text(path: Path, limit: int, kind: str) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(limit + 1)
@@ -69,7 +69,7 @@ def _read(path: Path, limit: int, kind: str) -> str:
 
 
 def read_xml(path: Path, limit: int) -> ElementTree.Element:
-    text = _read(path, limit, "this kind of")
+    text = read_text(path, limit, "this kind of")
     if "<!ENTITY" in text:
         raise InputError(f"{path} declares XML entities, which are not read. Write them out.")
     try:
@@ -79,7 +79,7 @@ def read_xml(path: Path, limit: int) -> ElementTree.Element:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = _read(path, MAX_TOML_BYTES, "a TOML")
+    text = read_text(path, MAX_TOML_BYTES, "a TOML")
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -1,37 +1,29 @@
 """The operator's seat: the simulator in real time, and whatever drives it."""
 
-import logging
-import threading
-import time
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
-from hapticd.errors import DeviceError, HapticError, InputError
+from hapticd.errors import DeviceError, InputError
 from hapticd.excavator.autopilot import PERIOD, Valves
-from hapticd.excavator.controls import Hands, Joysticks, Takeover, on_gamepad
+from hapticd.excavator.controls import Hands, Takeover, on_gamepad, on_joysticks
 from hapticd.excavator.journal import Journal
 from hapticd.excavator.linkage import Floats
 from hapticd.excavator.recorder import Recorder
 from hapticd.excavator.simulator import RATE, Excavator, State
 from hapticd.excavator.trench import Score, Trench
 from hapticd.excavator.trenching import demonstration
-from hapticd.levers.link import FeedLink
 from hapticd.levers.profile import LeverProfile
-from hapticd.servo.gamepad import Gamepad, open_gamepad
-
-log = logging.getLogger(__name__)
-
-TURN = 0.005  # s between two looks at the controls
-CATCH_UP = 100  # steps at most in one turn, since the valves cannot be closed during it
+from hapticd.levers.seat import Seat
 
 
-class Cab:
-    """Inside a `with` block, its own thread steps the excavator. Any thread may work it.
+class Cab(Seat):
+    """The excavator must be new. `profile` is the keyboard's and the gamepad's: a link has its own.
 
-    The excavator must be new. `profile` is the keyboard's and the gamepad's: a link has its own.
+    `autopilot` goes back to False when the trench is dug.
     """
+
+    rate = RATE
 
     def __init__(
         self,
@@ -41,53 +33,21 @@ class Cab:
         position_control: bool = False,
         task: Trench | None = None,
     ) -> None:
+        super().__init__()
         self.excavator, self.task, self.profile = excavator, task, profile or LeverProfile()
         self.position_control = position_control
-        self.paused = False
-        self.autopilot = False  # it goes back to False when the trench is dug
-        self.problem: str | None = None  # why it has stopped, or lost an input
-        self.released = False  # the dead-man button, or joysticks that have yet to answer
-        self.lost_seconds = 0.0  # of real time, that the simulator could not keep up with
         self.valves = np.zeros(6)  # as they were last set
         self._recorder, self._takeover = Recorder(excavator, task), Takeover(excavator)
         self._keys: tuple[list[float], list[float]] = [0.0] * 4, [0.0] * 2
-        self._joysticks: Joysticks | None = None
-        self._gamepad: Gamepad | None = None
         self._script: Valves | None = None
         self._held, self._held_for = self.valves, 0  # the script's valves, and for how many steps
         self._refusal: str | None = None  # of the script, until it is asked again
-        self._lock, self._closing = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="hapticd-cab", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._closing.set()
-        self._thread.join()
-        self.use_gamepad(None)
 
     def keys(self, levers: Sequence[float], tracks: Sequence[float] = (0.0, 0.0)) -> None:
         """Left x, left y, right x and right y, and the two tracks. They always command speeds."""
         if (len(levers), len(tracks)) != (4, 2) or not all(abs(n) <= 1 for n in (*levers, *tracks)):
             raise InputError("Give four levers and two tracks, each from -1 to 1.")
         self._keys = list(levers), list(tracks)
-
-    def attach(self, link: FeedLink | None) -> None:
-        """The link stays the caller's to close or resume, once it is detached with None."""
-        with self._lock:
-            self._joysticks = Joysticks(link) if link else None
-            self._takeover.release()
-
-    def use_gamepad(self, name: str | None) -> None:
-        """By a name that `hapticd devices` lists, or "sdl" for the first."""
-        opened = None if name is None else open_gamepad(name)
-        with self._lock:
-            if self._gamepad:
-                self._gamepad.close()
-            self._gamepad = opened
-            self._takeover.release()
 
     @property
     def waiting(self) -> tuple[str, ...]:
@@ -104,7 +64,6 @@ class Cab:
         return self.task.score(self.excavator) if self.task else None
 
     def turn(self, steps: int) -> None:
-        """Read the controls and step. Outside a `with` block, this runs it in virtual time."""
         with self._lock:
             state = self.excavator.state()
             hands = self._hands(state)
@@ -119,26 +78,16 @@ class Cab:
             else:
                 self._step(self._by_hand(hands, state), steps)
 
-    def _run(self) -> None:
-        counted = time.perf_counter()  # the time up to which steps are made, or given up
-        try:
-            while not self._closing.wait(max(counted + TURN - time.perf_counter(), 0.001)):
-                due = int((time.perf_counter() - counted) * RATE)
-                counted += due / RATE
-                if not self.paused:
-                    self.lost_seconds += max(due - CATCH_UP, 0) / RATE
-                self.turn(min(due, CATCH_UP))
-        except Exception as error:  # the feed then falls silent, and its force fades
-            if not isinstance(error, HapticError):
-                log.exception("The cab stopped.")
-            self.valves, self.problem = np.zeros(6), f"The simulator has stopped. {error}"
+    def _let_go(self) -> None:
+        self.valves = np.zeros(6)
+        self._takeover.release()
 
     def _hands(self, state: State) -> list[Hands] | None:
         """The joysticks', then the gamepad's. None if the valves must close."""
         found = []
         try:
             if self._joysticks:
-                found.append(self._joysticks.exchange(state))
+                found.append(on_joysticks(self._joysticks, state))
             if self._gamepad:
                 found.append(on_gamepad(self._gamepad.read(), self.profile))
         except DeviceError as error:

@@ -1,31 +1,21 @@
 """From the operator's hands to the six valves."""
 
 import math
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hapticd.errors import DeviceError
 from hapticd.excavator.linkage import JOINTS, Floats, specs, sweeps
 from hapticd.excavator.machine import Machine
 from hapticd.excavator.simulator import Excavator, State
-from hapticd.levers.link import FeedLink
 from hapticd.levers.profile import LeverProfile
+from hapticd.levers.seat import Joysticks
 from hapticd.servo.gamepad import Thumbs
 
 TRAVEL = 2  # the joysticks' button for the tracks; the next, if this is the dead man's
-PATIENCE = 0.5  # s with the valves closed, before silent joysticks are a problem
 CATCH = 0.03  # of a lever's throw, within which it takes over its cylinder
 USUAL_MOMENT = 140.5e3 * 9.85  # N m: bucket force by reach, of the machine that profiles suit
-TROUBLES = {
-    None: "The joysticks do not answer. Check the service, and attach them again.",
-    "off": "The joysticks' force is stopped. Attach them again.",
-    "fault": "The joysticks have a fault. Reset it, and attach them again.",
-    "busy": "Another simulator is feeding the joysticks. Stop it.",
-    "join": "The joysticks' feed does not admit this cab. Attach them again.",
-}
 
 
 class Hands(NamedTuple):
@@ -36,8 +26,7 @@ class Hands(NamedTuple):
     tracks: Sequence[float]
 
     def valves(self) -> Floats:
-        band, tracks = self.profile.dead_band, np.asarray(self.tracks, float)
-        tracks = np.sign(tracks) * np.clip((np.abs(tracks) - band) / (1 - band), 0, 1)
+        tracks = map(self.profile.beyond_band, self.tracks)
         return np.array([*self.profile.commands(self.levers or [0.0] * 4), *tracks])
 
 
@@ -55,26 +44,16 @@ def on_gamepad(thumbs: Thumbs, profile: LeverProfile) -> Hands | None:
     return Hands(profile, thumbs.levers, thumbs.triggers) if held else None
 
 
-class Joysticks:
-    def __init__(self, link: FeedLink) -> None:
-        self._link, self._silent_since = link, math.inf
-
-    def exchange(self, state: State) -> Hands | None:
-        """None while the dead-man button is up, or they are silent but not yet given up."""
-        reply = self._link.send_joint_loads(state.loads.tolist(), time=state.time)
-        answer, profile, now = reply.state if reply else None, self._link.profile, time.monotonic()
-        silent = answer in (None, "join")
-        self._silent_since = min(self._silent_since, now) if silent else math.inf
-        if answer == "released" or (silent and now - self._silent_since < PATIENCE):
-            return None
-        if reply is None or answer in TROUBLES:
-            raise DeviceError(TROUBLES[answer])
-        travel = TRAVEL + (profile.dead_man == TRAVEL)
-        left, right = (each >> (travel - 1) & 1 for each in reply.buttons)
-        if not (left or right):
-            return Hands(profile, reply.levers, (0.0, 0.0))
-        x, y = reply.levers[:2] if left else reply.levers[2:]
-        return Hands(profile, None, (y + x, y - x))
+def on_joysticks(joysticks: Joysticks, state: State) -> Hands | None:
+    """Send them the loads. None while the dead-man button is up, or they have yet to answer."""
+    if (reply := joysticks.exchange(state.loads.tolist(), state.time)) is None:
+        return None
+    profile = joysticks.link.profile
+    left, right = (each >> (profile.spare(TRAVEL) - 1) & 1 for each in reply.buttons)
+    if not (left or right):
+        return Hands(profile, reply.levers, (0.0, 0.0))
+    x, y = reply.levers[:2] if left else reply.levers[2:]
+    return Hands(profile, None, (y + x, y - x))
 
 
 class Takeover:

@@ -57,11 +57,18 @@ class LeverProfile(Model):
         """Each joint's speed from -1 to 1, for left x, left y, right x and right y from -1 to 1."""
         speeds = [0.0] * 4
         for lever, (joint, sign) in zip(levers, PATTERNS[self.pattern], strict=True):
-            if abs(lever) > self.dead_band:
-                beyond = (min(abs(lever), 1.0) - self.dead_band) / (1.0 - self.dead_band)
-                speeds[joint] = math.copysign(beyond, sign * lever)
+            speeds[joint] = self.beyond_band(sign * lever)
         swing, boom, stick, bucket = speeds
         return swing, boom, stick, bucket
+
+    def beyond_band(self, lever: float) -> float:
+        """From -1 to 1, and 0 up to the edge of the dead band."""
+        beyond = (min(abs(lever), 1.0) - self.dead_band) / (1.0 - self.dead_band)
+        return math.copysign(beyond, lever) if beyond > 0 else 0.0
+
+    def spare(self, button: int) -> int:
+        """That button; or the next, if it is the dead man's."""
+        return button + (button == self.dead_man)
 
     def enabled(self, buttons: Sequence[int]) -> bool:
         """Whether the dead-man button is held, if there is one."""
@@ -71,6 +78,11 @@ class LeverProfile(Model):
         """The joints' loads as they push the four levers, from -1 to 1."""
         pattern = PATTERNS[self.pattern]
         return [sign * math.tanh(loads[joint] / scales[joint]) for joint, sign in pattern]
+
+    def loads(self, pushes: Sequence[float]) -> list[float]:
+        """The joints' loads that are felt on the four levers as the tanh of `pushes`."""
+        pushed = sorted(zip(PATTERNS[self.pattern], pushes, strict=True))
+        return [sign * push * self.joint_scales[joint] for (joint, sign), push in pushed]
 
     def effect(self, device: Profile) -> Lever:
         """The force law for one stick."""

@@ -8,6 +8,7 @@ from hapticd.meshes.obj import read_obj
 from hapticd.meshes.ply import read_ply
 from hapticd.meshes.soup import Soup, reading
 from hapticd.meshes.stl import read_stl
+from hapticd.meshes.x3d import read_x3d
 
 READERS = {
     ".stl": read_stl,
@@ -15,6 +16,7 @@ READERS = {
     ".ply": read_ply,
     ".gltf": read_gltf,
     ".glb": read_gltf,
+    ".x3d": read_x3d,
 }
 
 

@@ -22,6 +22,7 @@ Kind = Literal[
     "loadcell",
     "lever",
     "machine",
+    "vehicle",
     "experiment",
 ]
 
@@ -103,4 +104,4 @@ def place(kind: Kind, name: str) -> Path:
 
 
 def _suffix(kind: Kind) -> str:
-    return {"recording": ".hrec", "mesh": ".*"}.get(kind, ".toml")
+    return {"recording": ".hrec", "mesh": ".*", "vehicle": ".x3d"}.get(kind, ".toml")

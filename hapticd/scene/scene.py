@@ -25,7 +25,7 @@ from hapticd.scene.tool import Probe
 BASE_HEIGHT = -0.02  # m, where a bare texture or soil is laid
 TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
 SHAPES = ("plane", "sphere", "box", "cylinder", "mesh", "heightmap", "sandbox")
-MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb")
+MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb", ".x3d")
 MAX_OBJECTS = 256
 Part = Literal["object", "effect", "probe"]
 

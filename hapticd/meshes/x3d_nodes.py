@@ -1,0 +1,78 @@
+"""What single X3D nodes mean: their numbers, a Transform's matrix, and geometry."""
+
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from hapticd.errors import InputError
+from hapticd.meshes.polygons import triangulated
+from hapticd.meshes.primitives import PRIMITIVES, Corners
+
+Floats = NDArray[np.float64]
+
+Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])  # y becomes z
+FACETED = ("IndexedFaceSet", "IndexedTriangleSet", "TriangleSet")
+SOLIDS = ("Box", "Cylinder", "Cone", "Sphere")
+LARGEST = 1e12
+
+
+def numbers(node: Element, field: str, *default: float) -> Floats:
+    """As many as the default has; any number if there is none."""
+    if (text := node.get(field)) is None:
+        return np.array(default, float)
+    try:
+        found = np.array(text.replace(",", " ").split(), float)
+    except ValueError:
+        found = np.array([np.nan])
+    if not (np.abs(found) < LARGEST).all() or (default and len(found) != len(default)):
+        raise InputError(
+            f"{node.tag}'s `{field}` is {text!r:.60}. Give {len(default) or 'only'} finite "
+            "number(s), with points for decimals and spaces between."
+        )
+    return found
+
+
+def transform(node: Element) -> Floats:
+    centre, stretch = numbers(node, "center", 0, 0, 0), _rotation(node, "scaleOrientation")
+    linear = _rotation(node, "rotation") @ (stretch * numbers(node, "scale", 1, 1, 1)) @ stretch.T
+    matrix = np.eye(4)
+    matrix[:3, :3] = linear
+    matrix[:3, 3] = numbers(node, "translation", 0, 0, 0) + centre - linear @ centre
+    return matrix
+
+
+def _rotation(node: Element, field: str) -> Floats:
+    turn = numbers(node, field, 0, 0, 1, 0)
+    return Rotation.from_rotvec(turn[:3] * turn[3] / (np.linalg.norm(turn[:3]) or 1)).as_matrix()
+
+
+def solid(node: Element) -> tuple[Corners, Floats]:
+    """One of `PRIMITIVES`, and the matrix that makes it this one."""
+    if node.tag == "Box":
+        x, y, z = numbers(node, "size", 2, 2, 2) / 2
+    else:
+        x = z = numbers(node, "bottomRadius" if node.tag == "Cone" else "radius", 1)[0]
+        y = x if node.tag == "Sphere" else numbers(node, "height", 2)[0] / 2
+    if min(x, y, z) <= 0:
+        raise InputError(f"a {node.tag} has a size that is not above 0. Correct it.")
+    return PRIMITIVES[node.tag.lower()], np.diag([x, y, z, 1]) @ Y_UP.T
+
+
+def faceted(node: Element, coordinates: Element | None) -> Corners:
+    points = np.empty(0) if coordinates is None else numbers(coordinates, "point")
+    if len(points) % 3:
+        raise InputError(f"`point` has {len(points):,} numbers. Give three for each point.")
+    if node.tag == "IndexedFaceSet":
+        indices = np.append(numbers(node, "coordIndex"), -1)
+        sides = np.diff(np.flatnonzero(indices == -1), prepend=-1) - 1
+        indices = indices[indices != -1]
+    else:
+        whole = node.tag == "TriangleSet"
+        indices = np.arange(len(points) / 3) if whole else numbers(node, "index")
+        if len(indices) % 3:
+            raise InputError(f"a {node.tag} has {len(indices):,} corners. Give three for each.")
+        sides = np.full(len(indices) // 3, 3)
+    corners = np.asarray(triangulated(points.reshape(-1, 3), indices, sides), float)
+    return corners[:, ::-1] if node.get("ccw", "").lower() == "false" else corners

@@ -1,0 +1,92 @@
+"""The driver's seat: the rover in real time, and whatever drives it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hapticd.errors import DeviceError
+from hapticd.levers.profile import LeverProfile
+from hapticd.levers.seat import Seat
+from hapticd.rover.autopilot import Autopilot
+from hapticd.rover.simulator import GRAVITY, RATE, Rover, State, check_commands
+
+BRAKE = 2  # the button; the next, if this is the dead man's
+TRAIL = 0.004  # of its reach: with the vehicle's weight, a steering load that is felt as 76 %
+JOLT = 1.0  # m/s², a bump that is felt as much
+
+
+class Commands(NamedTuple):
+    throttle: float = 0.0  # -1 to 1, forwards
+    steer: float = 0.0  # -1 to 1, to the left
+    brake: float = 0.0
+
+
+STOP = Commands(brake=1.0)
+
+
+class Driver(Seat):
+    """Inputs add together. `profile` is the gamepad's, and the one to open a feed with."""
+
+    rate = RATE
+
+    def __init__(self, rover: Rover, *, profile: LeverProfile | None = None) -> None:
+        super().__init__()
+        self.rover, self.profile = rover, profile or LeverProfile()
+        self.commands = self._keys = Commands()  # as they were last given
+        self._script: Autopilot | None = None
+
+    def keys(self, throttle: float, steer: float, brake: float) -> None:
+        """W and S are a throttle of 1 and -1, A and D a steer of 1 and -1, and 0 is the brake."""
+        check_commands(throttle, steer, brake)
+        self._keys = Commands(throttle, steer, brake)
+
+    def turn(self, steps: int) -> None:
+        with self._lock:
+            hands = self._hands()
+            self._script = (self._script or Autopilot(self.rover)) if self.autopilot else None
+            if self.paused or hands is None:
+                self.commands = STOP
+            elif self._script:
+                self.commands = Commands(*self._script.commands())
+            else:
+                sums = map(sum, zip(self._keys, *hands, strict=True))
+                self.commands = Commands(*(min(max(each, -1), 1) for each in sums))
+            self.rover.step(*self.commands, 0 if self.paused else steps / RATE)
+
+    def _let_go(self) -> None:
+        self.commands = Commands()
+
+    def _hands(self) -> list[Commands] | None:
+        """The joysticks', then the gamepad's. None if the wheels must stop."""
+        found = []
+        try:
+            if self._joysticks:
+                profile, state = self._joysticks.link.profile, self.rover.state()
+                reply = self._joysticks.exchange(self._loads(state, profile), state.time)
+                found.append(_asked(profile, reply.levers, reply.buttons) if reply else None)
+            if self._gamepad:
+                thumbs = self._gamepad.read()
+                pedals = abs(thumbs.triggers[1]) - abs(thumbs.triggers[0])
+                asked = _asked(self.profile, thumbs.levers, [thumbs.buttons], pedals)
+                found.append(asked if self.profile.enabled([thumbs.buttons]) else None)
+        except DeviceError as error:
+            self.problem, self.released = str(error), False
+            return None
+        self.problem, self.released = None, None in found
+        return None if self.released else [each for each in found if each]
+
+    def _loads(self, state: State, profile: LeverProfile) -> list[float]:
+        """A lever feels only what opposes it, so a bump of either sign opposes the travel."""
+        vehicle = self.rover.vehicle
+        right = -state.steering_load / (vehicle.mass * GRAVITY * TRAIL * vehicle.reach)
+        forward = -math.copysign(state.bumps / JOLT, self.commands.throttle)
+        return profile.loads([right, forward] * 2)
+
+
+def _asked(
+    profile: LeverProfile, levers: Sequence[float], buttons: Sequence[int], pedals: float = 0.0
+) -> Commands:
+    """Either stick drives and steers."""
+    left_x, left_y, right_x, right_y, pedal = map(profile.beyond_band, (*levers, pedals))
+    brake = any(each >> (profile.spare(BRAKE) - 1) & 1 for each in buttons)
+    return Commands(left_y + right_y + pedal, -left_x - right_x, brake)

@@ -19,6 +19,7 @@ from hapticd.cli import (
     service,
     soil,
     table,
+    terrain,
     texture,
     training,
 )
@@ -74,6 +75,7 @@ for _command in (
         sample.sample,
         texture.texture,
         soil.soil,
+        terrain.terrain,
         excavator.excavator,
         experiment.experiment,
         bench.bench,

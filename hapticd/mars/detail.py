@@ -43,11 +43,17 @@ class Detail:
             coarse = self.grid(across, up, level + 1)
         odd_x, odd_y = (columns & 1)[:, None], (rows & 1)[:, None]
         z = _cubic(_cubic(coarse.T, x, odd_x).T, y, odd_y)
-        z += (odd_y | odd_x.T) * self._sizes[level] * _noise(self._keys[level], columns, rows)
+        noise = (odd_y | odd_x.T) * _noise(self._keys[level], columns, rows)
+        size = float(self._sizes[level])
         if self._talus is None:
-            return z
-        rise = self._talus * PITCH * 2**level
-        return _settled(z, coarse, (x, x + (columns & 1)), (y, y + (rows & 1)), rise)
+            return z + size * noise
+        rise = self._talus * PITCH * 2**level  # m, the most between neighbours
+        flat, steepest = _bilinear(coarse, (x, x + (columns & 1)), (y, y + (rows & 1)))
+        left = (rise - steepest).clip(0)
+        # Steep ground is smoothed, as scree is, so the limit seldom cuts and leaves few facets.
+        z += min(size / rise, 0.25) * left * noise
+        # A point may take half of the rise that is left, since its neighbour may take the rest.
+        return z.clip(flat - left / 2, flat + left / 2)
 
     def _patch(self, columns: tuple[int, ...], rows: tuple[int, ...], level: int) -> Floats:
         return self.grid(np.array(columns), np.array(rows), level)
@@ -76,24 +82,17 @@ def _noise(key: np.uint64, columns: Indices, rows: Indices) -> Floats:
     return total * (math.sqrt(3) / 65536)
 
 
-def _settled(
-    z: Floats, coarse: Floats, x: tuple[Indices, Indices], y: tuple[Indices, Indices], rise: float
-) -> Floats:
-    """`z`, moved so that no two neighbours differ by over `rise`. `x` and `y` give its parents.
-
-    Bilinear ground is no steeper than its parents. Each point may leave it by half of the rise
-    that is left, since its neighbour may take the other half.
-    """
+def _bilinear(
+    coarse: Floats, x: tuple[Indices, Indices], y: tuple[Indices, Indices]
+) -> tuple[Floats, Floats]:
+    """The mean of each point's parents, and a bound on how it differs from its neighbours'."""
     steepest = np.zeros_like(coarse)
     for heights, steps in ((coarse, steepest), (coarse.T, steepest.T)):
         step = np.abs(np.diff(heights, axis=0))
         steps[1:-1] = np.maximum(steps[1:-1], np.maximum(step[:-1], step[1:]))
     steepest = np.maximum(steepest[:, x[0]], steepest[:, x[1]])
-    slack = (rise - np.maximum(steepest[y[0]], steepest[y[1]]) / 2).clip(0) / 2
     flat = (coarse[:, x[0]] + coarse[:, x[1]]) / 2
-    flat = (flat[y[0]] + flat[y[1]]) / 2
-    settled: Floats = z.clip(flat - slack, flat + slack)
-    return settled
+    return (flat[y[0]] + flat[y[1]]) / 2, np.maximum(steepest[y[0]], steepest[y[1]]) / 2
 
 
 @lru_cache(16)

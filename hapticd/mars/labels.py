@@ -43,7 +43,7 @@ class Label:
 
 
 class _Keys:
-    def __init__(self, path: Path, keys: Any, name: str) -> None:
+    def __init__(self, path: str, keys: Any, name: str) -> None:
         if not isinstance(keys, Mapping):
             raise InputError(f"{path} has no {name} object. Use the tile's own MEGDR label.")
         self.path, self.keys = path, {key.upper(): value for key, value in keys.items()}
@@ -68,7 +68,12 @@ class _Keys:
 
 
 def read_label(path: Path) -> Label:
-    top = _Keys(path, _parse(path), "top")
+    return parse_label(read_text(path, MAX_BYTES, "a label"), str(path))
+
+
+def parse_label(text: str, path: str) -> Label:
+    """`path` is where it came from, for messages."""
+    top = _Keys(path, _parse(text, path), "top")
     image, projection = top.part("IMAGE"), top.part("IMAGE_MAP_PROJECTION")
     if top.word("TARGET_NAME", "MARS") != "MARS":
         raise top.wrong("TARGET_NAME", "not Mars")
@@ -121,14 +126,16 @@ def _pointer(top: _Keys) -> tuple[str, int]:
     raise top.wrong("^IMAGE", "and must name the image's file")
 
 
-def _parse(path: Path) -> Any:
-    text = re.sub(r"[ \t]+\n", "\n", read_text(path, MAX_BYTES, "a label"))
-    end = re.search(r"(?im)^[ \t]*END$", text.rstrip("\0\x1a \t"))
+def _parse(text: str, path: str) -> Any:
+    text = "\n".join(line.rstrip() for line in text.splitlines())  # records are often padded
+    text = text.rstrip("\0\x1a \n")
     if "PDS_VERSION_ID" not in text.upper():
         raise InputError(f"{path} is not a PDS3 label. Use the .lbl file that came with the tile.")
-    if not end:
-        raise InputError(f"{path} has no END line, so it is truncated. Download it again.")
-    if end.end() > MAX_CHARACTERS:
+    # A line of a description may be the word END, too.
+    ends = [end.end() for end in re.finditer(r"(?im)^[ \t]*END$", text)]
+    if not ends or text.count('"', 0, ends[-1]) % 2:
+        raise InputError(f"{path} is truncated, or lacks a closing quote. Download it again.")
+    if ends[-1] > MAX_CHARACTERS:
         raise InputError(f"{path} is over {MAX_CHARACTERS} characters. Is it a MEGDR label?")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about its optional packages
@@ -137,7 +144,7 @@ def _parse(path: Path) -> Any:
         try:
             # Its default, forgiving parser can loop for ever on a damaged label.
             parser = pvl.parser.PVLParser(pvl.grammar.OmniGrammar(), pvl.decoder.OmniDecoder())
-            return parser.parse(text[: end.end()])
+            return parser.parse(text[: ends[-1]])
         except Exception as error:  # it raises many kinds
             line = f" at line {error.lineno}" if hasattr(error, "lineno") else ""
             raise InputError(f"{path} is not valid PDS3{line}. Download it again.") from None

@@ -18,8 +18,8 @@ MAX_BYTES = 64 << 20
 MAX_DEPTH = 100
 MAX_NODES = 20_000  # with each USE written out
 MAX_TRIANGLES = 2_000_000  # likewise
-GROUPS = ("Scene", "Transform", "Group", "StaticGroup", "Collision", "Anchor", "Billboard")
-GROUPS += ("CADAssembly", "CADLayer", "CADFace", "MetadataSet")
+GROUPS = {"Scene", "Transform", "Group", "StaticGroup", "Collision", "Anchor", "Billboard"}
+GROUPS |= {"CADAssembly", "CADLayer", "CADFace", "MetadataSet"}
 REFUSED = ("Inline", "ProtoInstance", "CADPart", "HAnimHumanoid")
 UNSEEN = ("Appearance", "IndexedLineSet", "LineSet", "PointSet")  # in a Shape, with no surface
 
@@ -49,10 +49,9 @@ def read_x3d(path: Path) -> Soup:
 
 
 def read_objects(path: Path) -> list[Object]:
-    with reading(path):
-        with path.open("rb") as file:
-            if file.read(5).startswith((b"#VRML", b"#X3D", b"\x1f\x8b")):
-                raise InputError("it is VRML, or compressed. Export it as plain X3D, in XML.")
+    with reading(path), path.open("rb") as file:
+        if file.read(5).startswith((b"#VRML", b"#X3D", b"\x1f\x8b")):
+            raise InputError("it is VRML, or compressed. Export it as plain X3D, in XML.")
     root = read_xml(path, MAX_BYTES)
     with reading(path):
         for node in root.iter():

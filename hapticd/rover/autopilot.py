@@ -1,10 +1,9 @@
-"""The scripted driver: eastwards in long bends, turning aside from slopes that it cannot climb."""
+"""The scripted driver: onwards in long bends, turning aside from slopes that it cannot climb."""
 
 import math
 
-from hapticd.rover.simulator import Rover
+from hapticd.rover.simulator import State
 
-PERIOD = 0.1  # s between its decisions, in virtual time
 CRUISE = 0.7  # of the top speed
 BEND, SWING = 120.0, 0.6  # m, the wavelength of its course; and rad to each side
 PATIENCE, BACKING = 3.0, 4.0  # s without headway before it backs up, and s of that
@@ -12,19 +11,13 @@ DETOUR, FORGETTING = 1.0, 25.0  # rad that it then turns aside, and m in which t
 
 
 class Autopilot:
-    def __init__(self, rover: Rover) -> None:
-        self._rover, self.recoveries = rover, 0
-        state = rover.state()
+    def __init__(self, state: State) -> None:
         self._course, self._start = state.heading, state.distance
         self._moving_at, self._backing_until = state.time, -math.inf
         self._detour, self._stuck_at = 0.0, state.distance
 
-    def commands(self) -> tuple[float, float, float]:
+    def commands(self, state: State) -> tuple[float, float, float]:
         """The throttle, the steering and the brake."""
-        if self._rover.state().flipped:
-            self._rover.recover()
-            self.recoveries += 1
-        state = self._rover.state()
         detour = self._detour * math.exp((self._stuck_at - state.distance) / FORGETTING)
         if state.speed > 0.15 or state.time < self._backing_until:
             self._moving_at = state.time

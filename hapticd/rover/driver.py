@@ -11,8 +11,8 @@ from hapticd.rover.autopilot import Autopilot
 from hapticd.rover.simulator import GRAVITY, RATE, Rover, State, check_commands
 
 BRAKE = 2  # the button; the next, if this is the dead man's
-TRAIL = 0.004  # of its reach: with the vehicle's weight, a steering load that is felt as 76 %
-JOLT = 1.0  # m/s², a bump that is felt as much
+TRAIL = 0.03  # of its reach: with the vehicle's weight, a steering load that is felt as 76 %
+JOLT = 0.7  # m/s², a bump that is felt as much
 
 
 class Commands(NamedTuple):
@@ -33,6 +33,7 @@ class Driver(Seat):
         super().__init__()
         self.rover, self.profile = rover, profile or LeverProfile()
         self.commands = self._keys = Commands()  # as they were last given
+        self.recoveries = 0
         self._script: Autopilot | None = None
 
     def keys(self, throttle: float, steer: float, brake: float) -> None:
@@ -40,14 +41,23 @@ class Driver(Seat):
         check_commands(throttle, steer, brake)
         self._keys = Commands(throttle, steer, brake)
 
+    def recover(self) -> None:
+        """Stand the rover up, and count it. The scripted driver does so by itself."""
+        self.rover.recover()
+        self.recoveries += 1
+
     def turn(self, steps: int) -> None:
         with self._lock:
             hands = self._hands()
-            self._script = (self._script or Autopilot(self.rover)) if self.autopilot else None
+            self._script = (
+                (self._script or Autopilot(self.rover.state())) if self.autopilot else None
+            )
             if self.paused or hands is None:
                 self.commands = STOP
             elif self._script:
-                self.commands = Commands(*self._script.commands())
+                if self.rover.state().flipped:
+                    self.recover()
+                self.commands = Commands(*self._script.commands(self.rover.state()))
             else:
                 sums = map(sum, zip(self._keys, *hands, strict=True))
                 self.commands = Commands(*(min(max(each, -1), 1) for each in sums))

@@ -101,7 +101,7 @@ class Rover:
     def recover(self) -> None:
         """Stand it on its wheels, where it is and as it faces."""
         state = self._state
-        self.place(*state.position[:2], state.heading)
+        self.place(state.position[0], state.position[1], state.heading)
 
     def place(self, x: float, y: float, heading: float = 0.0, height: float = 0.0) -> None:
         """At rest, and `height` metres clear of the ground, whose slope it takes."""
@@ -113,7 +113,8 @@ class Rover:
         slope = np.linalg.lstsq(np.column_stack([east, north, np.ones_like(east)]), under)[0]
         ahead = yaw.apply([1.0, 0, 0])
         ahead[2] = slope[:2] @ ahead[:2]
-        turn = Rotation.align_vectors([[*-slope[:2], 1], ahead], np.eye(3)[[2, 0]], [np.inf, 1])[0]
+        axes = np.array([[*-slope[:2], 1], ahead])
+        turn = Rotation.align_vectors(axes, np.eye(3)[[2, 0]], [np.inf, 1])[0]
         east, north, up = turn.apply(self.vehicle.outline).T
         z = (self.land.heights(x + east, y + north) - up).max() + height + 0.002
         with self._lock:

@@ -67,11 +67,11 @@ class Vehicle:
         self._corners = {
             geom: corners_of(model, geom).reshape(-1, 3) @ poses[geom, :3, :3].T
             + poses[geom, :3, 3]
-            for geom in solid
+            for geom in solid.tolist()
         }
         self.outline: Floats = np.vstack([np.zeros(3), *self._corners.values()])
         self.reach = float(np.linalg.norm(self.outline, axis=1).max())
-        self._hinges = np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE)
+        self._hinges = np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE).tolist()
         turning = [j for j in self._hinges if not model.jnt_limited[j]]
         self._axles = [j for j in turning if abs(data.xaxis[j, 1]) > 0.7]
 
@@ -161,4 +161,4 @@ def _set_options(spec: mujoco.MjSpec, gravity: float, period: float) -> None:
     option.gravity, option.timestep = (0, 0, -gravity), period
     option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # Friction is then the same in every direction, and a wheel that grips hardly creeps.
-    option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 50
+    option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10

@@ -1,0 +1,176 @@
+"""`rover drive` and `rover touch`."""
+
+import math
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hapticd.cli import common, feed, service, terrain
+from hapticd.errors import HapticError
+
+if TYPE_CHECKING:
+    from hapticd.rover.driver import Driver
+
+LOOK = 0.1  # s between looks at the rover, and between the script's decisions in virtual time
+LONGEST = 86_400  # s
+
+
+@click.group()
+def rover() -> None:
+    """Drive a simulated rover on Mars, and touch the ground."""
+
+
+@rover.command()
+@click.option("--vehicle", default="rover", show_default=True, help="A name; or X3D, MJCF or URDF.")
+@terrain.landscape_options
+@click.option(
+    "--seconds", type=click.FloatRange(0, LONGEST), help="[default: 60; by hand, until Ctrl-C]"
+)
+@service.devices("none")
+@common.connect
+@click.option("--gamepad", metavar="NAME", help="As `hapticd devices` lists it; sdl is the first.")
+@click.option("--profile", metavar="NAME", help="A lever profile, for its dead band and strength.")
+@click.option("--scripted", is_flag=True, help="With a joystick, feel the scripted drive.")
+@click.option("--plot", type=common.FILE, help="Draw the track, speed and loads in this file.")
+@common.overwrite
+@common.as_json
+def drive(
+    vehicle: str,
+    seconds: float | None,
+    device: tuple[str, ...],
+    connect: str | None,
+    gamepad: str | None,
+    profile: str | None,
+    scripted: bool,
+    plot: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    **landscape: Any,
+) -> None:
+    """Scripted and as fast as it can be computed; or, with controls, by hand in real time."""
+    if seconds != seconds:
+        raise click.BadParameter("it is not a number", param_hint="--seconds")
+    from hapticd.levers.profile import LeverProfile
+    from hapticd.rover import Rover
+    from hapticd.rover.driver import Driver
+
+    if plot:
+        from hapticd.reports import check_picture, save_picture
+        from hapticd.reports.rover import Track
+
+        check_picture(plot, overwrite)
+    live, levers = bool(device or connect or gamepad), LeverProfile.load(profile or "iso")
+    driver = Driver(Rover(vehicle, terrain.landscape(**landscape)), profile=levers)
+    driver.autopilot, track = scripted or not live, Track() if plot else None
+    with ExitStack() as opened:
+        if device or connect:
+            client = opened.enter_context(feed.served(device, connect, None))
+            link = opened.enter_context(client.feed(levers))
+        if live:
+            driver.paused = True  # until every control is there
+            opened.enter_context(driver).use_gamepad(gamepad)
+            driver.attach(link if device or connect else None)
+            driver.paused = False
+            click.echo("Drive. Button 2 brakes, and Ctrl-C ends the run.", err=True)
+        began = time.perf_counter()
+        _run(driver, live, (LONGEST if live else 60) if seconds is None else seconds, track)
+        wall, problem = time.perf_counter() - began, driver.problem
+    if plot and track:
+        save_picture(track.figure(Path(vehicle).stem, driver.rover.land), plot, overwrite)
+    if driver.lost_seconds:
+        common.warn(f"The simulator fell {driver.lost_seconds:.2f} s behind real time.")
+    _report(driver, wall, as_json)
+    if problem:
+        raise HapticError(problem)
+
+
+def _run(driver: "Driver", live: bool, seconds: float, track: Any) -> None:
+    """Until the time is up, Ctrl-C, or a problem."""
+    ending = [KeyboardInterrupt] if live else []
+    with suppress(*ending), common.progress_bars() as progress:
+        while True:
+            state = driver.rover.state()
+            if track:
+                track.add(state)
+            steps = round(driver.rate * min(seconds - state.time, LOOK))
+            if steps <= 0 or driver.problem:
+                return
+            if not live:
+                driver.turn(steps)
+                progress("Driving", state.time / seconds)
+                continue
+            if state.flipped and not driver.autopilot:  # a terminal has no key for it
+                driver.recover()
+            time.sleep(steps / driver.rate)
+            gauge = f"{state.speed:.1f} m/s, {state.distance:.0f} m, tilt {state.tilt_deg:.0f}°"
+            progress(gauge + "; hold the dead-man button" * driver.released, None)
+
+
+def _report(driver: "Driver", wall: float, as_json: bool) -> None:
+    state, land = driver.rover.state(), driver.rover.land
+    x, y, z = state.position
+    result = {
+        "simulated": True,
+        "scripted": driver.autopilot,
+        "distance": state.distance,
+        "simulated_seconds": state.time,
+        "wall_seconds": wall,
+        "lost_seconds": driver.lost_seconds,
+        "position": state.position,
+        "heading_deg": math.degrees(state.heading),
+        "recoveries": driver.recoveries,
+        "generated_terrain": land.generated,
+        "terrain": land.description,
+    }
+    lines = [
+        land.description,
+        f"Drove {state.distance:.1f} m in {state.time:.1f} s, simulated in {wall:.1f} s.",
+        f"It stands {x:.1f} m east and {y:.1f} m north of the site, at a height of {z:.1f} m.",
+    ]
+    if driver.recoveries:
+        lines.append(f"It flipped, and was stood up again, {driver.recoveries} time(s).")
+    common.emit(result, "\n".join(lines), as_json)
+
+
+@rover.command()
+@click.option("--out", type=common.FILE, required=True, help="The scene, for `hapticd run`.")
+@click.option("--soil", metavar="NAME", help="A tray of it, such as mars-crusty; not the terrain.")
+@click.option(
+    "--position",
+    type=(float, float),
+    default=(0.0, 0.0),
+    metavar="X Y",
+    help="m east and north of the site, as `drive` ends.  [default: 0 0]",
+)
+@terrain.landscape_options
+@common.overwrite
+@common.as_json
+def touch(
+    out: Path,
+    soil: str | None,
+    position: tuple[float, float],
+    overwrite: bool,
+    as_json: bool,
+    **landscape: Any,
+) -> None:
+    """Write a scene of the ground where the rover stands, to stroke; or of its soil, to plow."""
+    from hapticd.files import check_target
+    from hapticd.rover import Rover
+    from hapticd.rover.touch import CELLS, SCALE, ground_scene, soil_scene
+
+    check_target(out, overwrite)
+    standing = Rover(landscape=terrain.landscape(**landscape))
+    standing.place(*position)
+    land, heights = standing.land, None if soil else out.with_name(f"{out.stem}-heights.npy")
+    if soil:
+        scene, text = soil_scene(standing, soil), f"A tray of {soil}, under the gravity of Mars."
+    else:
+        scene = ground_scene(standing, heights, overwrite=overwrite)
+        text = f"{land.description}\nA square of {CELLS * land.pitch:.1f} m, at 1:{1 / SCALE:.0f}."
+    scene.save(out, overwrite=overwrite)
+    result = {"scene": str(out), "heights": heights and str(heights), "scale": 1 if soil else SCALE}
+    result |= {"generated_terrain": land.generated, "terrain": land.description}
+    common.emit(result, f"{text}\nFeel it with: hapticd run {out}", as_json)

@@ -30,4 +30,4 @@ def test_both_scenes_load_through_a_service(server):
     with hapticd.connect(port=server.port, lease=5) as client:
         for scene, shape in (ground_scene(rover), "heightmap"), (soil_scene(rover), "sandbox"):
             client.load(scene)
-            assert client.scene().objects[0].shape == shape
+            assert client.scene.objects[0].shape == shape

@@ -85,13 +85,13 @@ class _Walk:
     def _visit(
         self, given: Element, matrix: Floats, owner: Object, depth: int, copied: bool
     ) -> None:
-        self._nodes += 1
         if depth > MAX_DEPTH:
             raise InputError(f"it is nested over {MAX_DEPTH} deep, or a node USEs itself.")
         if self._nodes > MAX_NODES:
             raise InputError(f"with each USE it has over {MAX_NODES:,} nodes. Simplify it.")
         try:
             node = self._used(given)
+            self._nodes += len(node)
             copied |= node is not given  # a copy's names would be those of its original
             if node.tag == "Transform":
                 matrix, name = matrix @ nodes.transform(node), plain_name(node.get("DEF", ""))

@@ -24,7 +24,7 @@ class Track:
 
     def figure(self, vehicle: str, land: Land) -> Figure:
         time, x, y, *series = np.array(self._values).reshape(-1, 3 + len(LABELS)).T
-        figure = Figure(figsize=(12, 6), layout="constrained")
+        figure = Figure(figsize=(14, 6), layout="constrained")
         title = f"{vehicle} (simulated). {land.description}"
         figure.suptitle(title, parse_math=False, wrap=True)
         axes = figure.subplot_mosaic([["map", label] for label in LABELS])

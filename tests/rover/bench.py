@@ -1,11 +1,12 @@
 """A long scripted drive: its speed, its memory, and the bumps when the height field moves.
 
-python tests/rover/bench.py [KILOMETRES] [SEED]
+python tests/rover/bench.py [KILOMETRES] [SEED]    (on Linux)
 """
 
-import resource
+import mmap
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -26,11 +27,9 @@ def main(kilometres=5.0, seed=0):
             squares[int(moved)] += rover.state().bumps ** 2
             counts[int(moved)] += 1
             moved = rover.data.mocap_pos.tolist() != before
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        memory = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
         away = np.hypot(*state.position[:2])
-        print(
-            f"{mark:5.0f} m in {state.time:5.0f} s, {away:5.0f} m away; peak memory {peak:.1f} MiB"
-        )
+        print(f"{mark:5.0f} m in {state.time:5.0f} s, {away:5.0f} m away; {memory:.1f} MiB")
     wall, used = time.perf_counter() - began, time.process_time() - used
     print(f"{state.time / wall:.1f} times real time; {state.time / used:.1f} by processor time")
     usual, at_move = np.sqrt(squares / counts)

@@ -1,4 +1,4 @@
-"""One four-wheeled cart of 28 kg, in each format. Its wheelbase is 1 m, and its wheels' radius 0.2."""
+"""One cart of 28 kg, in each format. Its wheelbase is 1 m, and its wheels' radius 0.2 m."""
 
 import numpy as np
 

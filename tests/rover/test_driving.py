@@ -149,6 +149,21 @@ def test_keys_accelerate_and_reverse_and_a_pause_stops_time():
             driver.keys(bad, 0, 0)
 
 
+def test_the_script_stands_it_up_and_backs_away_from_a_wall(monkeypatch):
+    monkeypatch.setattr(
+        Land, "grid", lambda _, columns, rows: 2.0 * (columns > 16) + 0 * rows[:, None]
+    )
+    driver = Driver(rover := Rover())
+    rover.data.qpos[2:7] = [2, 0, 0.5**0.5, -(0.5**0.5), 0]  # on its back, facing east
+    rover.step(0, 0, 0, 0.1)
+    driver.autopilot = True
+    for _ in range(75):
+        driver.turn(20)
+    assert (
+        driver.recoveries == 1 and rover.state().speed < -0.4 and abs(rover.state().heading) > 0.3
+    )
+
+
 def command(words):
     result = CliRunner().invoke(main, ["rover", *words.split(), "--json"])
     assert result.exit_code == 0, result.output

@@ -6,13 +6,13 @@ from tests.rigs import until
 
 
 def test_a_joystick_drives_the_rover_and_feels_the_steering_and_the_bumps(serve):
-    rover = Rover()
+    driver = Driver(rover := Rover())
+    driver.paused = True
     with (
         hapticd.connect(port=serve(pair=("sim-joystick",)).port, lease=5) as client,
-        Driver(rover) as driver,
         client.feed(driver.profile) as link,
+        driver,
     ):
-        driver.paused = True
         driver.attach(link)
         client.steer((-0.035, 0.035))
         until(lambda: client.status().position[1] > 0.032)
@@ -22,7 +22,6 @@ def test_a_joystick_drives_the_rover_and_feels_the_steering_and_the_bumps(serve)
         until(lambda: client.status().force[1] < 2 * y < 0)
         client.emergency_stop()
         until(lambda: "fault" in (driver.problem or "") and abs(rover.state().speed) < 0.1)
-        driver.attach(None)
 
 
 def test_both_scenes_load_through_a_service(server):

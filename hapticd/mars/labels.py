@@ -60,7 +60,7 @@ class _Keys:
         return re.sub(r"[\s_]+", "_", str(self.keys.get(key, default)).strip().upper())
 
     def number(self, key: str, low: float, high: float, default: float | None = None) -> float:
-        value = self.keys.get(key, default)
+        value: Any = self.keys.get(key, default)
         value = getattr(value, "value", value)  # without its <UNIT>
         if type(value) not in (int, float) or not low <= value <= high:
             raise self.wrong(key, f"and must be a number from {low:g} to {high:g}")
@@ -129,6 +129,7 @@ def _pointer(top: _Keys) -> tuple[str, int]:
 def _parse(text: str, path: str) -> Any:
     text = "\n".join(line.rstrip() for line in text.splitlines())  # records are often padded
     text = text.rstrip("\0\x1a \n")
+    text = re.sub(r"[^\t\n -~]", "?", text)  # PDS3 is ASCII, but an edited remark may not be
     if "PDS_VERSION_ID" not in text.upper():
         raise InputError(f"{path} is not a PDS3 label. Use the .lbl file that came with the tile.")
     # A line of a description may be the word END, too.

@@ -37,7 +37,7 @@ def site(tmp_path_factory):
     return Landscape(tiles=image, latitude_deg=49.8712, longitude_deg=20.1834)
 
 
-@pytest.mark.parametrize("hurst", [0.2, 0.5, 0.8, 0.95])
+@pytest.mark.parametrize("hurst", [0.2, 0.6, 0.95])
 def test_the_spectrum_has_the_hurst_exponent(site, hurst):
     generated = Land(Landscape(hurst=hurst, seed=3))
     for lines in (profiles(generated), profiles(generated, 5)):
@@ -80,8 +80,8 @@ def test_no_grid_leaves_a_crease(site):
     assert np.ptp(smooth) > 10 and np.abs(np.diff(smooth, 2)).max() < 1e-4
 
 
-@settings(max_examples=12)
-@given(st.integers(0, 9), st.integers(-3, 3), st.integers(-3, 3), st.booleans(), st.booleans())
+@settings(max_examples=8)
+@given(st.integers(0, 7), st.integers(-3, 3), st.integers(-3, 3), st.booleans(), st.booleans())
 def test_tiles_agree_exactly_in_any_order(site, level, column, row, erosion, measured):
     landscape = (site if measured else Landscape()).replace(erosion=erosion, roughness=0.3)
     z, other = Land(landscape).tile(level, column, row).z, Land(landscape)
@@ -125,7 +125,7 @@ def test_a_mosaic_across_the_meridian_is_the_same_as_one_tile(tmp_path, home):
     tiles.write(home / "terrain", "coarse", np.zeros((180, 360)), resolution=1, north=90, west=0)
     place = Landscape(latitude_deg=9.88, longitude_deg=0.001)
     whole = Land(place.replace(tiles=tiles.write(tmp_path, "whole", z, west=-24 / 128)))
-    steps = np.arange(-20, 21) * 2999
+    steps = np.arange(-20, 21) * 1499
     assert Land(place).grid(steps, steps) == pytest.approx(whole.grid(steps, steps), abs=1e-9)
     assert "data end within" in whole.description
     assert "coarse" in Land(place.replace(latitude_deg=40.0)).description

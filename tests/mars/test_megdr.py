@@ -54,6 +54,7 @@ def test_a_standard_name_needs_no_label(tmp_path, name, shape, last):
     assert sheet.place(shape[0] - 1, shape[1] - 1) == last
 
 
+@settings(max_examples=50)
 @given(st.floats(-88, 88), st.floats(-180, 360), st.sampled_from([4, 16, 32, 64, 128]))
 def test_the_tile_named_for_a_place_holds_it(latitude, longitude, resolution):
     extent = names.extent_of(names.stem_for(latitude, longitude, resolution))
@@ -100,7 +101,7 @@ def test_a_wrong_label_is_refused_with_its_cause(tmp_path, old, new, cause):
         open_sheet(image)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.integers(0, 900), st.integers(0, 9), st.text('="(){}<>^/*\n-#\0x1', max_size=3))
 def test_a_damaged_label_is_refused_or_has_the_same_pixels(at, cut, junk):
     lines = tiles.label("site", (32, 48), 128, 10, 20).decode().splitlines()

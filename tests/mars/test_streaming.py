@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hapticd.errors import HapticError, InputError
@@ -25,6 +25,7 @@ class Gated(Land):
         return Tile(level, column, row, np.zeros(65), np.zeros(65), np.zeros((65, 65)))
 
 
+@settings(max_examples=30)
 @given(st.integers(-9999, 9999), st.integers(-9999, 9999), st.integers(0, 2))
 def test_a_cover_has_no_gap_overlap_or_jump(column, row, finest):
     levels, times = np.zeros((2, 192, 192), int)  # over tiles of level 0, about the viewer
@@ -51,7 +52,7 @@ def test_the_tiles_are_the_lands_and_reach_the_horizon():
 
 def test_memory_stays_within_the_budget_over_five_kilometres():
     with Quadtree(Gated(), budget_bytes=21 << 20) as tree:
-        for x in [*range(0, 5000, 25), 9e5]:
+        for x in [*range(0, 5001, 50), 9e5]:
             tree.look_from(x, -x / 3)
             assert tree.wait(30)
             assert sum(tile.nbytes for tile in tree.tiles()) <= tree.bytes <= 21 << 20

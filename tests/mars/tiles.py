@@ -13,7 +13,7 @@ DESCRIPTION = "A test's tile. This text runs over lines, and one of them is the 
   END
   as might happen, with LINES = 7 and /* no comment */ in it."
 OBJECT = IMAGE
-  NAME = TOPOGRAPHY /* a comment */
+  NAME = TOPOGRAPHY /* 90° N */
   LINES = {rows}
   LINE_SAMPLES = {columns}
   SAMPLE_TYPE = MSB_INTEGER

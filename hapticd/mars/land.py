@@ -1,5 +1,6 @@
 """The ground about a site, in metres: x east, y north and z up."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -49,6 +50,8 @@ class Land:
         self._detail = Detail(landscape)
         self._survey = None if self.generated else Survey(landscape, self._detail)
         self._finest = lru_cache(64)(lambda column, row: self.tile(0, column, row))
+        # m between measured points, from east to west
+        self.spacing = self._survey.spacing if self._survey else math.inf
         origin = np.zeros(1, np.int64)
         self.elevation = float(self._above_areoid(origin, origin)[0, 0])  # m, of the origin
         self.description = (

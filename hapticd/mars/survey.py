@@ -27,6 +27,7 @@ class Survey:
         # Steps of the lattice to a pixel, and from the first pixel to the site. Rows run south.
         self._east = max(1, round(spacing * math.cos(math.radians(latitude)) / PITCH))
         self._south = round(spacing / PITCH)
+        self.spacing = self._east * PITCH
         row, column = mosaic.home.pixel(latitude, longitude)
         self._column, self._row = round(column * self._east), round(row * self._south)
         self._remembered = lru_cache(16)(self._residuals)

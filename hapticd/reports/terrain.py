@@ -16,7 +16,7 @@ from hapticd.mars.survey import DEGREE
 from hapticd.reports.plots import INK, blank
 
 DUST = LinearSegmentedColormap.from_list("dust", ["#1c0f0a", "#b0653a", "#ffe9cf"])
-LEVELS = (13, 10, 7, 4, 2, 0)  # from 237 km across to 29 m
+WIDEST = 13  # the level of a picture 237 km across
 HALF = 128  # points, from a picture's centre to its edge
 
 
@@ -52,7 +52,10 @@ def shaded_map(sheet: Sheet, marks: Mapping[str, tuple[float, float]]) -> Figure
 
 def scales(land: Land) -> Figure:
     figure = blank(textwrap.fill(land.description, 90), 2, 3, 7.4)
-    for axes, level, finer in zip(figure.axes, LEVELS, (*LEVELS[1:], None), strict=True):
+    # Every measured point in view costs time, so there are about a hundred across at most.
+    widest = round(np.clip(math.log2(land.spacing / land.pitch) - 1.3, 5, WIDEST))
+    levels = [round(widest * n / 5) for n in range(5, -1, -1)]
+    for axes, level, finer in zip(figure.axes, levels, (*levels[1:], None), strict=True):
         steps, pitch = np.arange(-HALF, HALF + 1) << level, land.pitch * 2**level
         z = land.grid(steps, steps[::-1])
         slope = math.degrees(math.atan(np.median(np.hypot(*np.gradient(z, pitch)))))

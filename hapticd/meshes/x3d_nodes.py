@@ -4,7 +4,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from hapticd.errors import InputError
 from hapticd.meshes.polygons import triangulated
@@ -44,8 +43,10 @@ def transform(node: Element) -> Floats:
 
 
 def _rotation(node: Element, field: str) -> Floats:
-    turn = numbers(node, field, 0, 0, 1, 0)
-    return Rotation.from_rotvec(turn[:3] * turn[3] / (np.linalg.norm(turn[:3]) or 1)).as_matrix()
+    """By Rodrigues's formula, since the readers do without SciPy."""
+    *axis, angle = numbers(node, field, 0, 0, 1, 0)
+    cross = np.cross(np.eye(3), axis) / (np.linalg.norm(axis) or 1)
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
 
 def solid(node: Element) -> tuple[Corners, Floats]:

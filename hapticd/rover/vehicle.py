@@ -85,7 +85,7 @@ class Vehicle:
                     f"{self.path}: the axis of {model.joint(joint).name!r:.80} is not {way}. In "
                     "X3D a vehicle faces +z with y up, and otherwise +x with z up."
                 )
-            own = np.flatnonzero(model.geom_bodyid == model.jnt_bodyid[joint])
+            own = np.flatnonzero(model.geom_bodyid == model.jnt_bodyid[joint]).tolist()
             rim = np.vstack([anchor, *(self._corners[g] for g in own if g in self._corners)])
             radius = float(np.linalg.norm(np.cross(rim - anchor, axis), axis=1).max())
             if role == "drive" and not radius:

@@ -17,6 +17,7 @@ from hapticd_gui import configuration, dialogs, theme
 from hapticd_gui.excavator import ExcavatorTab
 from hapticd_gui.identification import IdentificationTab
 from hapticd_gui.plot import Plot
+from hapticd_gui.rover import MarsTab
 from hapticd_gui.sampling import SoilTab, TextureTab
 from hapticd_gui.session import Session
 from hapticd_gui.simulation import SimulationTab
@@ -42,6 +43,7 @@ class Window(W.QMainWindow):
         self.textures = LibraryTab(self.simulation)
         self.identification = IdentificationTab(session)
         self.excavator = ExcavatorTab(session, flat=flat)
+        self.mars = MarsTab(session, flat=flat)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
             "Textures": self.textures,
@@ -49,6 +51,7 @@ class Window(W.QMainWindow):
             "Soil sampling": self.soil,
             "Identification": self.identification,
             "Excavator": self.excavator,
+            "Mars": self.mars,
             "System": self.system,
         }
         for index, (name, tab) in enumerate(self._tabs.items()):
@@ -60,6 +63,8 @@ class Window(W.QMainWindow):
         content.setContentsMargins(8, 6, 8, 0)
         self.setCentralWidget(content)
         session.feel.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
+        self.mars.touched.connect(self.simulation.feel)
+        self.mars.touched.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
         self._config: Path | None = None
         self._closing = False
         self._add_menus()

@@ -11,6 +11,7 @@ from typing import ClassVar, Self
 from hapticd.errors import DeviceError, HapticError
 from hapticd.levers.datagram import Reply
 from hapticd.levers.link import FeedLink
+from hapticd.levers.profile import LeverProfile
 from hapticd.servo.gamepad import Gamepad, open_gamepad
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ class Seat(ABC):
     """Inside a `with` block, its own thread steps the machine. Any thread may work it."""
 
     rate: ClassVar[int]  # steps a second
+    profile: LeverProfile
 
     def __init__(self) -> None:
         self.paused = False

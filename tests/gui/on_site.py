@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from hapticd.excavator import Excavator, Site, shift
 from hapticd.excavator.trench import Trench
 from hapticd_gui.excavator.bench import bench
+from hapticd_gui.excavator.keys import controls
 from hapticd_gui.excavator.viewer import Viewer
 from hapticd_gui.excavator.world import World
 from tests.gui.in_3d import until
@@ -56,7 +57,7 @@ def main():
         assert seen["sky"] > 0.1 and seen["paint"] > 0.005 and seen["soil"] > 0.003, (camera, seen)
 
     moves = []
-    viewer.keys.moved.connect(lambda levers, tracks: moves.append(levers))
+    viewer.keys.moved.connect(lambda held: moves.append(controls(held)[0]))
     viewer.fill_screens([view.screen()] * 3)
     assert [each.displays for each in viewer.monitors] == [(-1,), (0,), (1,)]
     assert shares(viewer.monitors[-1])["paint"] > 0.005  # the boom is on the right

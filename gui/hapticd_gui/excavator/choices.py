@@ -12,7 +12,7 @@ from hapticd.excavator.controls import profile_for
 from hapticd.levers.profile import LeverProfile
 from hapticd.scene import library
 from hapticd_gui import dialogs
-from hapticd_gui.excavator.inputs import GAMEPAD, JOYSTICKS, KEYBOARD
+from hapticd_gui.cockpit.inputs import INPUT, KEYBOARD
 from hapticd_gui.forms import Choice, Form, Number, Switch, Text
 from hapticd_gui.widgets import button, group, label
 
@@ -39,13 +39,7 @@ SITE = (
     Number("cells", "Cells along a side", 256, "15 span the bucket.", low=64, high=2048, step=128),
 )
 CONTROLS = (
-    Choice(
-        "input",
-        "Input",
-        KEYBOARD,
-        "The keys work with any.",
-        options=(KEYBOARD, GAMEPAD, JOYSTICKS),
-    ),
+    INPUT,
     Choice("profile", "Lever profile", "iso"),
     Switch(
         "position_control", "Position control", False, "A lever's angle is a cylinder's length."

@@ -1,16 +1,16 @@
 """The site from the side and from above, which needs no OpenGL."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPalette, QPen, QPolygonF
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
+from hapticd_gui.cockpit.drawing import dash, fill, frame, outline
 from hapticd_gui.excavator import load
 from hapticd_gui.excavator.world import World
 from hapticd_gui.stage.camera import about_z
 from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.shapes import Floats, Piece
-from hapticd_gui.theme import BLUE, GREY
 
 CLIMATE = Climate()
 MOST_PIXELS = 320  # along the plan's picture of the ground
@@ -51,15 +51,15 @@ class Flat(QWidget):
         state, reach = world.state, world.excavator.specs["max_reach"]
         turn = about_z(state.heading + state.angles[0])
         turn[:2, 3] = state.origin[:2]
-        _frame(painter, area, (0.32 * reach, state.origin[2] + 0.16 * reach), (1.45 * reach, reach))
+        frame(painter, area, (0.32 * reach, state.origin[2] + 0.16 * reach), (1.45 * reach, reach))
         along = np.linspace(-2 * reach, 2.5 * reach, 900)
         x, y = turn[:2, 3:] + turn[:2, :1] * along
         ground = np.column_stack([along, world.excavator.worksite.heights_at(x, y)])
         below = [(along[end], state.origin[2] - 3 * reach) for end in (-1, 0)]
-        _fill(painter, np.vstack([ground, below]), QColor.fromRgbF(*CLIMATE.dirt))
+        fill(painter, np.vstack([ground, below]), QColor.fromRgbF(*CLIMATE.dirt))
         self._machine(painter, world, _SIDEWAYS @ np.linalg.inv(turn))
         if world.trench and (inside := world.trench.contains(x, y)).any():
-            _dash(painter, np.column_stack([along, world.trench.grade_at(x, y)])[inside])
+            dash(painter, np.column_stack([along, world.trench.grade_at(x, y)])[inside])
 
     def _plan(self, painter: QPainter, area: QRectF, world: World) -> None:
         tiles, span = world.tiles, 2.1 * world.excavator.specs["max_reach"]
@@ -68,50 +68,19 @@ class Flat(QWidget):
             made = tiles.surface(*(np.arange(0, size, step) for size in tiles.z.shape))
             colours = 255 * made[..., 3:4] * (made[..., 4:] @ CLIMATE.materials())
             self._pixels, self._drawn = colours.clip(0, 255).astype(np.uint8), version
-        _frame(painter, area.adjusted(6, 6, -6, -6), world.state.origin[:2], (span, span))
+        frame(painter, area.adjusted(6, 6, -6, -6), world.state.origin[:2], (span, span))
         rows, columns, _ = self._pixels.shape
         image = QImage(self._pixels.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(QRectF(tiles.x[0], tiles.y[0], np.ptp(tiles.x), np.ptp(tiles.y)), image)
         if world.trench:
-            _dash(painter, world.trench.corners()[[0, 1, 2, 3, 0], :2])
+            dash(painter, world.trench.corners()[[0, 1, 2, 3, 0], :2])
         self._machine(painter, world, np.eye(4))
 
     def _machine(self, painter: QPainter, world: World, onto: Floats) -> None:
-        """The furthest piece first. The third row of `onto` points at the viewer."""
         seen = [(onto @ world.poses[name], piece) for name, piece in self._pieces]
-        if (fill := world.state.contact.fill) > 0.005:
-            heap = load.surface(world.machine.bucket, fill).reshape(-1, 3)
+        if (full := world.state.contact.fill) > 0.005:
+            heap = load.surface(world.machine.bucket, full).reshape(-1, 3)
             colour = QColor.fromRgbF(*CLIMATE.dumped).name()
             seen.append((onto @ world.poses["bucket"], Piece(heap, colour)))
-        seen.sort(key=lambda each: (each[1].points @ each[0][2, :3]).max() + each[0][2, 3])
-        for matrix, piece in seen:
-            _fill(painter, piece.silhouette(matrix), QColor(piece.colour))
-
-
-def _frame(
-    painter: QPainter, area: QRectF, middle: tuple[float, ...], span: tuple[float, float]
-) -> None:
-    painter.resetTransform()
-    painter.setClipRect(area)
-    scale = min(area.width() / span[0], area.height() / span[1])
-    painter.translate(area.center())
-    painter.scale(scale, -scale)
-    painter.translate(-middle[0], -middle[1])
-
-
-def _polygon(points: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
-
-
-def _fill(painter: QPainter, points: Floats, colour: QColor) -> None:
-    painter.setPen(QPen(QColor(GREY) if colour.lightness() < 80 else colour.darker(150), 0))
-    painter.setBrush(colour)
-    painter.drawPolygon(_polygon(points))
-
-
-def _dash(painter: QPainter, points: Floats) -> None:
-    pen = QPen(QColor(BLUE), 2, Qt.PenStyle.DashLine)
-    pen.setCosmetic(True)
-    painter.setPen(pen)
-    painter.drawPolyline(_polygon(points))
+        outline(painter, seen)

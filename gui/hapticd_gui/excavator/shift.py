@@ -23,7 +23,6 @@ class Live:
         task = Trench.for_machine(excavator.machine) if training else None
         self.cab, self.world = Cab(excavator, task=task), World(excavator, task)
         self.cab.paused, self._thread = True, ExitStack()
-        self._problem: str | None = None
         self.title = f"{'A trench: ' * training}{site['machine']} in {site['soil']} (simulated)"
 
     def enter(self) -> None:
@@ -34,17 +33,8 @@ class Live:
 
     def remark(self) -> str:
         """Why the machine may not be moving."""
-        if problem := self.cab.problem:
-            return problem
-        if self.cab.released:
-            return "Hold the dead-man button." if self.cab.profile.dead_man else ""
-        waiting = () if self.cab.autopilot else self.cab.waiting
+        waiting = () if self.cab.autopilot or self.cab.released else self.cab.waiting
         return f"Bring the levers to where these are: {', '.join(waiting)}." if waiting else ""
-
-    def outcome(self) -> tuple[str, Tone] | None:
-        """Why it should pause. It says so once, since one can carry on from some problems."""
-        before, self._problem = self._problem, self.cab.problem
-        return (self._problem, "danger") if self._problem and self._problem != before else None
 
 
 class Rerun:
@@ -63,9 +53,7 @@ class Rerun:
     def remark(self) -> str:
         return f"Replaying: {self.replay.time:.0f} of {self.replay.duration:.0f} s."
 
-    def outcome(self) -> tuple[str, Tone] | None:
-        if not self.ended:
-            return None
+    def outcome(self) -> tuple[str, Tone]:
         if self.replay.identical:
             return "The replay ended exactly as the run did.", "good"
         release = self.replay.journal.header.release

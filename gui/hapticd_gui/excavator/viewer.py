@@ -2,15 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6 import QtWidgets as W
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QGuiApplication, QScreen
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QGuiApplication, QScreen, QWindow
 
+from hapticd_gui.cockpit.cameras import Cameras
 from hapticd_gui.excavator.flat import Flat
-from hapticd_gui.excavator.keys import Keys
+from hapticd_gui.excavator.keys import KEYS
 from hapticd_gui.excavator.world import World
-from hapticd_gui.stage import has_opengl
-from hapticd_gui.widgets import button, label, row
+from hapticd_gui.widgets import button
 
 if TYPE_CHECKING:
     from hapticd_gui.excavator.scene import SiteView
@@ -19,45 +18,22 @@ ORBIT, CAB, THREE, FLAT = "Orbit", "Cab", "Three displays", "Side and plan"
 DISPLAYS = (-1, 0, 1)
 
 
-class Viewer(W.QWidget):
+class Viewer(Cameras):
     def __init__(self, flat: bool) -> None:
-        super().__init__()
-        self.title, self.hint = label(), label(wrap=True, faint=True)
-        self.choice, self.flat, self.keys = W.QComboBox(), Flat(), Keys(self)
+        self.flat, self._spread = Flat(), button("Full screen on three", self._fill_monitors)
+        super().__init__(self.flat, KEYS, self._spread, only_flat=flat)
         self.solid: SiteView | None = None
         self.monitors: list[SiteView] = []
-        self.screen_area = W.QStackedWidget()
         self._world: World | None = None
-        self._only_flat, self._spread = flat, button("Full screen on three", self._fill_monitors)
         self._spread.hide()
-        self.choice.setAccessibleName("Camera")
-        self.choice.setSizeAdjustPolicy(W.QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.choice.currentTextChanged.connect(self._switch)
-        self.screen_area.addWidget(self.flat)
-        self.screen_area.setAccessibleName("The site")
-        self.screen_area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.screen_area.installEventFilter(self.keys)
-        self.screen_area.setMinimumSize(280, 220)
-        font = self.title.font()
-        font.setBold(True)
-        self.title.setFont(font)
-        self.title.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Preferred)
-        heading = W.QHBoxLayout()
-        heading.addWidget(self.title, 1)
-        heading.addWidget(row(self._spread, self.choice))
-        layout = W.QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(heading)
-        layout.addWidget(self.screen_area, 1)
-        layout.addWidget(self.hint)
 
     @property
     def has_keys(self) -> bool:
-        return self.screen_area.hasFocus() or bool(self.monitors)
+        return super().has_keys or bool(self.monitors)
 
     def show_world(self, world: World) -> None:
         if self._world is None:
-            self._open()
+            self._open((ORBIT, CAB, THREE), FLAT)
         self._world = world
         for view in (self.flat, self.solid, *self.monitors):
             if view is not None:
@@ -94,33 +70,18 @@ class Viewer(W.QWidget):
             view.deleteLater()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonPress and watched is self.solid:
-            self.activateWindow()
-            self.screen_area.setFocus()
-        elif event.type() == QEvent.Type.Close:
+        if event.type() == QEvent.Type.Close:
             self.leave_screens()
-        return False
+        return super().eventFilter(watched, event)
 
-    def _open(self) -> None:
-        """Only now, so that a panel that never digs has no second OpenGL context."""
-        if self._only_flat or not has_opengl():
-            self.choice.addItem(FLAT)
-            self.choice.setEnabled(False)
-            self.choice.setToolTip("The cameras need OpenGL 2.1. Everything else works without it.")
-            return
+    def _make_solid(self) -> QWindow:
         from hapticd_gui.excavator.scene import SiteView
 
         self.solid = SiteView()
-        self.solid.setFlag(Qt.WindowType.WindowDoesNotAcceptFocus)  # the panel keeps its shortcuts
-        self.solid.installEventFilter(self)
-        holder = W.QWidget.createWindowContainer(self.solid)
-        holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.screen_area.addWidget(holder)
-        self.choice.addItems([ORBIT, CAB, THREE, FLAT])
+        return self.solid
 
     def _switch(self, camera: str) -> None:
-        self.screen_area.setCurrentIndex(camera != FLAT)
-        self.screen_area.setFocus()
+        super()._switch(camera)
         self._spread.setVisible(camera == THREE and len(QGuiApplication.screens()) >= 3)
         if self.solid is not None:
             self.solid.seat = None if camera == ORBIT else self.solid.head

@@ -1,22 +1,20 @@
 """Terrain in vertex buffers, with the country round it and the shadows on it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from OpenGL import GL
 from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
-from PySide6.QtGui import QColor, QMatrix4x4, QVector2D, QVector3D
-from PySide6.QtOpenGL import QOpenGLFramebufferObject
+from PySide6.QtGui import QMatrix4x4, QVector2D, QVector3D
 
-from hapticd_gui.stage import scenery
-from hapticd_gui.stage.items import Body, Vertices, set_uniforms
+from hapticd_gui.stage import pictures, scenery
+from hapticd_gui.stage.items import Body, Vertices, set_uniforms, vec3
+from hapticd_gui.stage.pictures import Shadows
 from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.tiles import Tiles
 from hapticd_gui.stage.view import from_qt
 
 TRIANGLES, SOFTWARE_TRIANGLES = 400_000, 6_000  # the most in a view
-SHADOW = 384  # pixels along the picture of the shadows
 _PLACE = """
     uniform mat4 u_mvp, u_shadow;
     uniform vec2 u_scales;
@@ -51,11 +49,8 @@ _BLEND = """
 def _shaders(climate: Climate) -> list[str]:
     """For ground in the shade of something, the rest of the site, and the country."""
 
-    def vector(colour: Iterable[float]) -> str:
-        return f"vec3({', '.join(f'{each:.4f}' for each in colour)})"
-
-    terms = [f"t.{n} * {vector(each)}" for n, each in zip("xyzw", climate.materials(), strict=True)]
-    site, country = " + ".join(terms), f"{terms[0]} + v_haze * {vector(climate.haze)}"
+    terms = [f"t.{n} * {vec3(each)}" for n, each in zip("xyzw", climate.materials(), strict=True)]
+    site, country = " + ".join(terms), f"{terms[0]} + v_haze * {vec3(climate.haze)}"
     shaded = f"({site}) * (0.6 + 0.4 * texture2D(u_shadows, v_shadow).r)"
     return [_BLEND.format(colour=colour) for colour in (shaded, site, country)]
 
@@ -75,8 +70,8 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
         self._versions = tiles.versions.copy()
         self._casters: Sequence[Body] = ()
         self._overhead, self._shaded = QMatrix4x4(), np.zeros(len(tiles.versions), bool)
-        self._shadows: QOpenGLFramebufferObject | None = None
-        self.sky = Body(*scenery.sky(climate, half), lit=False)
+        self._shadows: Shadows | None = None
+        self.sky = Body(*scenery.sky(climate, 1.6 * scenery.HORIZON * half), lit=False)
         self.sky.setDepthValue(1)  # last, so that little of it is painted
 
     def shade(self, casters: Sequence[Body]) -> None:
@@ -93,22 +88,13 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
             self._near.store(vertices[number], at=int(number) * vertices[0, ..., 0].size)
             self.uploaded += vertices[number].nbytes
         self._versions = self.tiles.versions.copy()
-        shadows.bind()
-        GL.glViewport(0, 0, SHADOW, SHADOW)
-        GL.glClearColor(1, 1, 1, 1)
-        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        GL.glEnable(GL.GL_CULL_FACE)
-        for body in self._casters:
-            body.draw(self._overhead, body.transform(), QColor("black"))
+        shadows.draw(self._overhead, self._casters)
 
     def paint(self) -> None:
         assert self._shadows is not None
         self.setupGLState()
         stage, mvp = self.view(), self.mvpMatrix()
-        GL.glActiveTexture(GL.GL_TEXTURE1)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
-        GL.glActiveTexture(GL.GL_TEXTURE0)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, stage.textures["ground"])
+        pictures.bind(stage.textures["ground"], self._shadows.texture())
         camera = from_qt(self.projectionMatrix()), from_qt(self.modelViewMatrix())
         most = SOFTWARE_TRIANGLES if stage.in_software else TRIANGLES
         shown, levels = self.tiles.seen(*camera, stage.pane[0], most)
@@ -122,25 +108,11 @@ class Ground(GLGraphicsItem):  # type: ignore[misc]
             with vertices.feeding(program):
                 GL.glDrawElements(GL.GL_TRIANGLES, len(indices), GL.GL_UNSIGNED_INT, indices)
 
-    def _begin(self) -> QOpenGLFramebufferObject:
+    def _begin(self) -> Shadows:
         stage = self.view()
         self._near.store(self.tiles.vertices)
         self._far.store(self._country.astype(np.float32))
         if "ground" not in stage.textures:
-            stage.textures["ground"] = _texture(scenery.textures(), coarse=stage.in_software)
-        self._shadows = QOpenGLFramebufferObject(SHADOW, SHADOW)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, self._shadows.texture())
-        for scaling in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, scaling, GL.GL_LINEAR)
+            stage.textures["ground"] = pictures.tiled(scenery.textures(), coarse=stage.in_software)
+        self._shadows = Shadows()
         return self._shadows
-
-
-def _texture(pixels: NDArray[np.uint8], *, coarse: bool) -> int:
-    name, flat, rgba, side = int(GL.glGenTextures(1)), GL.GL_TEXTURE_2D, GL.GL_RGBA, len(pixels)
-    GL.glBindTexture(flat, name)
-    GL.glTexImage2D(flat, 0, rgba, side, side, 0, rgba, GL.GL_UNSIGNED_BYTE, pixels)
-    GL.glGenerateMipmap(flat)
-    far = GL.GL_NEAREST_MIPMAP_NEAREST if coarse else GL.GL_LINEAR_MIPMAP_LINEAR
-    GL.glTexParameteri(flat, GL.GL_TEXTURE_MIN_FILTER, far)
-    GL.glTexParameteri(flat, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST if coarse else GL.GL_LINEAR)
-    return name

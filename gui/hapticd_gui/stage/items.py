@@ -1,6 +1,6 @@
 """Lit rigid meshes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -70,6 +70,11 @@ class Vertices:
         yield
         for number in range(len(self._sizes)):
             program.disableAttributeArray(number)
+
+
+def vec3(colour: Iterable[float]) -> str:
+    """As a constant in a shader."""
+    return f"vec3({', '.join(f'{each:.4f}' for each in colour)})"
 
 
 def set_uniforms(program: QOpenGLShaderProgram, **values: Any) -> None:

@@ -84,11 +84,11 @@ def country(x: Floats, y: Floats, z: Floats) -> tuple[Floats, NDArray[np.uint32]
     return vertices.reshape(-1, 8), grid(*vertices.shape[:2]).ravel()
 
 
-def sky(climate: Climate, half: float) -> tuple[Floats, Floats]:
-    """A dome's triangles, and their corners' colours. `half` is of the site's width."""
+def sky(climate: Climate, radius: float) -> tuple[Floats, Floats]:
+    """A dome's triangles, and their corners' colours."""
     up, around = np.radians([[0], [4], [10], [22], [45], [90]]), np.linspace(0, 2 * np.pi, 17)
     dome = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around)], axis=-1)
     dome = np.dstack([dome, np.sin(up) + 0 * around]).reshape(-1, 3)[grid(len(up), len(around))]
     blue = dome[..., 2:] ** 0.55
     colours = (1 - blue) * (*climate.haze, 1) + blue * (*climate.zenith, 1)
-    return 1.6 * HORIZON * half * dome, colours
+    return radius * dome, colours

@@ -34,7 +34,7 @@ class Piece(NamedTuple):
         from scipy.spatial import ConvexHull
 
         flat = self.points @ onto[:2, :3].T + onto[:2, 3]
-        return np.asarray(flat[ConvexHull(flat).vertices])
+        return np.asarray(flat[ConvexHull(flat, qhull_options="QJ").vertices])  # it may be a line
 
 
 def normals(corners: Floats) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hapticd.relief import Relief
 from hapticd_gui.stage import scenery
+from hapticd_gui.stage.camera import in_view
 from hapticd_gui.stage.shapes import Floats, grid
 
 BLUR = 3.0  # pixels of error that a coarser tile may have
@@ -58,11 +59,7 @@ class Tiles:
         The blur grows until there are `most` triangles, or no fewer can be had.
         """
         low, high = self._boxes[:, 0], self._boxes[:, 1]
-        matrix, eye = projection @ view, np.linalg.inv(view)[:3, 3]
-        planes = matrix[3] + np.vstack([matrix[:2], -matrix[:2]])
-        ways = planes[:, :3].T
-        inside = high @ ways.clip(0) + low @ ways.clip(max=0) + planes[:, 3]
-        shown = np.flatnonzero(inside.min(axis=1) >= 0)
+        shown, eye = in_view(projection @ view, low, high), np.linalg.inv(view)[:3, 3]
         far = np.linalg.norm(eye - eye.clip(low, high), axis=1)
         allowed = (BLUR * (far + self.cell) * 2 / (width * projection[0, 0]))[:, None]
         sizes = np.array([len(top) + len(skirt) for top, skirt in self._triangles]) // 3

@@ -1,4 +1,4 @@
-"""Giving the cab its joysticks or a gamepad, and taking them away."""
+"""Giving a seat its joysticks or a gamepad, and taking them away."""
 
 import os
 from contextlib import ExitStack
@@ -9,12 +9,16 @@ from PySide6.QtCore import QObject, Signal
 import hapticd
 from hapticd.client import Client
 from hapticd.errors import HapticError
-from hapticd.excavator.cab import Cab
+from hapticd.levers.seat import Seat
 from hapticd_gui.connection import LEASE, NAME
+from hapticd_gui.forms import Choice
 from hapticd_gui.session import Session
 from hapticd_gui.workers import Queue
 
 KEYBOARD, GAMEPAD, JOYSTICKS = "Keyboard", "Gamepad", "Joysticks"
+INPUT = Choice(
+    "input", "Input", KEYBOARD, "The keys work with any.", options=(KEYBOARD, GAMEPAD, JOYSTICKS)
+)
 
 
 class Inputs(QObject):
@@ -24,14 +28,15 @@ class Inputs(QObject):
     engaged = Signal()
     refused = Signal(str)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, tab: str) -> None:
         super().__init__(session)
+        self._name = f"the {tab} tab ({os.getpid()})"
         self._session, self._queue, self._held = session, Queue(), ExitStack()
         self._turn = 0  # work that was asked for in an earlier one is dropped
 
-    def engage(self, cab: Cab, source: str) -> None:
+    def engage(self, seat: Seat, source: str) -> None:
         self.release()
-        session, work = self._session, partial(self._engage, cab, source, self._turn)
+        session, work = self._session, partial(self._engage, seat, source, self._turn)
         if source == KEYBOARD:
             self.engaged.emit()
         elif source == GAMEPAD:
@@ -47,33 +52,33 @@ class Inputs(QObject):
         self._turn += 1
         self._queue.put(self._held.close)
 
-    def _engage(self, cab: Cab, source: str, turn: int) -> None:
+    def _engage(self, seat: Seat, source: str, turn: int) -> None:
         def tell(problem: str | None) -> None:
             if turn == self._turn:
                 self.engaged.emit() if problem is None else self.refused.emit(problem)
 
         try:
             if turn == self._turn and source == GAMEPAD:
-                cab.use_gamepad("sdl")
-                self._held.callback(cab.use_gamepad, None)
+                seat.use_gamepad("sdl")
+                self._held.callback(seat.use_gamepad, None)
             elif turn == self._turn:
-                self._feed(cab, turn)
+                self._feed(seat, turn)
         except HapticError as error:
             self._held.close()
             self._session.post(partial(tell, str(error)))
         else:
             self._session.post(partial(tell, None))
 
-    def _feed(self, cab: Cab, turn: int) -> None:
-        target, name = self._session.target, f"the Excavator tab ({os.getpid()})"
+    def _feed(self, seat: Seat, turn: int) -> None:
+        target = self._session.target
         client = hapticd.connect(
-            target.host, self._session.port, token=target.token, lease=LEASE, name=name
+            target.host, self._session.port, token=target.token, lease=LEASE, name=self._name
         )
         self._held.enter_context(client)
         self._session.hold_to_caps(client)
         if turn == self._turn:  # or a stop has come meanwhile
-            cab.attach(self._held.enter_context(client.feed(cab.profile)))
-            self._held.callback(cab.attach, None)
+            seat.attach(self._held.enter_context(client.feed(seat.profile)))
+            self._held.callback(seat.attach, None)
 
 
 def _give_way(client: Client) -> None:

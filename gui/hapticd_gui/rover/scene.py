@@ -1,0 +1,74 @@
+"""Mars in 3D. Importing this needs OpenGL."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QColor, QVector3D
+
+from hapticd_gui.rover.ground import Ground, Shadow
+from hapticd_gui.rover.looks import CLIMATE, SUN
+from hapticd_gui.rover.world import World
+from hapticd_gui.stage import scenery
+from hapticd_gui.stage.camera import Seat
+from hapticd_gui.stage.items import Body
+from hapticd_gui.stage.view import StageWindow, to_qt
+
+SKY = 20_000.0  # m
+ZOOM = (1.5, 3.0, 60.0)  # the camera's least, first and greatest distance, in the vehicle's reach
+
+
+class MarsView(StageWindow):
+    """OpenGL's floats are short, so the stage's origin follows the rover."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.world: World | None = None
+        self.chasing, self.sun = True, QVector3D(*SUN)
+        self._eye = Seat(near=0.25, drop=0.0, upright=0.5)
+        self.setBackgroundColor(QColor.fromRgbF(*CLIMATE.haze))
+        self.setCameraPosition(elevation=14, azimuth=-50)
+
+    def show_world(self, world: World) -> None:
+        self.clear()
+        self._bodies: dict[int, Body] = {}  # by the number of one of its parts
+        parts = world.rover.parts
+        for body, number in {part.body: n for n, part in enumerate(parts)}.items():
+            own = [part for part in parts if part.body == body]
+            colours = np.repeat([(*p.colour, 1) for p in own], [len(p.faces) for p in own], axis=0)
+            corners = np.concatenate([part.vertices[part.faces] for part in own])
+            self._bodies[number] = Body(corners, colours[:, None])
+        self.ground, self._shadow = Ground(world), Shadow(list(self._bodies.values()))
+        self._sky = Body(*scenery.sky(CLIMATE, SKY), lit=False)
+        for order, item in enumerate(
+            (self.ground, self._shadow, *self._bodies.values(), self._sky)
+        ):
+            item.setDepthValue(order)
+            self.addItem(item)
+        if self.world is None or self.world.reach != world.reach:
+            self.setCameraPosition(distance=ZOOM[1] * world.reach)
+        self.world = world
+        self.follow()
+
+    def follow(self) -> None:
+        if (world := self.world) is None:
+            return
+        steps, shift = np.array([world.land.width(), world.land.width(), 1.0]), np.eye(4)
+        self.ground.origin = origin = steps * np.rint(world.position / steps)
+        shift[:3, 3] = -origin
+        for number, body in self._bodies.items():
+            body.place(shift @ world.poses[number])
+        self._shadow.cast(world, origin)
+        distance = min(max(self.opts["distance"], ZOOM[0] * world.reach), ZOOM[2] * world.reach)
+        self.opts["distance"], self.opts["elevation"] = distance, max(self.opts["elevation"], 0)
+        orbiting = np.array(self.cameraPosition().toTuple())
+        self._eye.pose = shift @ (world.chase(distance) if self.chasing else world.camera(orbiting))
+        self.draw()
+
+    def pan(self, *movement: Any, **options: Any) -> None:
+        """The rover stays in the middle."""
+
+    def viewMatrix(self) -> Any:
+        return to_qt(self._eye.view(None))
+
+    def projectionMatrix(self, region: Any, viewport: Any) -> Any:
+        return to_qt(self._eye.projection(None, self.pane[0] / max(self.pane[1], 1)))

@@ -1,0 +1,109 @@
+"""The rover and its ground, as the views need them. Importing this imports the simulator."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hapticd.mars import Landscape
+from hapticd.mars.streaming import Quadtree
+from hapticd.rover import Rover
+from hapticd.rover.driver import Driver
+from hapticd.rover.simulator import FLIPPED, TOP_SPEED
+from hapticd_gui.cockpit.gauges import ALARM, Reading
+from hapticd_gui.rover import looks
+from hapticd_gui.rover.choices import MOLA
+from hapticd_gui.rover.terrain import Terrain
+from hapticd_gui.stage.shapes import Floats
+from hapticd_gui.theme import BLUE, GREEN, ORANGE
+
+CRUMB, CRUMBS = 0.5, 400  # m between the points of the track that is remembered, and how many
+CLEARANCE = 0.5  # m, the least from the ground up to a camera
+
+
+def rover_of(site: Mapping[str, Any]) -> Rover:
+    ground = {key: site[key] for key in ("seed", "roughness", "erosion")}
+    if site["ground"] == MOLA:
+        ground |= {key: site[key] for key in ("latitude_deg", "longitude_deg")}
+        ground["tiles"] = Path(site["tiles"]) if site["tiles"] else None
+    return Rover(site["vehicle"], Landscape(**ground))
+
+
+class World:
+    """Make it off the window's thread, and close it."""
+
+    def __init__(self, rover: Rover) -> None:
+        self.rover, self.driver, self.land = rover, Driver(rover), rover.land
+        self.reach, self.grain = rover.vehicle.reach, looks.grain()
+        self.track: deque[tuple[float, ...]] = deque(maxlen=CRUMBS)
+        with ExitStack() as threads:
+            self.quadtree = threads.enter_context(Quadtree(rover.land))
+            self.quadtree.look_from(*rover.state().position[:2])
+            self.quadtree.wait()
+            self.terrain = Terrain(self.quadtree.tiles())
+            self.look()
+            self._threads = threads.pop_all()
+
+    def enter(self) -> None:
+        """Start the driver's thread, paused."""
+        self.driver.paused = True
+        self._threads.enter_context(self.driver)
+
+    def close(self) -> None:
+        self._threads.close()
+
+    def look(self) -> None:
+        while True:  # both from the same step, or the rover would shake before its camera
+            self.state, self.poses = self.rover.state(), self.rover.poses()
+            if self.state is self.rover.state():
+                break
+        self.position, place = np.array(self.state.position), self.state.position[:2]
+        self.quadtree.look_from(*place)
+        self.terrain.take(self.quadtree.tiles())
+        if not self.track or math.dist(self.track[-1], place) > CRUMB:
+            self.track.append(place)
+
+    def camera(self, offset: Floats) -> Floats:
+        """The pose of an eye that far from the rover, x ahead and z up. It looks at a point over
+        the rover, and stays above the ground."""
+        eye, pose = self.position + offset, np.eye(4)
+        eye[2] = max(eye[2], float(self.land.heights(eye[0], eye[1])) + CLEARANCE)
+        x, y, z = self.position + np.array([0, 0, 0.45 * self.reach]) - eye
+        turn, rise = math.atan2(y, x), math.atan2(z, math.hypot(x, y))
+        (c, cr), (s, sr) = np.cos([turn, rise]), np.sin([turn, rise])
+        pose[:3].T[:] = [c * cr, s * cr, sr], [-s, c, 0], [-c * sr, -s * sr, cr], eye
+        return pose
+
+    def chase(self, distance: float) -> Floats:
+        """Poyart's: back along the rover's own axis, then straight up. So it dips as that does."""
+        return self.camera(distance * (np.array([0, 0, 0.4]) - self.state.rotation[:, 0]))
+
+    def readings(self) -> list[list[Reading]]:
+        state, (x, y, _) = self.state, self.state.position
+        (north, east), tilt = self.land.place(x, y), state.tilt_deg
+        speed, angle = round(state.speed, 2) + 0, round(math.degrees(state.steering_angle))
+        steering = f"{abs(angle)}°" + (" left" if angle > 0 else " right" if angle else "")
+        lock = -state.steering_angle / self.rover.vehicle.lock
+        tone = ALARM if state.flipped else ORANGE if tilt > FLIPPED / 3 else GREEN
+        return [
+            [
+                Reading("Speed", f"{speed:.2f} m/s", speed / TOP_SPEED, BLUE, signed=True),
+                Reading("Steering", steering, lock, BLUE, signed=True),
+                Reading("Tilt", f"{tilt:.0f}°", round(tilt) / FLIPPED, tone),
+            ],
+            [
+                Reading("Distance", f"{state.distance:.1f} m"),
+                Reading("Heading", f"{round(90 - math.degrees(state.heading)) % 360}°"),
+                Reading("Time", "{}:{:02}".format(*divmod(int(state.time), 60))),
+            ],
+            [
+                Reading("Ground", "generated" if self.land.generated else "MOLA"),
+                Reading("Latitude", f"{abs(north):.5f}° {'S' if north < 0 else 'N'}"),
+                Reading("Longitude", f"{round(east, 5) % 360:.5f}° E"),
+                Reading("Elevation", f"{self.land.elevation + self.land.heights(x, y):.1f} m"),
+            ],
+        ]

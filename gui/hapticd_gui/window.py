@@ -18,6 +18,7 @@ from hapticd_gui.excavator import ExcavatorTab
 from hapticd_gui.experiment import ExperimentTab
 from hapticd_gui.identification import IdentificationTab
 from hapticd_gui.plot import Plot
+from hapticd_gui.rover import MarsTab
 from hapticd_gui.sampling import SoilTab, TextureTab
 from hapticd_gui.session import Session
 from hapticd_gui.simulation import SimulationTab
@@ -45,6 +46,7 @@ class Window(W.QMainWindow):
         self.excavator = ExcavatorTab(session, flat=flat)
         self.experiment = ExperimentTab(session)
         self.experiment.sitting.changed.connect(self._leave_to_the_run)
+        self.mars = MarsTab(session, flat=flat)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
             "Textures": self.textures,
@@ -53,6 +55,7 @@ class Window(W.QMainWindow):
             "Identification": self.identification,
             "Excavator": self.excavator,
             "Experiment": self.experiment,
+            "Mars": self.mars,
             "System": self.system,
         }
         for index, (name, tab) in enumerate(self._tabs.items()):
@@ -64,6 +67,8 @@ class Window(W.QMainWindow):
         content.setContentsMargins(8, 6, 8, 0)
         self.setCentralWidget(content)
         session.feel.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
+        self.mars.touched.connect(self.simulation.feel)
+        self.mars.touched.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
         self._config: Path | None = None
         self._closing = False
         self._add_menus()

@@ -1,9 +1,12 @@
 """How Mars looks."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
-from hapticd.mars import Tile
+from hapticd.mars import Land, Tile
+from hapticd.mars.land import CELLS
 from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.shapes import Floats
 
@@ -17,9 +20,12 @@ SUN = np.array([0.30, -0.72, 0.626])  # low enough to show the relief
 GRAIN, PEBBLES = 512, 1500  # pixels along the grain's picture, and the pebbles in it
 
 
-def picture(tile: Tile) -> NDArray[np.uint8]:
+def picture(land: Land, tile: Tile) -> NDArray[np.uint8]:
     """The lit colour at each of its points, as RGBA."""
-    north, east = np.gradient(tile.z, tile.x[1] - tile.x[0])
+    # With a margin, or the light would have a seam at each edge.
+    columns, rows = (CELLS * n + np.arange(-1, CELLS + 2) for n in (tile.column, tile.row))
+    z = land.grid(columns << tile.level, rows << tile.level)
+    north, east = (each[1:-1, 1:-1] for each in np.gradient(z, tile.x[1] - tile.x[0]))
     steep = east**2 + north**2
     facing = (SUN[2] - east * SUN[0] - north * SUN[1]) / np.sqrt(1 + steep)
     bare = (0.3 + _patches(tile.x, tile.y[:, None]) + steep).clip(0, 1)[..., None]
@@ -39,6 +45,7 @@ def _patches(x: Floats, y: Floats) -> Floats:
     return 0.17 * total
 
 
+@cache
 def grain() -> NDArray[np.uint8]:
     """Sand and sunlit pebbles, about mid grey and with no seam. They show that one is moving."""
     random = np.random.default_rng(0)

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from hapticd_gui.cockpit.drawing import dash, frame, outline
-from hapticd_gui.stage.shapes import Piece
 
 if TYPE_CHECKING:
     from hapticd_gui.rover.world import World
@@ -23,9 +22,6 @@ class Plan(QWidget):
 
     def show_world(self, world: "World") -> None:
         self.world = world
-        self._pieces = [
-            Piece(part.vertices, QColor.fromRgbF(*part.colour).name()) for part in world.rover.parts
-        ]
 
     def follow(self) -> None:
         self.update()
@@ -47,7 +43,7 @@ class Plan(QWidget):
                 painter.drawImage(QRectF(*low, *high - low), image, inner)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             dash(painter, np.array([*world.track, middle]))
-            outline(painter, zip(world.poses, self._pieces, strict=True))
+            outline(painter, ((world.poses[part], piece) for part, piece in world.pieces))
             painter.resetTransform()
             metres, bottom = max(round(span / 4), 1), self.height() - 12
             painter.setPen(Qt.GlobalColor.white)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from OpenGL import GL
 from PySide6.QtGui import QColor, QVector3D
 
 from hapticd_gui.rover.ground import Ground, Shadow
@@ -14,7 +15,7 @@ from hapticd_gui.stage.items import Body
 from hapticd_gui.stage.view import StageWindow, to_qt
 
 SKY = 20_000.0  # m
-ZOOM = (1.5, 3.0, 60.0)  # the camera's least, first and greatest distance, in the vehicle's reach
+ZOOM = (1.5, 3.5, 60.0)  # the camera's least, first and greatest distance, in the vehicle's reach
 
 
 class MarsView(StageWindow):
@@ -37,11 +38,11 @@ class MarsView(StageWindow):
             colours = np.repeat([(*p.colour, 1) for p in own], [len(p.faces) for p in own], axis=0)
             corners = np.concatenate([part.vertices[part.faces] for part in own])
             self._bodies[number] = Body(corners, colours[:, None])
+            self._bodies[number].updateGLOptions({GL.GL_CULL_FACE: True})
         self.ground, self._shadow = Ground(world), Shadow(list(self._bodies.values()))
-        self._sky = Body(*scenery.sky(CLIMATE, SKY), lit=False)
-        for order, item in enumerate(
-            (self.ground, self._shadow, *self._bodies.values(), self._sky)
-        ):
+        sky = Body(*scenery.sky(CLIMATE, SKY), lit=False)
+        items = self.ground, self._shadow, *self._bodies.values(), sky
+        for order, item in enumerate(items):
             item.setDepthValue(order)
             self.addItem(item)
         if self.world is None or self.world.reach != world.reach:

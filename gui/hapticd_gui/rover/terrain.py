@@ -29,8 +29,8 @@ class Terrain:
     land, and so is their difference from a nearby origin. Metres would shake far from the site.
     """
 
-    def __init__(self, tiles: list[Tile]) -> None:
-        """There will never be more of them than now."""
+    def __init__(self, land: Land, tiles: list[Tile]) -> None:
+        """There will always be as many tiles as now."""
         self.slots: dict[Key, int] = {}
         self.vertices = np.zeros((len(tiles), SIDE, SIDE, 5), np.float32)
         self.pictures = np.zeros((len(tiles), SIDE, SIDE, 4), np.uint8)
@@ -38,26 +38,38 @@ class Terrain:
         self.versions = np.zeros(len(tiles), int)  # how often each slot has been filled
         self._meshed: object = None
         self._meshes: list[NDArray[np.uint32]] = []
-        self.take(tiles)
+        self._land = land
+        self._painted: dict[Key, tuple[Tile, NDArray[np.uint8]]] = {}
+        self.paint(tiles)
+        self.take()
 
-    def take(self, tiles: list[Tile]) -> None:
-        new = [tile for tile in tiles if tile.key not in self.slots]
-        if new:
-            self.slots = {t.key: self.slots[t.key] for t in tiles if t.key in self.slots}
+    def paint(self, tiles: list[Tile]) -> None:
+        """The slow part of a change, for any one thread."""
+        self._painted = {
+            tile.key: self._painted.get(tile.key) or (tile, looks.picture(self._land, tile))
+            for tile in tiles
+        }
+
+    def take(self) -> None:
+        """Change to the tiles that were last painted, on the thread that draws."""
+        painted = self._painted
+        if new := painted.keys() - self.slots.keys():
+            self.slots = {key: slot for key, slot in self.slots.items() if key in painted}
             free, self._meshed = set(range(len(self.versions))) - set(self.slots.values()), None
-            for slot, tile in zip(free, new, strict=True):
-                self._fill(slot, tile)
+            for slot, key in zip(free, new, strict=True):
+                self._fill(slot, *painted[key])
 
     def triangles(self, matrix: Floats, place: Floats, stride: int) -> NDArray[np.uint32]:
         """Those that `matrix` may show, nearest first.
 
-        They join every `stride`th point, and are twice as fine round `place`, where the wheels are.
+        On level 0 they join every `stride`th point. They are twice as fine round `place`, where the
+        wheels are, and half as fine on the other levels.
         """
         column, row = (place[:2] // (CELLS * Land.pitch)).astype(int).tolist()
         if self._meshed != (column, row, stride):
             self._meshed = column, row, stride
             near = {(0, column + i, row + j) for i in (-1, 0, 1) for j in (-1, 0, 1)}
-            strides = {key: stride >> (key in near) for key in self.slots}
+            strides = {key: stride >> (key in near) << (key[0] > 0) for key in self.slots}
             keys = sorted(self.slots, key=self.slots.__getitem__)
             self._meshes = [_mesh(strides[key], *_edges(key, strides)) for key in keys]
         low, high = self.boxes[:, 0], self.boxes[:, 1]
@@ -67,12 +79,12 @@ class Terrain:
         firsts = (shown * SIDE**2).astype(np.uint32).repeat([len(part) for part in parts])
         return np.asarray(np.concatenate([np.empty(0, np.uint32), *parts]) + firsts)
 
-    def _fill(self, slot: int, tile: Tile) -> None:
+    def _fill(self, slot: int, tile: Tile, picture: NDArray[np.uint8]) -> None:
         made, (left, top), pixels = self.vertices[slot], corner(slot), np.arange(SIDE) + 0.5
         made[..., 0], made[..., 1] = (np.rint(n / Land.pitch) for n in (tile.x, tile.y[:, None]))
         made[..., 2] = tile.z
         made[..., 3], made[..., 4] = (left + pixels) / ATLAS[0], (top + pixels[:, None]) / ATLAS[1]
-        self.pictures[slot] = looks.picture(tile)
+        self.pictures[slot] = picture
         self.boxes[slot].T[:] = [(each.min(), each.max()) for each in (tile.x, tile.y, tile.z)]
         self.slots[tile.key] = slot
         self.versions[slot] += 1

@@ -4,10 +4,14 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PySide6.QtGui import QColor
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from hapticd.mars import Landscape
 from hapticd.mars.streaming import Quadtree
@@ -18,10 +22,12 @@ from hapticd_gui.cockpit.gauges import ALARM, Reading
 from hapticd_gui.rover import looks
 from hapticd_gui.rover.choices import MOLA
 from hapticd_gui.rover.terrain import Terrain
-from hapticd_gui.stage.shapes import Floats
+from hapticd_gui.stage.shapes import Floats, Piece
 from hapticd_gui.theme import BLUE, GREEN, ORANGE
+from hapticd_gui.workers import Queue
 
 CRUMB, CRUMBS = 0.5, 400  # m between the points of the track that is remembered, and how many
+PIECES = 30  # of the vehicle, in a plan
 CLEARANCE = 0.5  # m, the least from the ground up to a camera
 
 
@@ -33,18 +39,35 @@ def rover_of(site: Mapping[str, Any]) -> Rover:
     return Rover(site["vehicle"], Landscape(**ground))
 
 
+def _pieces(rover: Rover) -> list[tuple[int, Piece]]:
+    """The largest of its separate shapes, each with the number of its part."""
+    found = []
+    for number, part in enumerate(rover.parts):
+        points, same = np.unique(part.vertices, axis=0, return_inverse=True)
+        faces, colour = same[part.faces], QColor.fromRgbF(*part.colour).name()
+        ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
+        edges = coo_array((np.ones(faces.size), ends), shape=(len(points),) * 2)
+        shapes = connected_components(edges, directed=False)[1]
+        largest = np.argsort(-np.bincount(shapes), kind="stable")[: 10 * PIECES]
+        found += [(number, Piece(points[shapes == each], colour)) for each in largest]
+    found = [each for each in found if len(each[1].points) > 2]
+    return sorted(found, key=lambda each: -np.sort(each[1].points.std(axis=0))[1])[:PIECES]
+
+
 class World:
     """Make it off the window's thread, and close it."""
 
     def __init__(self, rover: Rover) -> None:
         self.rover, self.driver, self.land = rover, Driver(rover), rover.land
         self.reach, self.grain = rover.vehicle.reach, looks.grain()
+        self.pieces = _pieces(rover)
         self.track: deque[tuple[float, ...]] = deque(maxlen=CRUMBS)
         with ExitStack() as threads:
             self.quadtree = threads.enter_context(Quadtree(rover.land))
             self.quadtree.look_from(*rover.state().position[:2])
             self.quadtree.wait()
-            self.terrain = Terrain(self.quadtree.tiles())
+            self._tiles, self._painter = self.quadtree.tiles(), Queue()
+            self.terrain = Terrain(rover.land, self._tiles)
             self.look()
             self._threads = threads.pop_all()
 
@@ -63,7 +86,10 @@ class World:
                 break
         self.position, place = np.array(self.state.position), self.state.position[:2]
         self.quadtree.look_from(*place)
-        self.terrain.take(self.quadtree.tiles())
+        if (tiles := self.quadtree.tiles()) != self._tiles:
+            self._tiles = tiles
+            self._painter.put(partial(self.terrain.paint, tiles), "paint")
+        self.terrain.take()
         if not self.track or math.dist(self.track[-1], place) > CRUMB:
             self.track.append(place)
 

@@ -25,7 +25,7 @@ def picture(land: Land, tile: Tile) -> NDArray[np.uint8]:
     # With a margin, or the light would have a seam at each edge.
     columns, rows = (CELLS * n + np.arange(-1, CELLS + 2) for n in (tile.column, tile.row))
     z = land.grid(columns << tile.level, rows << tile.level)
-    north, east = (each[1:-1, 1:-1] for each in np.gradient(z, tile.x[1] - tile.x[0]))
+    north, east = np.array(np.gradient(z, tile.x[1] - tile.x[0]))[:, 1:-1, 1:-1]
     steep = east**2 + north**2
     facing = (SUN[2] - east * SUN[0] - north * SUN[1]) / np.sqrt(1 + steep)
     bare = (0.3 + _patches(tile.x, tile.y[:, None]) + steep).clip(0, 1)[..., None]
@@ -63,4 +63,4 @@ def grain() -> NDArray[np.uint8]:
         )
         lit = random.uniform(0.75, 1.1) + 0.3 * (x * SUN[0] + y * SUN[1])
         shade[where] = stone * lit + (1 - stone) * shade[where] * (1 - 0.42 * shadow)
-    return (128 * shade / shade.mean()).clip(0, 255).astype(np.uint8)[..., None].repeat(4, axis=2)
+    return np.dstack([(128 * shade / shade.mean()).clip(0, 255)] * 4).astype(np.uint8)

@@ -41,7 +41,7 @@ class MarsView(StageWindow):
             self._bodies[number].updateGLOptions({GL.GL_CULL_FACE: True})
         self.ground, self._shadow = Ground(world), Shadow(list(self._bodies.values()))
         sky = Body(*scenery.sky(CLIMATE, SKY), lit=False)
-        items = self.ground, self._shadow, *self._bodies.values(), sky
+        items: list[Any] = [self.ground, self._shadow, *self._bodies.values(), sky]
         for order, item in enumerate(items):
             item.setDepthValue(order)
             self.addItem(item)

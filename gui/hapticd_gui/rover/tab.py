@@ -45,8 +45,8 @@ class MarsTab(Cockpit):
         choices.site.changed.connect(self._renew)
         choices.site.loaded.connect(lambda: self.world and self._renew())
         # A lever must not come to mean something else under a hand.
-        choices.controls.changed.connect(lambda: self.running and self.pause())
-        choices.controls.loaded.connect(lambda: self.running and self.pause())
+        choices.controls.changed.connect(lambda: self.pause() if self.running else None)
+        choices.controls.loaded.connect(lambda: self.pause() if self.running else None)
         choices.stroked.connect(lambda: self._touch(None))
         choices.plowed.connect(lambda: self._touch(choices.soil["soil"]))
         self._refresh()

@@ -91,7 +91,7 @@ def test_the_ground_and_its_soil_go_to_the_simulation_tab(user):
     user.type("Viking soil", "mars-drift")
     user.click("Plow the soil")
     user.until(simulation.isVisible)
-    assert simulation.given.objects[0].soil == "mars-drift" and not user.errors
+    assert "Drift" in simulation.given.objects[0].soil.description and not user.errors
 
 
 def test_the_joystick_is_fed_until_a_stop(open_panel):

@@ -25,7 +25,7 @@ from hapticd_gui.workers import Courier, Queue
 T = TypeVar("T")
 Link = Literal["none", "connecting", "connected", "lost"]
 
-FRAME = 25  # ms
+FRAME, REST = 25, 5  # ms from one frame to the next, and at least between them
 POLL = 0.1  # s between looks at the status
 UNCONFIRMED = 1500  # ms after a stop
 LINGER = 2.0  # s of idleness after which other clients may take control
@@ -75,8 +75,10 @@ class Session(QObject):
         self._used, self._said = 0.0, ("", 0.0)
         self._handler = _Relay(lambda text: self._courier.post(partial(self.log, text)))
         logging.getLogger("hapticd").addHandler(self._handler)
-        self._timer = QTimer(self, interval=FRAME, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._next_frame)
+        self._timer = QTimer(
+            self, interval=FRAME, singleShot=True, timerType=Qt.TimerType.PreciseTimer
+        )
+        self._timer.timeout.connect(self._paced_frame)
         self._timer.start()
 
     @property
@@ -203,6 +205,14 @@ class Session(QObject):
         if connection is self._connection:
             self._drop("lost", why)
             self.compute(connection.close)
+
+    def _paced_frame(self) -> None:
+        """Frames that are slower than the timer must still leave time for keys and answers."""
+        began = time.perf_counter()
+        try:
+            self._next_frame()
+        finally:
+            self._timer.start(max(FRAME - round(1e3 * (time.perf_counter() - began)), REST))
 
     def _next_frame(self) -> None:
         if (connection := self._connection) is None:

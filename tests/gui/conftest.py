@@ -10,6 +10,13 @@ from hapticd_gui.connection import Target
 from hapticd_gui.session import Session
 from tests.gui.user import User
 from tests.service.conftest import cleanup, serve, spawn  # noqa: F401
+from tests.warm import compile_laws
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """Here the service shares a process with its client, whose heartbeat a compiler would delay."""
+    compile_laws()
 
 
 @pytest.fixture(autouse=True)

@@ -21,7 +21,7 @@ LINKS = linkage.JOINTS[1:]
 
 
 def bodies(machine: Machine) -> dict[str, list[Piece]]:
-    boom, stick, bucket = machine.links
+    boom, stick, bucket = machine.boom, machine.stick, machine.bucket
     half, flanked = carriage.boom_half(machine), boom.cylinder.count > 1  # or it is pushed below
     knee = complex(boom.ear[0], (0.75 if flanked else 0.92) * boom.ear[1])
     long, short, pin = boom.length, stick.length, 0.04 * bucket.length

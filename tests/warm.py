@@ -1,0 +1,19 @@
+"""Compiles what takes long, so that test workers do not each compile it: python -m tests.warm"""
+
+import hapticd
+from hapticd.excavator import Excavator
+from hapticd.physics.soil.sandbox import render_sandbox
+from hapticd.physics.solids.contact import render_solids
+from hapticd.physics.vibration import render_tremor
+
+
+def compile_laws():
+    for hook in (render_solids, render_sandbox, render_tremor):
+        hook.prepare()
+
+
+if __name__ == "__main__":
+    compile_laws()
+    hapticd.render("wall", [[0, 0, 0, 0], [0.01, 0, 0, 0]])
+    hapticd.open("sim").close()
+    Excavator().step([0, 0, 0, 0], 0.0)

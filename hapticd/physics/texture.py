@@ -10,8 +10,8 @@ from hapticd.physics.waves import Waves, undulation
 SNAG = 2.0
 # Friction varies no finer than this (m): a 1 kHz loop moves 0.06 mm a tick in an ordinary stroke.
 FINEST_FRICTION = 1e-4
-# With less than this share of its waves' variance carried, a texture counts as faded.
-FADED = 0.9
+# With more than this share of its waves' variance left out, a texture counts as faded.
+FADED = 0.1
 
 
 class Stream(IntEnum):
@@ -75,8 +75,8 @@ def ripple(
     """The waves' height and slope, and whether the probe is too fast for the loop to carry them."""
     period = stylus.period if stylus.period > 0.0 else dt
     stylus.period = period + 0.01 * (min(dt, 2.0 * period) - period)
-    rise, slope, kept = undulation(grain.waves, site, velocity * stylus.period)
-    return rise, slope, kept < FADED * grain.waves.variance
+    rise, slope, lost = undulation(grain.waves, site, velocity * stylus.period)
+    return rise, slope, lost > FADED * grain.waves.variance
 
 
 @kernel

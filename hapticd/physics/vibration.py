@@ -18,7 +18,7 @@ REACH = 12  # periods of the slower rate, on each side of the resampler's middle
 FINE = 256  # entries of its table in one period
 CUTOFF = 0.46  # of the slower rate
 SMOOTHING = 0.008  # s, on speed and force: 20 Hz, so that they do not hold the vibration itself
-RETUNE = 0.9e-3  # s between interpolations, at least
+RETUNE = 2.9e-3  # s between interpolations, at least
 
 
 class Terms(Array, length=MAX_ORDER + 2 * WIDTH):

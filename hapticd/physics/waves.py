@@ -29,20 +29,22 @@ class Waves(Struct):
 
 @subroutine
 def undulation(waves: Waves, site: Vec, travel: Vec) -> tuple[float, Vec, float]:
-    """Height and slope, for a probe that moves by `travel` each tick; and the variance left in."""
-    height = kept = slope_x = slope_y = slope_z = spread(0.0)
+    """Height and slope, for a probe that moves by `travel` each tick; and the variance left out."""
+    height = lost = slope_x = slope_y = slope_z = spread(0.0)
     speed = norm(travel)
     for first in range(0, waves.x.size, WIDTH):
         x, y, z = lanes(waves.x, first), lanes(waves.y, first), lanes(waves.z, first)
-        amplitude = lanes(waves.amplitude, first)
+        amplitude = whole = lanes(waves.amplitude, first)
         if waves.fastest[first] * speed > CARRIED:
             spare = magnitude(x * travel.x + y * travel.y + z * travel.z) - NYQUIST
             amplitude *= at_least(at_most(spare * (1.0 / (CARRIED - NYQUIST)), 1.0), 0.0)
-        turns = x * site.x + y * site.y + z * site.z + lanes(waves.phase, first)
+            lost += whole * whole - amplitude * amplitude
+        turns = x * site.x + y * site.y + lanes(waves.phase, first)
+        if site.z != 0.0:  # it is 0 on a level plane
+            turns += z * site.z
         height += amplitude * cosine(turns)
-        kept += amplitude * amplitude
         if first < waves.sloped:
             rise = amplitude * cosine(turns + 0.25)
             slope_x, slope_y, slope_z = slope_x + rise * x, slope_y + rise * y, slope_z + rise * z
     slope = Vec(total(slope_x), total(slope_y), total(slope_z)) * math.tau
-    return total(height), slope, 0.5 * total(kept)
+    return total(height), slope, 0.5 * total(lost)

@@ -95,7 +95,7 @@ class Dots(Model):
         pitch = math.sqrt(1 - shear**2)  # of the rows, in spacings
         x, y = i / self.spacing, (j - shear * i) / (pitch * self.spacing)
         weights = np.exp(-((math.pi * self.diameter) ** 2) * (x**2 + y**2) / math.log(16))
-        kept = ((j > 0) | (i > 0)) & (weights > 1e-3)
+        kept = ((j > 0) | (i > 0)) & (weights > 3e-3)
         trough = (self.spacing / 2, self.spacing * (0.5 if shear == 0 else pitch / 3))
         return _periodic(x[kept], y[kept], weights[kept], trough, self.height)
 

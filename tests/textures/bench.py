@@ -26,6 +26,9 @@ def main():
     textures = {
         "Gaussian": paper,
         "sine grating": rubbed.replace(pattern=Grating(wavelength=0.002, amplitude=1e-4)),
+        "dots, 5 diameters apart": rubbed.replace(
+            pattern=Dots(spacing=0.005, diameter=1e-3, height=1e-4)
+        ),
         "dots, 12 diameters apart": rubbed.replace(
             pattern=Dots(spacing=0.006, diameter=5e-4, height=1e-4)
         ),

@@ -15,7 +15,7 @@ from hapticd.jobs.textures.bands import Floats, periodogram
 from hapticd.scene.model import explained
 from hapticd.scene.waves import Spectrum
 
-WAVES, PEAKS = 512, 64
+WAVES, PEAKS = 400, 48
 FEWEST_POINTS = 32
 MOST_SIDE = 2048  # points of a map that are transformed at once
 SLOTS = 12  # in a third-octave band, and in the lowest lines of the transform

@@ -30,11 +30,12 @@ def real_time(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A shared machine can stall a real-time loop, and that is rightly a fault. So the tests that
-    run one get two more tries, which the summary lists. Two such loops would share a core, so one
-    worker takes them all, and takes them first."""
+    run one get two more tries, which the summary lists. Two fast loops would share a core, so one
+    worker takes them all, and takes them first. The other begins with the panel's, whose loops are
+    slow and asleep."""
     for item in filter(real_time, items):
         item.add_marker(pytest.mark.flaky(reruns=2, reruns_delay=1))
-        item.add_marker(pytest.mark.xdist_group("loop"))
+        item.add_marker(pytest.mark.xdist_group("panel" if "gui/" in item.nodeid else "loop"))
 
 
 def pytest_runtest_setup(item):

@@ -1,7 +1,7 @@
 """Compiles what takes long, so that test workers do not each compile it: python -m tests.warm"""
 
 import hapticd
-from hapticd.excavator import Excavator
+from hapticd.excavator import Excavator, Machine, Worksite
 from hapticd.physics.soil.sandbox import render_sandbox
 from hapticd.physics.solids.contact import render_solids
 from hapticd.physics.vibration import render_tremor
@@ -17,3 +17,4 @@ if __name__ == "__main__":
     hapticd.render("wall", [[0, 0, 0, 0], [0.01, 0, 0, 0]])
     hapticd.open("sim").close()
     Excavator().step([0, 0, 0, 0], 0.0)
+    Worksite(Machine.load("20t").bucket).move((0, 0, 0), pitch_deg=0, seconds=1)

@@ -132,8 +132,10 @@ def test_real_replies_fit_the_published_schema(server, raw):
         "cancel": {"job": 1},
         "calibrate": {"measured": {"device": "sim", "simulated": True}},
         "perform": {"task": "soil"},
+        "open_site": {"bucket": {"length": 1, "width": 1, "capacity": 1}, "site": {"cells": 16}},
+        "move_bucket": {"tip": [0, 0, -0.1], "pitch_deg": -90, "seconds": 0.1},
     }
-    client, last = raw(server.port), {"open_feed": 1, "perform": 2, "release": 3}
+    client, last = raw(server.port), {"open_feed": 1, "move_bucket": 1, "perform": 2, "release": 3}
     for method in sorted(published["methods"], key=lambda method: last.get(method["name"], 0)):
         reply = client.call(method["name"], **given.get(method["name"], {}))
         jsonschema.validate(reply["result"], {**published, **method["result"]["schema"]})

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("hapticd", derandomize=True, deadline=None, database=None)
 settings.load_profile("hapticd")
+# Hypothesis also draws constants from whatever modules have been imported, which differs from one
+# worker and one order to another. Without those, a seeded test always has the same examples.
+providers._get_local_constants = lambda: providers._local_constants
 
 REAL_TIME = (
     "service/",

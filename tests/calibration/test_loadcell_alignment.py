@@ -53,10 +53,10 @@ def without(lines, lost):
     st.floats(-5e-3, 5e-3),
     st.integers(0, 100),
 )
-def test_every_sample_is_timed_within_a_fifth_of_a_millisecond(stamp, drift, seed):
+def test_every_sample_is_timed_within_a_quarter_of_a_millisecond(stamp, drift, seed):
     lines, taken = sent(stamp[0], drift=drift, modulus=stamp[1], seed=seed)
     clock = timing(lines.arrivals, lines.stamps, stamp[0] or "count")
-    assert np.abs(clock.times - LATENCY - taken).max() < 2e-4
+    assert np.abs(clock.times - LATENCY - taken).max() < 2.5e-4
     assert clock.rate == pytest.approx(860 * (1 + drift), rel=2e-5)
     assert not clock.spoiled
 

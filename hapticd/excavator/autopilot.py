@@ -55,7 +55,8 @@ class Autopilot:
                 travel = 0.9 * size * PERIOD
                 sinking = min(z - level, travel * math.sin(math.radians(pitch + LEVEL_PATH)))
                 radius, z = radius - math.sqrt(travel**2 - sinking**2), z - sinking
-            pitch = float(np.interp(z, [level, max(above, level + 1e-3)], [DRAGGING, ENTERING]))
+            # It flattens out only near the level, or it would never reach the floor of a pit.
+            pitch = float(np.interp(z, [level, level + 0.3 * size], [DRAGGING, ENTERING]))
             yield self._valves(swing, radius, z, pitch)
         radius = max(radius - 0.6 * size, near - 0.4 * size)
         yield from self._go(swing, radius, z + 0.6 * size, CARRYING, close=0.2)

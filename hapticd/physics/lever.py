@@ -51,8 +51,10 @@ def render_lever(lever: Lever, probe: Probe, output: Output) -> None:
     if lever.direct:
         output.active = feel.load * (share * lever.stiffening * lever.throw)
     else:
-        # The guard watches the spring. It must not take a rattling load for the spring's ringing.
-        spring = _resistance(lever, way, feel.settled) * share
+        # The guard watches the spring. It must not take a load that rattles, or a feed that
+        # stutters, for the spring's ringing.
+        feel.settled += (feel.load * share - feel.settled) * (probe.dt / (probe.dt + SETTLING))
+        spring = _resistance(lever, way, feel.settled)
         output.passive += spring
         output.active = _resistance(lever, way, feel.load) * share - spring
 
@@ -65,11 +67,10 @@ def _follow(feel: Feel, fed: Fed, dt: float) -> None:
         feel.spacing = max(kept, min(feel.age, FRESH))
     feel.count, feel.age = fed.count, fed.age
     if feel.presence == 0.0:  # nothing from before a pause is felt after it
-        feel.rough = feel.load = feel.settled = fed.load
+        feel.rough = feel.load = fed.load
     step = dt / (dt + max(0.5 * feel.spacing, QUICKEST))
     feel.rough += (fed.load - feel.rough) * step
     feel.load += (feel.rough - feel.load) * step
-    feel.settled += (feel.load - feel.settled) * (dt / (dt + SETTLING))
     most = min(max(1.0 - (fed.age - FRESH) / FADE, 0.0), 1.0) if fed.count else 0.0
     rise = min(dt, LONGEST_STEP) / RAMP if fed.age <= FRESH else 0.0
     feel.presence = min(feel.presence + rise, most)

@@ -65,6 +65,7 @@ def test_under_any_traffic_a_steady_load_never_kicks(story, mode):
     cab = Cab(BARE.replace(mode=mode))
     cab.hold(1, 0, 0, 0)
     suffer(cab, [(gap, SWING, fate, repeats) for gap, _, fate, repeats in story])
+    assert [servo.cause for servo in cab.servos] == [0, 0]
     change = np.diff(-cab.forces()[:, 0])
     assert change.max() < 1 / 150 and change.min() > -1 / 20  # of full scale, in a millisecond
 

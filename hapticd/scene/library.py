@@ -24,6 +24,8 @@ Kind = Literal[
     "machine",
     "vehicle",
     "experiment",
+    "mechanism",
+    "camera",
 ]
 
 _PACKAGE = Path(__file__).parents[1]

@@ -176,7 +176,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return {
         "width": int(numbers("image_width", 1)[0]),
         "height": int(numbers("image_height", 1)[0]),
-        **{"fx": fx, "fy": fy, "cx": cx, "cy": cy},
+        "fx": fx, "fy": fy, "cx": cx, "cy": cy,
         "distortion": numbers("distortion_coefficients", 4, 5, 8),
         "rms": numbers(error, 1)[0] if entry(error) else None,
     }

@@ -1,6 +1,10 @@
 """OpenCV itself, or the command that installs it."""
 
+import os
+
 from hapticd.errors import HapticError
+
+os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we say what failed, in plainer words
 
 try:
     import cv2

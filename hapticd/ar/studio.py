@@ -1,6 +1,6 @@
 """Generated video of markers on a desk, whose poses are known.
 
-Rays are cast from each pixel, with none of the tracker's geometry, so that the two check each other.
+Rays are cast from each pixel, with none of the tracker's geometry, so the two check each other.
 """
 
 import itertools
@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hapticd.ar.camera import Array, Camera, Image
+from hapticd.ar.frames import Frame, Video
 from hapticd.ar.markers import Markers, pattern
 from hapticd.ar.opencv import cv2
-from hapticd.ar.video import Frame, Video
 
 Plane = NDArray[Any]  # a number for each pixel
 
@@ -56,7 +56,7 @@ class Studio:
         self._rays, self._wood = _rays(camera), _wood(self._random)
         self._coarse = self._rays[:, ::COARSE, ::COARSE].copy()
         grain = self._random.standard_normal(camera.width * camera.height * 4, np.float32)
-        self._grain = np.rint(grain * noise).clip(-127, 127).astype(np.int8)
+        self._grain = np.rint(np.stack([grain, -grain]) * noise).clip(0, 255).astype(np.uint8)
         self._desk: tuple[bytes, Image] | None = None
         self._last: dict[int, tuple[float, Array]] = {}
 
@@ -67,9 +67,10 @@ class Studio:
         for number in sorted(placed, key=lambda each: -placed[each][2, 3]):
             self._card(image, number, placed[number], self._smear(number, time, placed[number]))
         self._last = {number: (time, pose[:3, 3]) for number, pose in placed.items()}
-        start = self._random.integers(len(self._grain) - image.size)
-        grain = self._grain[start : start + image.size].reshape(image.shape)
-        return Frame(np.asarray(cv2.add(image, grain, dtype=cv2.CV_8U), np.uint8), time, True)
+        start = self._random.integers(self._grain.shape[1] - image.size)
+        lighter, darker = self._grain[:, start : start + image.size].reshape(2, *image.shape)
+        cv2.subtract(cv2.add(image, lighter, image), darker, image)
+        return Frame(image, time, generated=True)
 
     def _background(self, view: Array) -> Image:
         if self._desk is None or self._desk[0] != view.tobytes():
@@ -201,3 +202,10 @@ def generated(
 
     video = Video(frames(), rate, (camera.width, camera.height), live=paced)
     return video
+
+
+def circling(time: float) -> Array:
+    """A hand's marker that circles to the right of the world's, and rises and dips as it goes."""
+    pose, angle = np.eye(4), 1.5 * time
+    pose[:3, 3] = 0.15 + 0.03 * np.sin(angle), 0.03 * np.cos(angle), 0.08 + 0.04 * np.cos(angle / 2)
+    return pose

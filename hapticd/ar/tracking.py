@@ -1,31 +1,19 @@
 """The camera's view of the world marker, and the hand's marker in that world, frame by frame."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
 from hapticd.ar import outline
 from hapticd.ar.camera import Array, Camera, Image
+from hapticd.ar.following import Follower, Gate, Tracked, apart
+from hapticd.ar.frames import Frame, size_of
 from hapticd.ar.markers import Finder, Found, Markers, grey_of
-from hapticd.ar.opencv import cv2
-from hapticd.ar.video import Frame
 
-MAX_SPEED = 5.0  # m/s; what moves faster is not a hand
-MAX_SPIN = 12.0  # rad/s
-SLACK = 0.02, 0.15  # m and rad that noise may add to those
-DOUBT = 3  # frames in a row that must agree before a leap is believed
-MEMORY = 0.5  # s after which the last pose says nothing about the next
-WINDOW = 0.15  # s of positions that give the velocity
-GLIDE = 0.5, 3.0  # m/s and rad/s at which a regained marker is caught up with
+__all__ = ["Sighting", "Tracked", "Tracker"]
 
-
-@dataclass(frozen=True)
-class Tracked:
-    pose: Array  # in the world
-    velocity: Array  # m/s
-    seen: bool  # in this frame
-    age: float  # s since it was
+UPRIGHT = np.array([0.0, -1, 0])  # most cameras are, and most world markers lie flat
+NUDGE = 0.005  # m that the world may shift while hidden, and the hand's track still count
 
 
 @dataclass(frozen=True)
@@ -36,117 +24,18 @@ class Sighting:
     hand: Tracked | None
     corners: dict[int, Array]  # px, by id
 
-
-@dataclass
-class Count:
-    """Frames in which a marker was..."""
-
-    seen: int = 0
-    lost: int = 0  # not found
-    flipped: int = 0  # found in a pose that it could not have reached, and ignored
-    doubled: int = 0  # found more than once
-
-
-def apart(one: Array, other: Array) -> tuple[float, float]:
-    """The distance and the angle between two poses."""
-    cosine = (np.sum(one[:3, :3] * other[:3, :3]) - 1) / 2
-    distance = np.linalg.norm(one[:3, 3] - other[:3, 3])
-    return float(distance), float(np.arccos(np.clip(cosine, -1, 1)))
-
-
-class Gate:
-    """Passes the poses of one marker that follow from its last."""
-
-    def __init__(self) -> None:
-        self.count = Count()
-        self.pose: Array | None = None
-        self.time = -np.inf
-        self.unbroken = False  # whether `pose` follows the one of the frame before
-        self._passed = False
-        self._doubted: list[tuple[float, Array]] = []
-
-    def choose(self, time: float, poses: list[outline.Candidate], up: Array) -> Array:
-        """Of a square's two poses: the one that clearly fits, else the nearer, else the flatter."""
-        alike = [each.pose for each in poses if each.error < 1.5 * poses[0].error + 0.05]
-        if (last := self.pose) is not None and time - self.time < MEMORY:
-            return min(alike, key=lambda pose: apart(pose, last)[1])
-        return max(alike, key=lambda pose: float(pose[:3, 2] @ up))
-
-    def admit(self, time: float, pose: Array | None) -> bool:
-        passed, self._passed = self._passed, False
-        if pose is None:
-            self.count.lost += 1
-            return False
-        follows = self.pose is None or _reachable(self.time, self.pose, time, pose)
-        if not follows:
-            if self._doubted and not _reachable(*self._doubted[-1], time, pose):
-                self._doubted.clear()
-            self._doubted.append((time, pose))
-            if len(self._doubted) < DOUBT:
-                self.count.flipped += 1
-                return False
-        self._doubted.clear()
-        self.count.seen += 1
-        self.pose, self.time, self.unbroken, self._passed = pose, time, passed and follows, True
-        return True
-
-
-def _reachable(then: float, old: Array, now: float, new: Array) -> bool:
-    distance, angle = apart(old, new)
-    elapsed = now - then
-    return distance <= SLACK[0] + MAX_SPEED * elapsed and angle <= SLACK[1] + MAX_SPIN * elapsed
-
-
-class Follower:
-    """Makes measured poses continuous, and finds their velocity.
-
-    An unbroken track is passed on with no lag. After a break, the gap between what was shown and
-    what is measured is closed at a steady pace, and is no part of the velocity.
-    """
-
-    def __init__(self) -> None:
-        self._track: deque[tuple[float, Array]] = deque(maxlen=32)
-        self._shown: Array | None = None
-        self._shift, self._turn, self._velocity = np.zeros(3), np.zeros(3), np.zeros(3)
-        self._time = 0.0
-
-    def lose(self, time: float) -> Tracked | None:
-        self._time = time
-        if self._shown is None:
-            return None
-        age = time - self._track[-1][0]  # a throw often blurs its last frames: they keep its speed
-        return Tracked(self._shown, self._velocity * (age <= WINDOW), False, age)
-
-    def follow(self, time: float, pose: Array, unbroken: bool, leapt: bool = False) -> Tracked:
-        if self._shown is not None and not unbroken:
-            self._shift = self._shown[:3, 3] - pose[:3, 3]
-            self._turn = cv2.Rodrigues(self._shown[:3, :3] @ pose[:3, :3].T)[0].ravel()
-        if leapt:
-            self._track.clear()
-        elapsed, self._time = time - self._time, time
-        speed = GLIDE[0] + float(np.linalg.norm(self._velocity))
-        self._shift = _shortened(self._shift, speed * elapsed)
-        self._turn = _shortened(self._turn, GLIDE[1] * elapsed)
-        shown = self._shown = pose.copy()
-        shown[:3, :3] = cv2.Rodrigues(self._turn)[0] @ pose[:3, :3]
-        shown[:3, 3] += self._shift
-        self._track.append((time, pose[:3, 3]))
-        self._velocity = self._slope(time, 2.5 * elapsed)
-        return Tracked(shown, self._velocity, True, 0.0)
-
-    def _slope(self, now: float, window: float) -> Array:
-        """At the newest end of a parabola, which a steady acceleration does not make lag."""
-        recent = [(time - now, at) for time, at in self._track if now - time <= max(WINDOW, window)]
-        if len(recent) < 2:
-            return np.zeros(3)
-        times, places = map(np.array, zip(*recent, strict=True))
-        powers = np.vander(times, min(len(times), 3), increasing=True)
-        return np.asarray(np.linalg.lstsq(powers, places)[0][1], float)
-
-
-def _shortened(vector: Array, by: float) -> Array:
-    length = float(np.linalg.norm(vector))
-    return vector * (1 - by / length) if length > by else np.zeros(3)
+    @property
+    def caveat(self) -> str | None:
+        """What a viewer should be told about this frame."""
+        if self.view is None:
+            return "The world marker has not been seen yet."
+        if not self.world_seen:
+            return "The world marker is hidden: its last place is used, so keep the camera still."
+        if self.hand is None:
+            return "The hand's marker has not been seen yet."
+        if not self.hand.seen:
+            return "The hand's marker is lost: its last pose is held."
+        return None
 
 
 class Tracker:
@@ -158,23 +47,27 @@ class Tracker:
         self.counts = {"world": self._world.count, "hand": self._hand.count}
 
     def see(self, frame: Frame) -> Sighting:
-        self.camera = self.camera.scaled(frame.image.shape[1], frame.image.shape[0])
+        self.camera = self.camera.scaled(*size_of(frame.image))
         grey, time, world, hand = grey_of(frame.image), frame.time, self._world, self._hand
         found = self._finder.among(grey, {self.markers.world, self.markers.hand})
-        upright = np.array([0.0, -1, 0])  # most cameras are, and most world markers lie flat
-        world_seen = self._measure(world, self.markers.world, time, grey, found, upright)
+        before = world.pose
+        world_seen = self._measure(world, self.markers.world, time, grey, found, UPRIGHT)
         view = world.pose
-        up = upright if view is None else view[:3, 2]
-        before = hand.time, hand.pose
+        up = UPRIGHT if view is None else view[:3, 2]
         hand_seen = self._measure(hand, self.markers.hand, time, grey, found, up)
-        if view is None or hand.pose is None or not hand_seen:
-            tracked = self._follower.lose(time)
+        if view is None or hand.pose is None:
+            tracked = None
         else:
+            pose = np.asarray(np.linalg.solve(view, hand.pose), float)
             # The camera may have moved while the world marker was hidden.
-            moved = world_seen and not world.unbroken
-            leapt = before[1] is not None and not _reachable(*before, time, hand.pose)
-            pose = np.asarray(np.linalg.inv(view) @ hand.pose, float)
-            tracked = self._follower.follow(time, pose, hand.unbroken and not moved, leapt)
+            regained = world_seen and not world.unbroken
+            was = pose if before is None else np.linalg.solve(before, hand.pose)
+            if (hand_seen and hand.leapt) or (regained and apart(was, pose)[0] > NUDGE):
+                self._follower.forget()
+            if hand_seen:
+                tracked = self._follower.follow(time, pose, hand.unbroken and not regained)
+            else:
+                tracked = self._follower.lose(time)
         seen = {self.markers.world: world_seen, self.markers.hand: hand_seen}
         corners = {number: at for number, at in self._corners.items() if seen[number]}
         return Sighting(time, view, world_seen, tracked, corners)
@@ -192,7 +85,9 @@ class Tracker:
             one = min(copies, key=lambda each: float(np.linalg.norm(each.corners - last)))
         size = self.markers.size_of(number)
         fitted = outline.fit(grey, one, self.camera, self.markers.dictionary, size)
-        if not gate.admit(time, fitted and gate.choose(time, fitted.poses, up)) or not fitted:
+        if fitted is None:
+            return gate.admit(time, None)
+        if not gate.admit(time, gate.choose(time, fitted.poses, up)):
             return False
         self._corners[number] = fitted.corners
         return True

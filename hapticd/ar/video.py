@@ -1,72 +1,35 @@
-"""Frames from a camera, a file or a folder of images, and to a file or a folder."""
+"""Frames from a camera, a file or a folder of images."""
 
+import logging
 import os
-import secrets
-import shutil
-import threading
-import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+import re
+from collections.abc import Generator
 from pathlib import Path
-from typing import Any, Self
-
-import numpy as np
 
 from hapticd.ar import pictures
-from hapticd.ar.camera import Image
+from hapticd.ar.filming import writing_video
+from hapticd.ar.frames import RATE, Frame, Video, from_bgr, size_of
 from hapticd.ar.opencv import cv2
-from hapticd.errors import DeviceError, HapticError, InputError
-from hapticd.files import check_target, writing
+from hapticd.ar.webcam import Webcam
+from hapticd.errors import InputError
 
-RATE = 30.0  # frames/s, where the source does not say
-PATIENCE = 5.0  # s for a camera's next frame
-CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
+__all__ = ["Frame", "Video", "open_video", "writing_video"]
 
-Write = Callable[[Image], None]
+log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Frame:
-    image: Image
-    time: float  # s from the first
-    generated: bool = False
-
-
-class Unplugged(DeviceError):
-    """A camera that has stopped giving frames."""
+MIN_RATE, MAX_RATE = 0.01, 10_000
+# FFmpeg would also follow a playlist to other files and addresses, so it is given only these.
+CONTAINER = re.compile(
+    rb"....(ftyp|moov|mdat|wide|free)"  # MP4, MOV
+    rb"|RIFF....AVI |\x1a\x45\xdf\xa3|\x30\x26\xb2\x75|OggS|GIF8"  # AVI, MKV and WebM, WMV...
+    rb"|\x00\x00\x01[\xba\xb3]|(\x47.{187}){3}|(....\x47.{187}){3}",  # MPG, TS, MTS
+    re.DOTALL,
+)
 
 
-class Video:
-    """An iterator of frames, to be used in `with`."""
-
-    def __init__(
-        self,
-        frames: Generator[Frame, None, None],
-        rate: float,
-        size: tuple[int, int],
-        live: bool = False,
-        release: Callable[[], None] = lambda: None,
-    ) -> None:
-        self._frames, self._release = frames, release
-        self.rate, self.size, self.live = rate, size, live
-        self.dropped = 0  # live frames that were replaced before anyone took them
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Frame:
-        return next(self._frames)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._release()
-        self._frames.close()
+def check_rate(rate: float | None) -> None:
+    if rate is not None and not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"A rate of {rate} frames/s is outside {MIN_RATE} to {MAX_RATE:,}.")
 
 
 def open_video(
@@ -76,10 +39,9 @@ def open_video(
 
     `rate` replaces a file's own timing. A camera is asked for `rate` and `size`, and may decline.
     """
-    if rate is not None and not 0.01 <= rate <= 10_000:
-        raise InputError(f"A rate of {rate} frames/s is outside 0.01 to 10,000.")
+    check_rate(rate)
     if isinstance(source, int) or (isinstance(source, str) and source.isdecimal()):
-        return _Camera(int(str(source)[:9]), rate, size)
+        return Webcam(int(str(source)[:9]), rate, size)
     path = Path(source)
     if os.path.isdir(path):  # noqa: PTH112 (it never raises)
         return _stills(pictures.pictures_in(path), rate or RATE)
@@ -106,95 +68,39 @@ def _stills(paths: list[Path], rate: float) -> Video:
                 )
             yield Frame(image, index / rate)
 
-    return Video(frames(), rate, _size(first))
+    return Video(frames(), rate, size_of(first))
 
 
 def _film(path: Path, rate: float | None) -> Video:
-    capture = cv2.VideoCapture(str(path.absolute()))
+    try:
+        with path.open("rb") as file:
+            known = CONTAINER.match(file.read(1024))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if not known:
+        raise InputError(f"{path} is not a video or an image. Give MP4, MOV, AVI, MKV or the like.")
+    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    if capture.isOpened():
+        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+        pictures.check_size(path, *(int(capture.get(side)) for side in sides))
     got, first = capture.read()
     if not got:
-        raise InputError(f"{path} is not a video that can be read. Convert it to MP4 or AVI.")
-    own = rate or capture.get(cv2.CAP_PROP_FPS) or RATE
+        capture.release()
+        raise InputError(
+            f"{path} cannot be decoded. It is damaged, or needs converting to H.264 or MJPEG."
+        )
+    stated = capture.get(cv2.CAP_PROP_FPS)
+    pace = rate or (stated if MIN_RATE <= stated <= MAX_RATE else RATE)
 
     def frames() -> Generator[Frame, None, None]:
-        got, image, index = True, first, 0
+        got, image, count, time = True, first, 0, 0.0
+        start = capture.get(cv2.CAP_PROP_POS_MSEC)
         while got:
-            yield Frame(_rgb(image), index / own)
-            (got, image), index = capture.read(), index + 1
+            yield Frame(from_bgr(image), time)
+            (got, image), count = capture.read(), count + 1
+            stamp = (capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000  # a phone's rate varies
+            time = stamp if stamp > time and not rate else time + 1 / pace
+        if count + 1 < 0.98 * (promised := capture.get(cv2.CAP_PROP_FRAME_COUNT)):
+            log.warning("%s ended after %d of its %d frames. Is it damaged?", path, count, promised)
 
-    return Video(frames(), own, _size(first), release=capture.release)
-
-
-class _Camera(Video):
-    """A thread takes every frame as it comes, so that a slow reader gets the newest, not a queue."""
-
-    def __init__(self, number: int, rate: float | None, size: tuple[int, int] | None) -> None:
-        self._number, capture = number, cv2.VideoCapture(number)
-        keys = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS
-        for key, wish in zip(keys, (*(size or (None, None)), rate), strict=True):
-            if wish:
-                capture.set(key, wish)
-        got, first = capture.read()
-        if not got:
-            capture.release()
-            raise DeviceError(
-                f"Camera {number} gives no picture. Check that it is plugged in, that no other "
-                "program has it, and that this one is allowed to use it. The first camera is 0."
-            )
-        own = capture.get(cv2.CAP_PROP_FPS)
-        super().__init__(self._take(), own if own > 0 else RATE, _size(first), True, self._stop)
-        self._newest: Frame | None = Frame(_rgb(first), 0.0)
-        self._changed, self._running = threading.Condition(), True
-        self._thread = threading.Thread(
-            target=self._run, args=(capture,), name="hapticd-camera", daemon=True
-        )
-        self._thread.start()
-
-    def _run(self, capture: cv2.VideoCapture) -> None:
-        start = time.perf_counter()
-        try:
-            while self._running and (taken := capture.read())[0]:
-                frame = Frame(_rgb(taken[1]), time.perf_counter() - start)
-                with self._changed:
-                    self.dropped += self._newest is not None
-                    self._newest = frame
-                    self._changed.notify()
-        finally:
-            capture.release()
-            with self._changed:
-                self._running = False
-                self._changed.notify()
-
-    def _take(self) -> Generator[Frame, None, None]:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._newest or not self._running, PATIENCE)
-                frame, self._newest = self._newest, None
-            if frame is None:
-                raise Unplugged(f"Camera {self._number} stopped giving pictures. Check its cable.")
-            yield frame
-
-    def _stop(self) -> None:
-        self._running = False
-        self._thread.join(1.0)
-
-
-def _rgb(image: Any) -> Image:
-    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), np.uint8)
-
-
-def _size(image: Any) -> tuple[int, int]:
-    return image.shape[1], image.shape[0]
-
-
-@contextmanager
-def writing_video(
-    path: Path, size: tuple[int, int], rate: float, overwrite: bool = False
-) -> Iterator[Write]:
-    with writing(path, overwrite) as temporary:
-        code = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
-        writer = cv2.VideoWriter(str(temporary.absolute()), code, rate, size)
-        try:
-            yield lambda image: writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
-        finally:
-            writer.release()
+    return Video(frames(), pace, size_of(first), release=capture.release)

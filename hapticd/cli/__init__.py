@@ -9,6 +9,7 @@ import click
 from hapticd._version import __version__
 from hapticd.cli import (
     analysis,
+    ar,
     bench,
     devices,
     excavator,
@@ -84,6 +85,7 @@ for _command in (
         terrain.terrain,
         excavator.excavator,
         rover.rover,
+        ar.ar,
         experiment.experiment,
         bench.bench,
     ),

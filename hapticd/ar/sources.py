@@ -1,0 +1,33 @@
+"""A source as users name it, with the lens that goes with it."""
+
+from hapticd.ar import studio
+from hapticd.ar.camera import Camera
+from hapticd.ar.frames import RATE, Video
+from hapticd.ar.markers import Markers
+from hapticd.ar.video import check_rate, open_video
+
+GENERATED = "generated"
+
+
+def open_source(
+    source: str,
+    camera: str | None,
+    markers: Markers,
+    rate: float | None = None,
+    size: tuple[int, int] | None = None,
+) -> tuple[Video, Camera]:
+    """A live camera is asked for the size at which it was calibrated, unless `size` is given."""
+    lens = None if camera is None else Camera.load(camera)
+    size = size or (lens and (lens.width, lens.height))
+    if source == GENERATED:
+        check_rate(rate)
+        known = lens or Camera.guess(*size or (1024, 768)).replace(calibrated=True)
+        lens = known.scaled(*size) if size else known
+        video = studio.generated(lens, markers, studio.circling, None, rate or RATE, paced=True)
+        return video, lens
+    video = open_video(source, rate, size)
+    try:
+        return video, lens.scaled(*video.size) if lens else Camera.guess(*video.size)
+    except BaseException:
+        video.close()
+        raise

@@ -58,15 +58,8 @@ class Board(Model):
     def find(self, image: Image, name: str) -> View | None:
         """None unless there are enough corners, and they are not all in a line."""
         layout, grey = self.layout(), grey_of(image)
-        rough, ids, markers, _ = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
+        pixels, ids, _, _ = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
         if np.size(ids) < MIN_CORNERS or layout.checkCharucoCornersCollinear(ids):
             return None
-        # Again, since some versions of OpenCV put these corners half a pixel off. The window stays
-        # clear of the markers.
-        quads = np.reshape(markers, (-1, 4, 2))
-        side = np.median(np.linalg.norm(quads - np.roll(quads, 1, axis=1), axis=2).min(axis=1))
-        reach = int(np.clip(0.35 * side * (self.square / self.marker - 1), 2, 15))
-        enough = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 50, 0.001)
-        pixels = cv2.cornerSubPix(grey, rough, (reach, reach), (-1, -1), enough)
         points = np.asarray(layout.getChessboardCorners(), float)[ids.ravel()]
         return View(name, ids.ravel(), points, np.asarray(pixels, float).reshape(-1, 2))

@@ -16,8 +16,8 @@ from hapticd.ar.video import open_video
 from hapticd.errors import InputError
 
 MIN_VIEWS, MAX_VIEWS = 3, 40
-RICH = 10  # views, below which k3 would fit noise and bend the picture's corners wildly
-MIN_TILT = 10.0  # degrees between the two most different views
+MIN_TILT, GOOD_TILT = 2.0, 15.0  # degrees between the two most different planes of the board
+SIGNIFICANT = 25  # the rise in χ² by which a focal length a third off must fit worse
 ALIKE = 0.02  # of the diagonal: corners that moved less show nothing new
 INTERVAL = 0.25  # s between the frames of a video that are looked at
 ADVICE = "Tilt the board by 30° or so, in a different direction each time, and fill the picture."
@@ -65,7 +65,13 @@ def calibrate(pictures: Iterable[tuple[str, Image]], board: Board) -> Calibratio
         bad = [view.name for view, kept in zip(views, good, strict=True) if not kept]
         notes.append(f"Left out, as blurred or bent: {_some(bad)}.")
         result = _solve([view for view, kept in zip(views, good, strict=True) if kept], size)
-    if (doubt := result.focal_error / result.camera.fx) > 0.01:
+    doubt = result.focal_error / result.camera.fx
+    if result.tilt < GOOD_TILT:
+        notes.append(
+            f"The board's planes are within {result.tilt:.0f}° of each other, so the focal length "
+            f"is uncertain by {doubt:.1%} or more. {ADVICE}"
+        )
+    elif doubt > 0.01:
         notes.append(f"The focal length is uncertain by {doubt:.1%}. Add views. {ADVICE}")
     if result.coverage < 0.5:
         notes.append(
@@ -130,10 +136,15 @@ def _solve(views: list[View], size: tuple[int, int]) -> Calibration:
     points = [view.points.astype(np.float32) for view in views]
     pixels = [view.pixels.astype(np.float32) for view in views]
     vague = InputError(f"The views are too alike to fix the focal length. {ADVICE}")
-    flags = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_K3 * (len(views) < RICH)
     try:
         rms, matrix, lens, turns, _, spread, _, errors = cv2.calibrateCameraExtended(
-            points, pixels, size, Camera.guess(*size).matrix, np.zeros(5), flags=flags
+            points, pixels, size, Camera.guess(*size).matrix, np.zeros(5)
+        )
+        # That spread can be tiny where the views fix nothing, so we also try wrong focal lengths.
+        fixed = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_FOCAL_LENGTH
+        wrong = min(
+            cv2.calibrateCamera(points, pixels, size, other, np.zeros(5), flags=fixed)[0]
+            for other in (matrix @ np.diag([factor, factor, 1]) for factor in (0.7, 1.4))
         )
     except cv2.error:
         raise vague from None
@@ -141,7 +152,7 @@ def _solve(views: list[View], size: tuple[int, int]) -> Calibration:
     tilt = math.degrees(math.acos(np.clip((normals @ normals.T).min(), -1, 1)))
     (fx, _, cx), (_, fy, cy), _ = np.asarray(matrix, float).tolist()
     focal_error = float(np.ravel(spread)[0])
-    if not (tilt >= MIN_TILT and focal_error < 0.05 * fx and 0 < cx < size[0] and 0 < cy < size[1]):
+    if not (tilt >= MIN_TILT and wrong**2 > rms**2 * (1 + SIGNIFICANT / np.vstack(pixels).size)):
         raise vague
     lens_terms = np.ravel(lens).tolist()
     camera = Camera(

@@ -122,14 +122,16 @@ class Camera(Model):
     def rays(self, pixels: ArrayLike) -> Array:
         """For each pixel, x and y of the point at z = 1 that `project` takes there."""
         wanted = np.asarray(pixels, float).reshape(-1, 2)
-        found = np.zeros((len(wanted), 2))
-        # Each pass of OpenCV's iteration stops early, so we aim again by what it missed.
-        aim = wanted
-        for _ in range(3 if any(self.distortion) else 1):
-            ideal = cv2.undistortPoints(aim[:, None], self.matrix, np.array(self.distortion))
-            found = np.asarray(ideal, float).reshape(-1, 2)
-            aim = aim + wanted - self.project(np.column_stack([found, np.ones(len(found))]))
-        return found
+        found = (wanted - (self.cx, self.cy)) / (self.fx, self.fy)
+        nudges = np.array([[0, 0, 1], [1e-6, 0, 1], [0, 1e-6, 1]])
+        # Newton's method: OpenCV's own iteration stops short in the corners of a wide lens.
+        for _ in range(20 if any(self.distortion) else 0):
+            near = self.project(np.pad(found, ((0, 0), (0, 1)))[:, None] + nudges)
+            if np.abs(miss := wanted - near[:, 0]).max(initial=0) < 1e-4:
+                break
+            slopes = (near[:, 1:] - near[:, :1]) / 1e-6
+            found += (miss[:, None] @ np.linalg.pinv(slopes))[:, 0].clip(-0.2, 0.2)
+        return np.asarray(found, float)
 
     def undistort(self, image: Image) -> Image:
         """The picture that a perfect lens with the same matrix would have taken."""
@@ -176,7 +178,10 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return {
         "width": int(numbers("image_width", 1)[0]),
         "height": int(numbers("image_height", 1)[0]),
-        "fx": fx, "fy": fy, "cx": cx, "cy": cy,
+        "fx": fx,
+        "fy": fy,
+        "cx": cx,
+        "cy": cy,
         "distortion": numbers("distortion_coefficients", 4, 5, 8),
         "rms": numbers(error, 1)[0] if entry(error) else None,
     }

@@ -59,14 +59,24 @@ def fit(grey: Image, found: Found, camera: Camera, dictionary: str, size: float)
     edges = _edges(dictionary, found.id)
     rays = camera.rays(found.corners).astype(np.float32)
     mapping = np.asarray(cv2.getPerspectiveTransform(CORNERS[:, :2].astype(np.float32), rays))
+    patch, origin = _patch(grey, found.corners, edges.cell)
     for _ in range(PASSES):
-        pixels = camera.project(edges.samples @ mapping.T).astype(np.float32)
-        change = _correction(_sampled(grey, pixels), edges)
+        pixels = (camera.project(edges.samples @ mapping.T) - origin).astype(np.float32)
+        change = _correction(_sampled(patch, pixels), edges)
         if change is None:
             return None
         mapping = mapping @ (np.eye(3) + np.append(change[:8], 0).reshape(3, 3))
     poses = _poses(np.asarray(mapping, float), camera, size)
     return Outline(camera.project(CORNERS @ mapping.T), poses) if poses else None
+
+
+def _patch(grey: Image, corners: Array, cell: float) -> tuple[Image, Array]:
+    """The marker's surroundings, softened so that no edge can hide between two samples."""
+    span = np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=1).max() * cell / 2  # px
+    origin = np.floor(corners.min(axis=0) - 2 * span).clip(0)
+    (left, top), (right, bottom) = origin.astype(int), (corners.max(axis=0) + 2 * span).astype(int)
+    width = 2 * int(span * (ACROSS[1] - ACROSS[0]) + 0.25) + 1
+    return np.asarray(cv2.blur(grey[top:bottom, left:right], (width, width)), np.uint8), origin
 
 
 def _sampled(grey: Image, pixels: np.ndarray) -> Array:

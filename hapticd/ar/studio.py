@@ -127,13 +127,15 @@ def _rays(camera: Camera) -> Plane:
     v = ((row - camera.cy) / camera.fy).astype(np.float32)
     k1, k2, p1, p2, k3, k4, k5, k6 = (*camera.distortion, 0, 0, 0, 0)[:8]
     x, y = u, v
-    for _ in range(12 if any(camera.distortion) else 0):
+    for _ in range(20 if any(camera.distortion) else 0):
         r = np.minimum(x * x + y * y, 10)
         bend = (1 + r * (k1 + r * (k2 + r * k3))) / (1 + r * (k4 + r * (k5 + r * k6)))
-        x, y = (
-            (u - 2 * p1 * x * y - p2 * (r + 2 * x * x)) / bend,
-            (v - 2 * p2 * x * y - p1 * (r + 2 * y * y)) / bend,
-        )
+        dx = (u - 2 * p1 * x * y - p2 * (r + 2 * x * x)) / bend - x
+        dy = (v - 2 * p2 * x * y - p1 * (r + 2 * y * y)) / bend - y
+        share = 1 / np.maximum(bend, 1) ** 2  # a whole step would overshoot a strong pincushion
+        x, y = (x + share * dx).clip(-9, 9), (y + share * dy).clip(-9, 9)
+        if max(abs(dx).max(), abs(dy).max()) * camera.fx < 0.01:
+            break
     return np.stack([x, y])
 
 

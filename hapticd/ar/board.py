@@ -61,5 +61,6 @@ class Board(Model):
         pixels, ids, _, _ = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
         if np.size(ids) < MIN_CORNERS or layout.checkCharucoCornersCollinear(ids):
             return None
-        points = np.asarray(layout.getChessboardCorners(), float)[ids.ravel()]
-        return View(name, ids.ravel(), points, np.asarray(pixels, float).reshape(-1, 2))
+        numbers = np.ravel(ids).astype(int)
+        points = np.asarray(layout.getChessboardCorners(), float)[numbers]
+        return View(name, numbers, points, np.asarray(pixels, float).reshape(-1, 2))

@@ -115,7 +115,9 @@ class Follower:
     def follow(self, time: float, pose: Array, unbroken: bool) -> Tracked:
         if self._shown is not None and not unbroken:
             self._shift = self._shown[:3, 3] - pose[:3, 3]
-            self._turn = cv2.Rodrigues(self._shown[:3, :3] @ pose[:3, :3].T)[0].ravel()
+            self._turn = (
+                cv2.Rodrigues(self._shown[:3, :3] @ pose[:3, :3].T)[0].astype(float).ravel()
+            )
         elapsed, self._time, self._seen = time - self._time, time, time
         speed = GLIDE[0] + float(np.linalg.norm(self._velocity))
         self._shift = _shortened(self._shift, speed * elapsed)

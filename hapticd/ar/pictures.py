@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image as Pillow
-from PIL import ImageOps
+from PIL import ImageOps, UnidentifiedImageError
 
 from hapticd.ar.camera import MAX_SIDE, Image
 from hapticd.errors import InputError
@@ -47,7 +47,7 @@ def read_picture(path: Path) -> Image:
             with Pillow.open(path, formats=sorted({*FORMATS.values()})) as file:
                 check_size(path, *file.size)
                 return _rgb(ImageOps.exif_transpose(file) or file)
-    except Pillow.UnidentifiedImageError:
+    except UnidentifiedImageError:
         kinds = "PNG, JPEG, BMP, WebP, TIFF or PNM"
         raise InputError(f"{path} is not a {kinds} image. Save it as one of those.") from None
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:

@@ -1,15 +1,16 @@
 """Markers and the calibration board, on paper at their true size."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path as Shape
+from numpy.typing import NDArray
 
 from hapticd.ar.board import Board
-from hapticd.ar.camera import Image
 from hapticd.ar.markers import Markers, pattern
 from hapticd.errors import InputError
 from hapticd.files import writing
@@ -34,7 +35,7 @@ class Page:
         advice = f"This bar must measure {BAR} mm. Print at 100 %, not fitted to the page."
         self.write(self.width / 2, top + 5, advice)
 
-    def ink(self, cells: Image, left: float, top: float, wide: float, high: float) -> None:
+    def ink(self, cells: NDArray[Any], left: float, top: float, wide: float, high: float) -> None:
         """Fill the cells that are 0, as one shape so that no seam shows between them."""
         square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
         corners = (np.argwhere(cells == 0)[:, None, ::-1] + square) * (wide, high) + (left, top)
@@ -102,4 +103,4 @@ def save(pages: list[Page], path: Path, dpi: int = 300, overwrite: bool = False)
             return
         with PdfPages(temporary) as document:
             for page in pages:
-                page.figure.savefig(document, format="pdf")  # type: ignore[arg-type]
+                page.figure.savefig(document, format="pdf")

@@ -18,7 +18,7 @@ def open_source(
 ) -> tuple[Video, Camera]:
     """A live camera is asked for the size at which it was calibrated, unless `size` is given."""
     lens = None if camera is None else Camera.load(camera)
-    size = size or (lens and (lens.width, lens.height))
+    size = size or ((lens.width, lens.height) if lens else None)
     if source == GENERATED:
         check_rate(rate)
         known = lens or Camera.guess(*size or (1024, 768)).replace(calibrated=True)

@@ -78,7 +78,7 @@ class Studio:
             size, scale = (self.camera.width, self.camera.height), len(self._wood) / DESK
             places = np.dstack([x, y]).clip(-DESK, DESK) * scale + len(self._wood) / 2
             half = cv2.resize(places, (size[0] // 2, size[1] // 2))
-            desk = cv2.remap(self._wood, half, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+            desk = cv2.remap(self._wood, half, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
             if (wall := ~ahead | (np.maximum(abs(x), abs(y)) > DESK)).any():
                 desk[cv2.resize(wall.astype(np.uint8), desk.shape[1::-1]) > 0] = 150, 154, 160
             self._desk = view.tobytes(), np.asarray(cv2.resize(desk, size), np.uint8)

@@ -61,7 +61,7 @@ class Tracker:
             pose = np.asarray(np.linalg.solve(view, hand.pose), float)
             # The camera may have moved while the world marker was hidden.
             regained = world_seen and not world.unbroken
-            was = pose if before is None else np.linalg.solve(before, hand.pose)
+            was = pose if before is None else np.linalg.solve(before, hand.pose).astype(float)
             if (hand_seen and hand.leapt) or (regained and apart(was, pose)[0] > NUDGE):
                 self._follower.forget()
             if hand_seen:

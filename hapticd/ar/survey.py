@@ -41,14 +41,12 @@ def _quaternion(pose: Array) -> list[float]:
 
 
 def other_dictionaries(image: Image) -> dict[str, int]:
-    """How many markers each dictionary finds, the most first, with the smallest of each family."""
-    grey, counts = grey_of(image), dict[str, int]()
-    for name in DICTIONARIES:
-        count = len(Finder(name).among(grey, {-1}))
-        if count > max((n for other, n in counts.items() if other[:8] == name[:8]), default=0):
-            counts = {other: n for other, n in counts.items() if other[:8] != name[:8]}
-            counts[name] = count
-    return dict(sorted(counts.items(), key=lambda each: -each[1]))
+    """The dictionaries that find the most markers, and how many. Others match by chance."""
+    grey = grey_of(image)
+    counts = {name: len(Finder(name).among(grey, {-1})) for name in DICTIONARIES}
+    best = [name for name, count in counts.items() if count == max(1, *counts.values())]
+    # A dictionary begins with the smaller ones of its family, so only the smallest is named.
+    return {name: counts[name] for name in {name[:8]: name for name in reversed(best)}.values()}
 
 
 def annotated(image: Image, markers: list[dict[str, Any]]) -> Image:

@@ -1,0 +1,77 @@
+"""What forces do to a mechanism as it stands. `data` must have been through `mj_forward`."""
+
+import numpy as np
+
+from hapticd.mechanisms.instant import Reaction
+from hapticd.mechanisms.linkage import Linkage
+from hapticd.meshes.x3d_nodes import Floats
+from hapticd.rigid.engine import mujoco
+
+PRESSED = int(mujoco.mjtConstraintState.mjCNSTRSTATE_QUADRATIC)
+
+
+def response(linkage: Linkage, data: mujoco.MjData, rows: Floats, resting: bool = True) -> Floats:
+    """The joints' accelerations for a unit force along each of `rows`, as columns.
+
+    Loops stay closed. With `resting`, so do the contacts and limits that now bear a load. This is
+    the very system that MuJoCo solves, so rows that repeat each other do no harm.
+    """
+    model = linkage.model
+    inertia = np.empty((model.nv, model.nv))
+    mujoco.mj_fullM(model, data, inertia)
+    if count := data.nefc if resting else linkage.loop_rows:
+        bound = data.efc_J.reshape(-1, model.nv)[:count]
+        inertia += (bound.T * (data.efc_D * (data.efc_state == PRESSED))[:count]) @ bound
+    return np.linalg.solve(inertia, rows.T)
+
+
+def push(linkage: Linkage, data: mujoco.MjData, body: int, point: Floats, force: Floats) -> None:
+    """Put a force on a point of a body, as it now stands."""
+    own = linkage.ids[body]
+    applied = data.xfrc_applied[own]
+    applied[:3] = force
+    mujoco.mju_cross(applied[3:], data.xmat[own].reshape(3, 3) @ point, force)
+
+
+def reactions(linkage: Linkage, data: mujoco.MjData) -> tuple[Reaction, ...]:
+    model = linkage.model
+    mujoco.mj_rnePostConstraint(model, data)
+    forces = data.cfrc_int[:, 3:].copy()  # on each body from its parent, if springs gave nothing
+    stretch = data.ten_length - model.tendon_lengthspring[:, 0]
+    tensions = model.tendon_stiffness * stretch + model.tendon_damping * data.ten_velocity
+    for tension, length, sites in zip(
+        tensions, data.ten_length, model.wrap_objid.reshape(-1, 2), strict=True
+    ):
+        pull = np.diff(data.site_xpos[sites], axis=0)[0] * tension / max(length, 1e-12)
+        for body, sign in zip(model.site_bodyid[sites], (1, -1), strict=True):
+            while body:
+                forces[body] -= sign * pull
+                body = model.body_parentid[body]
+    found = []
+    for link in linkage.links:
+        if linkage.mechanism.joints[link.joint].type != "free":
+            joint = model.joint(link.joint).id
+            force = link.sign * forces[model.jnt_bodyid[joint]]
+            found.append(Reaction(link.joint, data.xanchor[joint].copy(), force))
+    return tuple(found)
+
+
+def joint_gap(linkage: Linkage, data: mujoco.MjData) -> float:
+    """The widest, in metres. Only a joint that closes a loop can have one."""
+    gaps = [0.0]
+    for link in linkage.links:
+        if link.closes:
+            joint = linkage.model.joint(link.joint).id
+            place = linkage.place(data, linkage.index(link.child), linkage.model.jnt_pos[joint])
+            twin = linkage.model.jnt_bodyid[joint]
+            other = data.xpos[twin] + data.xmat[twin].reshape(3, 3) @ linkage.model.jnt_pos[joint]
+            gaps.append(float(np.linalg.norm(place - other)))
+    return max(gaps)
+
+
+def twists(linkage: Linkage, data: mujoco.MjData) -> tuple[Floats, Floats]:
+    """Each body's velocity at its centre, and its spin."""
+    both = np.empty((len(linkage.ids), 6))
+    for row, own in zip(both, linkage.ids, strict=True):
+        mujoco.mj_objectVelocity(linkage.model, data, mujoco.mjtObj.mjOBJ_BODY, own, row, 0)
+    return both[:, 3:], both[:, :3]

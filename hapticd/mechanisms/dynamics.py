@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from hapticd.mechanisms.following import Follower
 from hapticd.mechanisms.instant import Reaction
 from hapticd.mechanisms.linkage import Linkage
 from hapticd.meshes.x3d_nodes import Floats
 from hapticd.rigid.engine import mujoco
 
+# At a dead centre the hand would need an endless force. It gives way instead, where the held
+# point is this many times as mobile as the whole mass.
+GIVE = 0.01
 PRESSED = int(mujoco.mjtConstraintState.mjCNSTRSTATE_QUADRATIC)
 
 
@@ -54,6 +58,23 @@ def reactions(linkage: Linkage, data: mujoco.MjData) -> tuple[Reaction, ...]:
             force = link.sign * forces[model.jnt_bodyid[joint]]
             found.append(Reaction(link.joint, data.xanchor[joint].copy(), force))
     return tuple(found)
+
+
+def held_reactions(linkage: Linkage, data: mujoco.MjData, held: Follower) -> tuple[Reaction, ...]:
+    """The static ones, with the force and torque by which the hand keeps what it holds still."""
+    model, rates, rows = linkage.model, data.qvel.copy(), held.rows()
+    data.qvel = 0
+    mujoco.mj_forward(model, data)
+    mobility, give = rows @ response(linkage, data, rows), GIVE / linkage.solids.masses.sum()
+    squared = mobility @ mobility + give**2 * np.eye(len(rows))
+    wrench = held.task.T @ np.linalg.solve(squared, -mobility @ rows @ data.qacc)
+    push(linkage, data, held.body, held.point, wrench[:3])
+    data.xfrc_applied[linkage.ids[held.body], 3:] += wrench[3:]
+    mujoco.mj_forward(model, data)
+    found = reactions(linkage, data)
+    data.qvel, data.xfrc_applied = rates, 0
+    mujoco.mj_forward(model, data)
+    return found
 
 
 def joint_gap(linkage: Linkage, data: mujoco.MjData) -> float:

@@ -3,6 +3,8 @@
 So a step stops at the moment of an impact, and an impulse is given there.
 """
 
+from itertools import groupby
+
 import numpy as np
 from scipy.spatial import ConvexHull
 
@@ -19,10 +21,11 @@ GENTLE = 0.05  # m/s: anything slower lands, and does not bounce
 MAX_IMPACTS = 4  # in a step
 MAX_POINTS = 8  # in an impact
 SWEEPS = 30
+FRAME = mujoco.mjtObj.mjOBJ_XBODY
 
 
 class Bounces:
-    """`data` must have been through `mj_forward`, and is left so."""
+    """`data` must have been through `mj_forward`. Its poses and velocities are kept up to date."""
 
     def __init__(self, linkage: Linkage, data: mujoco.MjData, floor: Floor) -> None:
         self._linkage, self._data, self._floor = linkage, data, floor
@@ -33,41 +36,36 @@ class Bounces:
             else:
                 points, radius = corners_of(model, geom).reshape(-1, 3), 0.0
                 points = points[ConvexHull(points, qhull_options="QJ").vertices]
-            feet.append((np.full(len(points), model.geom_bodyid[geom]), points, radius))
-        self._bodies = np.concatenate([bodies for bodies, _, _ in feet])
-        self._points = np.concatenate([points for _, points, _ in feet])
-        self._levels = np.concatenate([np.full(len(p), floor.height + r) for _, p, r in feet])
-        self._reach = np.zeros(model.nbody)
-        reach = np.linalg.norm(self._points, axis=1) + self._levels - floor.height
-        np.maximum.at(self._reach, self._bodies, reach)
-        gaps = self._gaps()
-        if gaps.min() < -10 * SKIN:
+            feet += [(int(model.geom_bodyid[geom]), point, radius) for point in points]
+        self._feet = sorted(feet, key=lambda foot: foot[0])
+        self._bodies = [
+            (body, np.array([(*point, 1, radius) for _, point, radius in own]).T)
+            for body, own in groupby(self._feet, lambda foot: foot[0])
+        ]
+        self._twist = np.empty(6)
+        if (gaps := self._heights()[0]).min() < -10 * SKIN:
+            name = model.body(self._feet[gaps.argmin()][0]).name
             raise InputError(
-                f"{linkage.mechanism.path}: `body.{model.body(self._bodies[gaps.argmin()]).name}` "
-                f"is drawn {-gaps.min():.3g} m into the floor. Raise it, or lower `floor.height`."
+                f"{linkage.mechanism.path}: `body.{name}` is drawn {-gaps.min():.3g} m into the "
+                "floor. Raise it, or lower `floor.height`."
             )
 
     def depth(self) -> float:
         """Of the lowest point, under the floor."""
-        return float(-self._gaps().min())
+        return float(-self._heights()[0].min())
 
     def step(self) -> None:
-        model, data, mechanism = self._linkage.model, self._data, self._linkage.mechanism
-        left = mechanism.timestep
+        left = self._linkage.mechanism.timestep
         for _ in range(MAX_IMPACTS):
-            gaps = self._gaps()
-            # No point moves faster than this, which spares most steps the rest.
-            if gaps.min() > left * self._fastest():
+            gaps, rates = self._heights()
+            if not (falling := rates < -GENTLE).any():
                 break
-            rates = self._rates()
-            falling = rates < -GENTLE
-            if (wait := (gaps[falling].clip(0) / -rates[falling]).min(initial=left)) >= left:
+            if (wait := max((gaps[falling] / -rates[falling]).min(), 0)) >= left:
                 break
             self._run(wait)
             self._strike()
             left -= wait
         self._run(left)
-        mujoco.mj_forward(model, data)
 
     def _run(self, seconds: float) -> None:
         model, mechanism = self._linkage.model, self._linkage.mechanism
@@ -75,35 +73,33 @@ class Bounces:
             model.opt.timestep = seconds
             step(model, self._data, 1, mechanism.path)
             model.opt.timestep = mechanism.timestep
+            for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
+                stage(model, self._data)
 
-    def _gaps(self) -> Floats:
-        ups = self._data.xmat[:, 6:][self._bodies]
-        heights = self._data.xpos[:, 2][self._bodies] + np.einsum("ij,ij->i", ups, self._points)
-        return np.asarray(heights - self._levels)
-
-    def _fastest(self) -> float:
-        return float(np.abs(self._data.cvel).max() * (1 + 8 * self._reach.sum()))
-
-    def _places(self) -> Floats:
-        turns = self._data.xmat[self._bodies].reshape(-1, 3, 3)
-        return np.asarray(self._data.xpos[self._bodies] + (turns @ self._points[..., None])[..., 0])
-
-    def _rates(self) -> Floats:
-        data, roots = self._data, self._linkage.model.body_rootid[self._bodies]
-        arms, twists = self._places() - data.subtree_com[roots], data.cvel[self._bodies]
-        return np.asarray(twists[:, 5] + twists[:, 0] * arms[:, 1] - twists[:, 1] * arms[:, 0])
+    def _heights(self) -> Floats:
+        """Of every foot over the floor, and then their rates. Both are linear in its place."""
+        data, found = self._data, []
+        for body, feet in self._bodies:
+            mujoco.mj_objectVelocity(self._linkage.model, data, FRAME, body, self._twist, 1)
+            p, q, r, u, v, w = self._twist.tolist()
+            x, y, z = data.xmat[body, 6:].tolist()  # which way is up, in the body
+            height = x, y, z, data.xpos[body, 2] - self._floor.height, -1
+            rate = y * r - z * q, z * p - x * r, x * q - y * p, x * u + y * v + z * w, 0
+            found.append(np.dot((height, rate), feet))
+        return np.concatenate(found, axis=1)
 
     def _strike(self) -> None:
         """Newton's restitution and Coulomb's friction at every point that touches."""
         model, data, floor = self._linkage.model, self._data, self._floor
         mujoco.mj_forward(model, data)
-        if not len(touching := np.flatnonzero(self._gaps() < SKIN)):
+        if not len(touching := np.flatnonzero(self._heights()[0] < SKIN)):
             return
         touching = touching[:: -(-len(touching) // MAX_POINTS)]
         rows = np.empty((len(touching), 3, model.nv))
-        for own, foot, place in zip(rows, touching, self._places()[touching], strict=True):
-            place[2] -= self._levels[foot] - floor.height
-            mujoco.mj_jac(model, data, own, None, place, self._bodies[foot])
+        for own, foot in zip(rows, touching, strict=True):
+            body, point, radius = self._feet[foot]
+            place = data.xpos[body] + data.xmat[body].reshape(3, 3) @ point - (0, 0, radius)
+            mujoco.mj_jac(model, data, own, None, place, body)
         kicks = response(self._linkage, data, rows.reshape(-1, model.nv), resting=False)
         kicks = kicks.T.reshape(rows.shape)
         rises = rows[:, 2] @ data.qvel

@@ -11,6 +11,7 @@ from hapticd.rigid.engine import mujoco
 REACHED = 1e-9  # m
 LEVER = 0.02  # m that a radian of attitude is worth
 NUDGE = 0.03  # rad, past a dead centre
+SINGULAR = 2.5e-3  # m/rad: the held point hardly moves, although a joint turns
 MEMORY = 0.8  # rad of recent turning that say which way a crank was going
 ITERATIONS = 100
 
@@ -23,14 +24,13 @@ class Follower(Kinematics):
         self.hold = hold
         self.body, self.point = linkage.on_body(hold.body, hold.at)
         along = np.array([hold.along]) / np.linalg.norm(hold.along) if hold.along else np.eye(3)
-        self._directions = len(along)
         # From a velocity and a spin to those parts of them that the hand commands.
         self.task = np.pad(along, ((0, 0), (0, 3)))
         if hold.attitude:
             self.task = np.vstack([self.task, LEVER * np.eye(6)[3:]])
         self._target, self._attitude = np.zeros(3), np.array([1.0, 0, 0, 0])
         self._heading = np.zeros(self.model.nv)
-        self._stalled = False
+        self._stalled = False  # whether it last came as near as it could, and fell short
 
     def aim(self, pose: Floats) -> Floats:
         """Take the marker's pose. Returns where it wants the held point."""
@@ -38,9 +38,13 @@ class Follower(Kinematics):
         mujoco.mju_mat2Quat(self._attitude, pose[:3, :3].flatten())
         return self._target
 
-    @property
-    def shortfall(self) -> float:
-        short = float(np.linalg.norm(self._error()[: self._directions]))
+    def lift(self, height: float) -> None:
+        """Aim higher than the hand, until its next pose."""
+        self._target = np.add(self._target, (0, 0, height))
+
+    def shortfall(self, hand: Floats) -> float:
+        away = hand - self.linkage.place(self.data, self.body, self.point)
+        short = float(np.linalg.norm(self.task[:, :3] @ away))
         return short if short > 100 * REACHED else 0.0
 
     def rows(self) -> Floats:
@@ -50,16 +54,18 @@ class Follower(Kinematics):
 
     def follow(self, turn: float) -> bool:
         """Go towards the aim, turning no joint by much over `turn`. False if that was too few."""
-        start, was_stalled = self.data.qpos.copy(), self._stalled
+        start = self.data.qpos.copy()
         miss, arrived = self._descend(turn)
         # At a dead centre no small move helps, and either way leads back. Try onwards first.
-        if miss > REACHED and arrived or was_stalled:
+        if self._stalled or (arrived and miss > REACHED):
             best = self.data.qpos.copy()
             for nudge in self._nudges(start):
                 self.data.qpos = start
-                if self.move(nudge) and (other := self._descend(turn))[0] < self._rival(miss):
-                    best, (miss, arrived) = self.data.qpos.copy(), other
-                    break
+                if self.move(nudge):
+                    left, there = self._descend(turn)
+                    if left < max(miss - 1e-6, REACHED) or not (there or arrived):
+                        best, miss, arrived = self.data.qpos.copy(), left, there
+                        break
             self.data.qpos = best
             mujoco.mj_fwdPosition(self.model, self.data)
         self._stalled = arrived and miss > REACHED
@@ -75,9 +81,6 @@ class Follower(Kinematics):
         rates = self._solve(self.rows(), wanted, damping)
         return rates * self.within(rates, fastest)
 
-    def _rival(self, miss: float) -> float:
-        return max(miss - 1e-6, REACHED)
-
     def _nudges(self, start: Floats) -> list[Floats]:
         """None, unless the pose at `start` is singular."""
         self.data.qpos = start
@@ -87,7 +90,7 @@ class Follower(Kinematics):
             return []
         _, values, ways = np.linalg.svd(self.rows() @ free)
         idle = free @ ways[len(values) - 1]
-        if not self.turning(idle) or values[-1] > NUDGE * LEVER * 4 * self.turning(idle):
+        if not self.turning(idle) or values[-1] > SINGULAR * self.turning(idle):
             return []
         idle *= np.copysign(NUDGE / self.turning(idle), idle @ self._heading)
         return [idle, -idle]

@@ -29,13 +29,19 @@ class Kinematics:
         """Newton's method on the loops, moving no `fixed` coordinate. False if they stay open."""
         for _ in range(20):
             mujoco.mj_fwdPosition(self.model, self.data)
-            gaps = self.data.efc_pos[: self.linkage.loop_rows]
-            if not len(gaps) or np.abs(gaps).max() < CLOSED:
+            if self.opening() < CLOSED:
                 return True
+            gaps = self.data.efc_pos[: self.linkage.loop_rows]
             step = np.linalg.lstsq(self._loops() * ~fixed, -gaps, RANK)[0]
+            if np.abs(step).max() < CLOSED / 100:
+                return False
             mujoco.mj_integratePos(self.model, self.data.qpos, step, self.within(step, STRIDE))
         mujoco.mj_fwdPosition(self.model, self.data)
         return False
+
+    def opening(self) -> float:
+        """The widest gap in a loop, in metres or radians."""
+        return float(np.abs(self.data.efc_pos[: self.linkage.loop_rows]).max(initial=0))
 
     def move(self, step: Floats) -> bool:
         """By about `step`: within the limits, and with the loops closed. False if it cannot."""

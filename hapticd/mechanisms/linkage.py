@@ -89,8 +89,7 @@ class Linkage:
         for name, spring in mechanism.springs.items():
             tendon = spec.add_tendon(name=name)
             tendon.stiffness[0], tendon.damping[0] = spring.stiffness, spring.damping
-            if spring.free_length is not None:
-                tendon.springlength = spring.free_length, spring.free_length
+            tendon.springlength = spring.length, spring.length
             for end, drawn in zip(spring.between, (spring.start, spring.to), strict=True):
                 bodies[end].add_site(name=f"{name} on {end}", pos=self.on_body(end, drawn)[1])
                 tendon.wrap_site(f"{name} on {end}")

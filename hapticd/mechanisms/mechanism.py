@@ -1,5 +1,6 @@
 """A mechanism's file. Every place and direction in it is in the world, at the drawn pose."""
 
+import math
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -90,6 +91,11 @@ class Spring(Model):
     radius: Length = 0.008  # of the coil
     colour: Paint = (0.95, 0.85, 0.2)
 
+    @property
+    def length(self) -> float:
+        """The free length, until the hand sets another."""
+        return math.dist(self.start, self.to) if self.free_length is None else self.free_length
+
 
 class Floor(Model):
     height: Coordinate = 0.0
@@ -139,9 +145,9 @@ class Mechanism(Model):
     gravity: Point = (0.0, 0.0, -9.81)  # m/s²
     timestep: Annotated[Number, Field(ge=1e-5, le=0.002)] = 0.001  # s
     bounds: tuple[Point, Point] | None = None  # opposite corners of what a view should take in
-    bodies: Annotated[dict[Name, Body], Field(alias="body", max_length=MAX_BODIES)]
-    joints: Annotated[dict[Name, Joint], Field(alias="joint", max_length=MAX_JOINTS)] = {}
-    springs: Annotated[dict[Name, Spring], Field(alias="spring", max_length=MAX_SPRINGS)] = {}
+    bodies: dict[Name, Body] = Field(alias="body", max_length=MAX_BODIES)
+    joints: dict[Name, Joint] = Field({}, alias="joint", max_length=MAX_JOINTS)
+    springs: dict[Name, Spring] = Field({}, alias="spring", max_length=MAX_SPRINGS)
     floor: Floor | None = None
     hold: Hold | None = None
     trail: Trail | None = None
@@ -169,6 +175,16 @@ class Mechanism(Model):
     def names(self) -> tuple[str, ...]:
         """Of the bodies, with the ground first."""
         return (GROUND, *(name for name in self.bodies if name != GROUND))
+
+    def undamped(self) -> Self:
+        """A copy with no damping, and a floor that loses nothing."""
+        return self.model_copy(
+            update={
+                "joints": {name: each.replace(damping=0.0) for name, each in self.joints.items()},
+                "springs": {name: each.replace(damping=0.0) for name, each in self.springs.items()},
+                "floor": self.floor and self.floor.replace(restitution=1.0, friction=0.0),
+            }
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

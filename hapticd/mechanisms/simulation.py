@@ -12,6 +12,7 @@ from hapticd.mechanisms import dynamics
 from hapticd.mechanisms.floor import Bounces
 from hapticd.mechanisms.following import Follower
 from hapticd.mechanisms.instant import Instant, Local, Phase
+from hapticd.mechanisms.kinematics import Kinematics
 from hapticd.mechanisms.linkage import Linkage
 from hapticd.mechanisms.mechanism import Mechanism
 from hapticd.mechanisms.readings import Readings
@@ -21,7 +22,7 @@ from hapticd.rigid.parts import body_poses
 
 FASTEST = 12.0  # rad/s at which a held joint turns, even at a singularity
 FRAME = 1 / 30  # s of that which each pose of the hand is allowed
-GIVE = 1e-4  # of the mechanism's mobility: the hand's own, which bounds its force at a dead centre
+LIFTS = 3  # tries at keeping what is held out of the floor
 
 
 class Simulation:
@@ -65,6 +66,12 @@ class Simulation:
     def joint_gap(self) -> float:
         """The furthest that any joint has come apart, in metres."""
         return dynamics.joint_gap(self.linkage, self._data)
+
+    @property
+    def freedoms(self) -> int:
+        """Degrees of freedom at the present pose, with every loop closed."""
+        fixed = np.zeros(self._model.nv, bool)
+        return int(Kinematics(self.linkage, self._data).freedoms(fixed).shape[1])
 
     def reset(self) -> None:
         """Back to the drawn pose and the file's springs, and to following the hand."""
@@ -142,12 +149,11 @@ class Simulation:
     def instant(self) -> Instant:
         data, readings, follower = self._data, self._readings, self._follower
         held = follower if self.phase == "held" else None
-        if held:
-            self._bear(held)
-        reactions = dynamics.reactions(self.linkage, data)
-        if held:
-            data.xfrc_applied = 0
-            mujoco.mj_forward(self._model, data)
+        reactions = (
+            dynamics.held_reactions(self.linkage, data, held)
+            if held
+            else dynamics.reactions(self.linkage, data)
+        )
         instant = readings.instant(
             self.time,
             self.phase,
@@ -157,7 +163,7 @@ class Simulation:
             readings.wound(data.qpos),
             np.array(self._trail),
         )
-        shortfall = held.shortfall if held and len(self._hand) else 0.0
+        shortfall = held.shortfall(self._hand[0]) if held and len(self._hand) else 0.0
         return replace(instant, reactions=reactions, shortfall=shortfall, hand=self._hand)
 
     def nearest(self, point: ArrayLike) -> tuple[int, Floats, float]:
@@ -190,18 +196,13 @@ class Simulation:
 
     def _follow(self, follower: Follower, turn: float) -> None:
         self._arrived = follower.follow(turn)
+        for _ in range(LIFTS):
+            if not self._bounces or (depth := self._bounces.depth()) < 1e-6:
+                break
+            follower.lift(depth)
+            self._arrived = follower.follow(turn)
         self._data.qvel = follower.rates(self._velocity, FASTEST)
         mujoco.mj_forward(self._model, self._data)
-
-    def _bear(self, follower: Follower) -> None:
-        """Apply the force and torque with which the hand keeps what it holds from accelerating."""
-        data, rows = self._data, follower.rows()
-        mobility = rows @ dynamics.response(self.linkage, data, rows)
-        mobility += np.eye(len(rows)) * GIVE / self.linkage.solids.masses.sum()
-        wrench = follower.task.T @ np.linalg.solve(mobility, -rows @ data.qacc)
-        dynamics.push(self.linkage, data, follower.body, follower.point, wrench[:3])
-        data.xfrc_applied[self.linkage.ids[follower.body], 3:] += wrench[3:]
-        mujoco.mj_forward(self._model, data)
 
 
 def _finite(given: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:

@@ -40,22 +40,11 @@ def push(linkage: Linkage, data: mujoco.MjData, body: int, point: Floats, force:
 def reactions(linkage: Linkage, data: mujoco.MjData) -> tuple[Reaction, ...]:
     model = linkage.model
     mujoco.mj_rnePostConstraint(model, data)
-    forces = data.cfrc_int[:, 3:].copy()  # on each body from its parent, if springs gave nothing
-    stretch = data.ten_length - model.tendon_lengthspring[:, 0]
-    tensions = model.tendon_stiffness * stretch + model.tendon_damping * data.ten_velocity
-    for tension, length, sites in zip(
-        tensions, data.ten_length, model.wrap_objid.reshape(-1, 2), strict=True
-    ):
-        pull = np.diff(data.site_xpos[sites], axis=0)[0] * tension / max(length, 1e-12)
-        for body, sign in zip(model.site_bodyid[sites], (1, -1), strict=True):
-            while body:
-                forces[body] -= sign * pull
-                body = model.body_parentid[body]
     found = []
     for link in linkage.links:
         if linkage.mechanism.joints[link.joint].type != "free":
             joint = model.joint(link.joint).id
-            force = link.sign * forces[model.jnt_bodyid[joint]]
+            force = link.sign * data.cfrc_int[model.jnt_bodyid[joint], 3:]
             found.append(Reaction(link.joint, data.xanchor[joint].copy(), force))
     return tuple(found)
 

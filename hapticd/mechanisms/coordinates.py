@@ -1,6 +1,7 @@
 """Poses from a table of joints' coordinates. Joints that it leaves out follow from the loops."""
 
 import math
+from bisect import bisect
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -67,7 +68,7 @@ class Coordinates:
 
     def at(self, time: float) -> tuple[Floats, Floats]:
         """The bodies' poses, and the joints' coordinates."""
-        self._data.qpos = self._guides[max(np.searchsorted(self._times, time, "right") - 1, 0)]
+        self._data.qpos = self._guides[max(bisect(self._times, time) - 1, 0)]
         if not self._assemble(self._curve(time)):
             self._kinematics.close(np.zeros_like(self._given))
         return body_poses(self._data)[self._linkage.ids], self._data.qpos.copy()

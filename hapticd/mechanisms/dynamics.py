@@ -26,7 +26,7 @@ def response(linkage: Linkage, data: mujoco.MjData, rows: Floats, resting: bool 
     if count := data.nefc if resting else linkage.loop_rows:
         bound = data.efc_J.reshape(-1, model.nv)[:count]
         inertia += (bound.T * (data.efc_D * (data.efc_state == PRESSED))[:count]) @ bound
-    return np.linalg.solve(inertia, rows.T)
+    return np.asarray(np.linalg.solve(inertia, rows.T), float)
 
 
 def push(linkage: Linkage, data: mujoco.MjData, body: int, point: Floats, force: Floats) -> None:

@@ -34,7 +34,7 @@ class Bounces:
             if model.geom_type[geom] == int(GEOMS.mjGEOM_SPHERE):
                 points, radius = model.geom_pos[[geom]], model.geom_size[geom, 0]
             else:
-                points, radius = corners_of(model, geom).reshape(-1, 3), 0.0
+                points, radius = corners_of(model, int(geom)).reshape(-1, 3), 0.0
                 points = points[ConvexHull(points, qhull_options="QJ").vertices]
             feet += [(int(model.geom_bodyid[geom]), point, radius) for point in points]
         self._feet = sorted(feet, key=lambda foot: foot[0])

@@ -1,0 +1,69 @@
+"""Text as masks, in whatever script the fonts at hand can write."""
+
+import re
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.ft2font import FT2Font
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+LONGEST = 400  # characters
+
+Mask = NDArray[np.uint8]
+
+
+def line_height(size: int) -> int:
+    return round(1.4 * size)
+
+
+@lru_cache(maxsize=256)
+def lettered(text: str, size: int, widest: int) -> Mask:
+    """One line, whose middle is left out if it is too wide. Digits are set singly, and kept."""
+    text = " ".join(text.split())
+    kept = min(len(text), LONGEST)
+    while True:
+        cut = text if kept == len(text) else f"{text[: kept // 3]}…{text[kept // 3 - kept - 1 :]}"
+        mask = np.hstack([_run(each, size) for each in re.findall(r"[0-9]|[^0-9]+", cut) or [""]])
+        if mask.shape[1] <= widest or not kept:
+            return mask[:, :widest]
+        kept = min(kept - 1, kept * widest // mask.shape[1])
+
+
+@lru_cache(maxsize=1024)
+def _run(text: str, size: int) -> Mask:
+    font = _font(_font_for(frozenset(map(ord, text))), size)
+    mask = Image.new("L", (max(round(font.getlength(text)), 1), line_height(size)))
+    ImageDraw.Draw(mask).text((0, round(1.05 * size)), text, 255, font, "ls")
+    return np.asarray(mask)
+
+
+@cache
+def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size)
+
+
+def _font_for(characters: frozenset[int]) -> str:
+    """Ours, unless it lacks some that one of the system's has. Otherwise they show as boxes."""
+    if characters <= _characters(FONT):
+        return FONT
+    return next((path for path in _system_fonts() if characters <= _characters(path)), FONT)
+
+
+@cache
+def _system_fonts() -> list[str]:
+    from matplotlib.font_manager import findSystemFonts
+
+    return sorted(findSystemFonts(), key=lambda path: (len(Path(path).name), path))
+
+
+@cache
+def _characters(path: str) -> frozenset[int]:
+    with suppress(OSError, RuntimeError):
+        if (font := FT2Font(path)).scalable:
+            return frozenset(font.get_charmap())
+    return frozenset()

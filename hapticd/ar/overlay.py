@@ -1,0 +1,140 @@
+"""A mechanism drawn over a frame of video, as that camera would have seen it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hapticd.ar.camera import Camera
+from hapticd.ar.canvas import Canvas
+from hapticd.ar.raster import Bytes
+from hapticd.ar.readouts import SHORTFALL, Label, Notes, Scales, annotate, quantity
+from hapticd.ar.sheet import Sheet
+from hapticd.errors import InputError
+from hapticd.mechanisms.instant import Colour, Instant, Line
+from hapticd.meshes.preview import simplified
+from hapticd.meshes.shading import corner_normals
+from hapticd.meshes.x3d_nodes import Floats
+from hapticd.rigid.parts import Part
+
+MOST_TRIANGLES = 40_000
+SUN = np.array([-0.25, -0.3, 0.92])  # towards it, in the world
+AMBIENT, SUNLIGHT, HEADLIGHT = 0.45, 0.3, 0.27
+DARKEST, FADING = 0.42, 0.25  # a shadow; and the height, in m, at which it is half as dark
+ONTO_DESK = np.eye(4) - np.outer([*SUN / SUN[2], 0], [0, 0, 1, 0])
+AXES = (0.95, 0.25, 0.25), (0.3, 0.85, 0.3), (0.3, 0.5, 1.0)
+SHORT = 5e-4  # m of shortfall that is worth showing
+
+
+@dataclass(frozen=True)
+class _Surface:
+    body: int
+    corners: Floats  # triangle, corner, axis
+    normals: Floats  # a row for each corner
+    colour: Colour
+
+
+class Overlay:
+    """For one stream of frames, on one thread: it remembers its scales and its labels' places.
+
+    `axes` is the length of the world's axes in metres, or 0 for none.
+    """
+
+    def __init__(
+        self, camera: Camera, parts: Sequence[Part], *, axes: float = 0.04, shadows: bool = True
+    ) -> None:
+        self._shape, self._axes, self._shadows = (camera.height, camera.width, 3), axes, shadows
+        self._canvas, self._surfaces = Canvas(camera), _surfaces(parts)
+        self._stroke = max(min(camera.width, camera.height) / 340, 1.2)  # pixels
+        self._scales = Scales()
+        self._slots: dict[tuple[Colour, str], int] = {}
+
+    def draw(
+        self,
+        image: Bytes,
+        view: Floats | None,
+        instant: Instant,
+        shown: Collection[str] = (),
+        captions: Sequence[str] = (),
+    ) -> Bytes:
+        """A new image. `view` is from the world to the camera; without it, only captions show."""
+        if image.shape != self._shape or image.dtype != np.uint8:
+            raise InputError(
+                f"A frame has the shape {image.shape}, of {image.dtype}, and this camera's have "
+                f"{self._shape}, of uint8. Use a camera calibrated at the video's size."
+            )
+        image = np.array(image, order="C")
+        sheet = Sheet(image)
+        if view is None:
+            sheet.captions(captions)
+            return image
+        notes = annotate(instant, shown, self._scales)
+        self._draw_bodies(view, instant.poses)
+        for line in instant.lines:
+            self._canvas.line(line, self._stroke * (2 if line.dotted else 1), view)
+        for tip, colour in zip(self._axes * np.eye(3), AXES, strict=True):
+            self._canvas.line(Line(np.array([0 * tip, tip]), colour), self._stroke, view)
+        self._canvas.lay_over(image)
+        self._add_shortfall(instant, notes)
+        self._write(sheet, view, notes, captions)
+        return image
+
+    def _draw_bodies(self, view: Floats, poses: Floats) -> None:
+        above = view[:3, 2] @ view[:3, 3] < 0  # the camera is over the desk
+        for index, surface in enumerate(self._surfaces):
+            pose = poses[surface.body]
+            matrix = view @ pose
+            # Whichever way a face is wound, the side that shows is the one that is lit.
+            facing = surface.normals @ _towards_eye(matrix, surface.corners[0, 0])
+            sunward = surface.normals @ (SUN @ pose[:3, :3])
+            light = AMBIENT + HEADLIGHT * np.abs(facing)
+            light += SUNLIGHT * sunward * np.clip(8 * facing, -1, 1)
+            # Of two faces in one plane the later part's shows, so that they do not speckle.
+            matrix *= 1 - 1e-6 * (index % 100)
+            self._canvas.surface(surface.corners, light.reshape(-1, 3), surface.colour, matrix)
+            if self._shadows and above:
+                height = (surface.corners.reshape(-1, 3) @ pose[2, :3] + pose[2, 3]).reshape(-1, 3)
+                darkness = DARKEST / (1 + np.abs(height) / FADING) * (height > -0.002)
+                self._canvas.shadow(surface.corners, darkness, view @ ONTO_DESK @ pose)
+
+    def _add_shortfall(self, instant: Instant, notes: Notes) -> None:
+        if instant.shortfall > SHORT and len(instant.hand) > 1:
+            notes.arrows.append(Line(instant.hand, SHORTFALL))
+            text = f"Out of reach by {quantity(instant.shortfall, 'm')}"
+            notes.labels.insert(0, Label(instant.hand[-1], text, SHORTFALL))
+
+    def _write(self, sheet: Sheet, view: Floats, notes: Notes, captions: Sequence[str]) -> None:
+        def pixels(points: Floats) -> Floats:
+            return self._canvas.pixels(points.reshape(-1, 3) @ view[:3, :3].T + view[:3, 3])
+
+        ends = np.array([arrow.points[:2] for arrow in notes.arrows]).reshape(-1, 2, 3)
+        paths = pixels(np.linspace(ends[:, 0], ends[:, 1], 12, axis=1)).reshape(-1, 12, 2)
+        for arrow, path in zip(notes.arrows, paths, strict=True):
+            sheet.arrow(path, arrow.colour)
+        sheet.captions(captions)
+        sheet.legend(notes)
+        before, self._slots = self._slots, {}
+        places = pixels(np.array([label.point for label in notes.labels]))
+        for (_, text, colour), pixel in zip(notes.labels, places, strict=True):
+            key = colour, text.partition(" ")[0]
+            self._slots[key] = sheet.label(pixel, text, colour, before.get(key, 0))
+
+
+def _towards_eye(matrix: Floats, point: Floats) -> Floats:
+    towards = -matrix[:3, 3] @ matrix[:3, :3] - point
+    return np.asarray(towards / (np.linalg.norm(towards) or 1))
+
+
+def _surfaces(parts: Sequence[Part]) -> list[_Surface]:
+    """With `MOST_TRIANGLES` in all, or nearly. Small parts keep every one."""
+    surfaces, total = [], sum(len(part.faces) for part in parts)
+    for part in parts:
+        corners = part.vertices[part.faces]
+        if len(corners) > (most := max(len(corners) * MOST_TRIANGLES // (total or 1), 1000)):
+            corners = simplified(corners.astype(np.float32), most).astype(float)
+        if len(corners):
+            normals = corner_normals(corners.astype(np.float32)).reshape(-1, 3).astype(float)
+            red, green, blue = part.colour[:3]
+            corners = np.ascontiguousarray(corners, float)
+            surfaces.append(_Surface(part.body, corners, normals, (red, green, blue)))
+    return surfaces

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pydantic_core
 
+from hapticd.anchor import Anchor, Pull
 from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.history import History
@@ -187,6 +188,9 @@ class Client(Controller):
     ) -> None:
         """`device` 1 is the service's second. A joystick's hand presses its first button."""
         self._control("steer", p.Nothing, to=to, press=press, device=device)
+
+    def couple(self, anchor: Anchor | None) -> Pull:
+        return self._call("couple", Pull, anchor=anchor)
 
     def feed(self, profile: LeverProfile | str | Path | None = None, *, port: int = 0) -> FeedLink:
         """Make the service's devices a machine's levers, open its force feed, and start the force.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
+from hapticd.anchor import Anchor, Pull
 from hapticd.errors import DeviceError, FaultError
 from hapticd.jobs.progress import Progress, silent
 from hapticd.relief import Relief
@@ -82,6 +83,10 @@ class Controller(ABC):
     @abstractmethod
     def steer(self, to: tuple[float, float] | None, *, press: bool = False) -> None:
         """Send a simulated device's hand to an x and y. With None, it strokes by itself again."""
+
+    @abstractmethod
+    def couple(self, anchor: Anchor | None) -> Pull:
+        """Report the point that the scene's coupling holds, or let go. Returns its pull."""
 
     @abstractmethod
     def stop(self) -> Moment:

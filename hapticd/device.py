@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from hapticd.anchor import Anchor, Pull
 from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, InputError
+from hapticd.jobs.coupling import couple
 from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.monitor import Monitor
 from hapticd.jobs.soil.survey import survey
@@ -227,6 +229,10 @@ class Device(Controller):
                 raise InputError(f"The hand cannot go to {to}.")
             else:
                 self._driver.steer(*to, press)
+
+    def couple(self, anchor: Anchor | None) -> Pull:
+        with self._alone():
+            return couple(self._servo, anchor)
 
     def stop(self) -> Moment:
         self._stops += 1

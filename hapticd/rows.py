@@ -21,7 +21,7 @@ class Flag(IntEnum):
     HEAT = 8
     SLEW = 16
     EXPIRED = 32  # the lease ran out
-    STALE = 64  # a lever has no fresh load
+    STALE = 64  # a lever has no fresh load, or a coupling no fresh report
 
 
 def layout_of(dtype: np.dtype[np.void]) -> Layout:

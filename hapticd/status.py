@@ -39,7 +39,7 @@ class Counts(Model):
     slips: int
     lagged: int  # ticks in which the proxy had more edges to pass than it could
     faded: int  # ticks in which over a tenth of a texture's waves were too fast for the rate
-    stale: int  # ticks in which a lever had no fresh load from the feed
+    stale: int  # ticks in which a lever had no fresh load from the feed, or a coupling no report
     max_force: float
     damped: int  # ticks in which the stability guard added damping
     max_damping: float  # N s/m

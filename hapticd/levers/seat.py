@@ -1,23 +1,16 @@
 """What every operator's seat has: a thread that keeps real time, joysticks and a gamepad."""
 
-import logging
 import math
-import threading
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Self
 
-from hapticd.errors import DeviceError, HapticError
+from hapticd.errors import DeviceError
 from hapticd.levers.datagram import Reply
 from hapticd.levers.link import FeedLink
 from hapticd.levers.profile import LeverProfile
+from hapticd.pacing import Paced
 from hapticd.servo.gamepad import Gamepad, open_gamepad
 
-log = logging.getLogger(__name__)
-
-TURN = 0.005  # s between two looks at the controls
-CATCH_UP = 0.1  # s at most in one turn, since the controls cannot be released during it
 PATIENCE = 0.5  # s with the machine stopped, before silent joysticks are a problem
 TROUBLES = {
     None: "The joysticks do not answer. Check the service, and attach them again.",
@@ -45,31 +38,18 @@ class Joysticks:
         return reply
 
 
-class Seat(ABC):
-    """Inside a `with` block, its own thread steps the machine. Any thread may work it."""
-
-    rate: ClassVar[int]  # steps a second
+class Seat(Paced):
     profile: LeverProfile
 
     def __init__(self) -> None:
-        self.paused = False
+        super().__init__()
         self.autopilot = False
-        self.problem: str | None = None  # why it has stopped, or lost an input
         self.released = False  # the dead-man button, or joysticks that have yet to answer
-        self.lost_seconds = 0.0  # of real time, that the simulator could not keep up with
         self._joysticks: Joysticks | None = None
         self._gamepad: Gamepad | None = None
-        self._lock, self._closing = threading.Lock(), threading.Event()
-        name = f"hapticd-{type(self).__name__.lower()}"
-        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
 
     def __exit__(self, *exception: object) -> None:
-        self._closing.set()
-        self._thread.join()
+        super().__exit__()
         self.use_gamepad(None)
 
     def attach(self, link: FeedLink | None) -> None:
@@ -86,27 +66,3 @@ class Seat(ABC):
                 self._gamepad.close()
             self._gamepad = opened
             self._let_go()
-
-    @abstractmethod
-    def turn(self, steps: int) -> None:
-        """Read the controls and step. Outside a `with` block, this runs it in virtual time."""
-
-    @abstractmethod
-    def _let_go(self) -> None:
-        """Forget what the controls last asked for: they have changed, or the thread has ended."""
-
-    def _run(self) -> None:
-        counted = time.perf_counter()  # the time up to which steps are made, or given up
-        most = round(CATCH_UP * self.rate)
-        try:
-            while not self._closing.wait(max(counted + TURN - time.perf_counter(), 0.001)):
-                due = int((time.perf_counter() - counted) * self.rate)
-                counted += due / self.rate
-                if not self.paused:
-                    self.lost_seconds += max(due - most, 0) / self.rate
-                self.turn(min(due, most))
-        except Exception as error:  # the feed then falls silent, and its force fades
-            if not isinstance(error, HapticError):
-                log.exception("The simulator stopped.")
-            self._let_go()
-            self.problem = f"The simulator has stopped. {error}"

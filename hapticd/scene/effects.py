@@ -15,6 +15,8 @@ DeadBand = Annotated[Number, Field(ge=0, le=0.5)]
 LeverMode = Literal["resist", "direct"]
 
 LONGEST_THROW = 0.05  # m, unless a lever says otherwise
+STIFFEST_COUPLING = 1000.0  # N/m, likewise
+COUPLING_TIME = 0.01  # s, its damping over its stiffness
 
 
 class ConstantForce(Model):
@@ -103,6 +105,21 @@ class Lever(Model):
         return LeverFit(self.centre or ((left + right) / 2, (near + far) / 2), throw, stiffness)
 
 
+class Coupling(Model):
+    """A spring and a damper to a point of a mechanism, which a program reports with `couple`."""
+
+    kind: Literal["coupling"] = "coupling"
+    stiffness: Stiffness | None = None
+    damping: Annotated[Number, Field(ge=0, le=1000)] | None = None  # N s/m
+    max_force: Newtons | None = None
+
+    def gains(self, device: Profile) -> tuple[float, float]:
+        """Stiffness and damping. Left out, they are half of what the device holds quietly."""
+        stiffness = self.stiffness or min(device.safe_stiffness(MIN_RATE) / 2, STIFFEST_COUPLING)
+        damping = min(stiffness * COUPLING_TIME, device.max_damping / 2)
+        return stiffness, damping if self.damping is None else self.damping
+
+
 Effect = Annotated[
     ConstantForce
     | Viscosity
@@ -112,6 +129,7 @@ Effect = Annotated[
     | Magnet
     | LineConstraint
     | PlaneConstraint
-    | Lever,
+    | Lever
+    | Coupling,
     Field(discriminator="kind"),
 ]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hapticd.native import Vec
 from hapticd.physics import effects as laws
+from hapticd.physics.coupling import Coupling, render_coupling
 from hapticd.physics.lever import Lever, render_lever
 from hapticd.physics.plane import PlaneContact, PlaneModel, render_plane
 from hapticd.physics.source import Condition, Law
@@ -120,6 +121,10 @@ def _effect(effect: effects.Effect, profile: Profile) -> Law:
                 direct=effect.mode == "direct",
             )
             return Law(render_lever, lever, lever.state)
+        case effects.Coupling():
+            stiffness, damping = effect.gains(profile)
+            coupling = Coupling(stiffness=stiffness, damping=damping, max_force=max_force)
+            return Law(render_coupling, coupling, coupling.state)
     attractor = laws.Attractor(
         origin=effect.position,
         stiffness=effect.stiffness or profile.surface_stiffness,

@@ -27,6 +27,7 @@ TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
 SHAPES = ("plane", "sphere", "box", "cylinder", "mesh", "heightmap", "sandbox")
 MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb", ".x3d")
 MAX_OBJECTS = 256
+EVERYWHERE = ("constant", "coupling")  # effects with no place of their own to explore
 Part = Literal["object", "effect", "probe"]
 
 
@@ -54,10 +55,12 @@ class Scene(Model):
 
     @field_validator("effects")
     @classmethod
-    def _firmware_has_one_of_each(cls, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+    def _some_come_singly(cls, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
         kinds = [each.kind for each in effects if getattr(each, "firmware", False)]
         if len(kinds) > len(set(kinds)):
             raise ValueError("only one spring and one viscosity can have `firmware = true`")
+        if sum(each.kind == "coupling" for each in effects) > 1:
+            raise ValueError("a scene can have only one coupling")
         return effects
 
     @model_validator(mode="after")
@@ -120,7 +123,7 @@ class Scene(Model):
     @property
     def varies(self) -> bool:
         """Whether moving the probe makes any difference."""
-        return bool(self.objects) or any(each.kind != "constant" for each in self.effects)
+        return bool(self.objects) or any(each.kind not in EVERYWHERE for each in self.effects)
 
     def changed(
         self, part: Part, index: int, values: Mapping[str, Any], folder: Path | None = Path()

@@ -55,6 +55,7 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
     walls, scales = _walls(scene, profile)
     safe, stiffness = profile.safe_stiffness(rate), _stiffest(scene, profile, walls)
     damping = sum(each.damping for each in scene.effects if isinstance(each, effects.Viscosity))
+    damping += sum(e.gains(profile)[1] for e in scene.effects if isinstance(e, effects.Coupling))
     damping += max((getattr(each, "damping", 0.0) for each in scene.objects), default=0.0)
     where = f"{profile.name} at {rate:g} Hz"
     problems = []
@@ -143,6 +144,8 @@ def _effect_springs(scene: Scene, profile: Profile) -> Iterator[np.ndarray]:
             yield np.eye(3) * (effect.stiffness or profile.probe_stiffness)
         elif isinstance(effect, effects.Lever):
             yield np.diag([1.0, 1.0, 0.0]) * effect.fitted(profile).stiffness
+        elif isinstance(effect, effects.Coupling):
+            yield np.eye(3) * effect.gains(profile)[0]
         elif isinstance(effect, effects.Attraction):
             stiffness = effect.stiffness or profile.surface_stiffness
             if isinstance(effect, effects.Magnet):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
 
 from hapticd._version import __version__
+from hapticd.anchor import Pull
 from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress
 from hapticd.levers.profile import LeverProfile
@@ -194,6 +195,12 @@ def steer(client: "Connection", params: p.Steer) -> p.Nothing:
     """Send a simulated device's hand to a place, hovering or pressing, until the next start."""
     client.server.idle_rig().device(params.device).steer(params.to, press=params.press)
     return p.Nothing()
+
+
+@method("control")
+def couple(client: "Connection", params: p.Couple) -> Pull:
+    """Report the point of a mechanism that the scene's coupling holds, and hear how it pulled."""
+    return client.server.idle_device().couple(params.anchor)
 
 
 @method("control")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, Strict, StrictBool
 
+from hapticd.anchor import Anchor
 from hapticd.errors import DeviceError, FaultError, HapticError, InputError
 from hapticd.levers.datagram import Flaw, State
 from hapticd.levers.profile import LeverProfile
@@ -174,6 +175,10 @@ class Steer(Model):
     to: tuple[Coordinate, Coordinate] | None = None  # x and y; with none, it strokes by itself
     press: StrictBool = False  # on a joystick, its first button
     device: Count = 0
+
+
+class Couple(Model):
+    anchor: Anchor | None = None  # with none, it lets go
 
 
 class Start(Model):

@@ -52,6 +52,8 @@ def obey(loop: Loop) -> None:
         _park(loop)
     elif mailbox.order == Order.COPY:
         _copy(loop, loop.channels[mailbox.device], mailbox)
+    elif mailbox.order == Order.TELL:
+        _tell(loop.channels[mailbox.device], mailbox)
     mailbox.tick, mailbox.time, mailbox.clock = loop.ticks, loop.time, loop.pace.began
     mailbox.obeyed.store(posted)
 
@@ -102,6 +104,18 @@ def _copy(loop: Loop, channel: Channel, mailbox: Mailbox) -> None:
         copy.weight = layer.weight
         for index in range(copy.sources.size):
             _take_over(copy.sources[index], layer.sources[index])
+
+
+@kernel
+def _tell(channel: Channel, mailbox: Mailbox) -> None:
+    sources = channel.layers[channel.dynamics.current].sources
+    for index in range(sources.size):
+        state = sources[index].state
+        if sources[index].key == mailbox.key and state.size == mailbox.heard.size:
+            for word in range(state.size):
+                if word < mailbox.told.size:
+                    state[word] = mailbox.told[word]
+                mailbox.heard[word] = state[word]
 
 
 @kernel

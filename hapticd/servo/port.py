@@ -77,10 +77,15 @@ class Port:
         return layer
 
     def _pack(self, laws: Laws, description: object) -> Layer:
-        sources = [law.source(hash(repr(key)), n) for n, (key, law) in enumerate(laws.items())]
+        sources = [law.source(number_of(key), n) for n, (key, law) in enumerate(laws.items())]
         layer = Layer(serial=next(self._serials), sources=Span.of(sources))
         self._loaded[layer.serial] = Loaded(laws, layer, description)
         return layer
+
+
+def number_of(key: Hashable) -> int:
+    """By which the loop knows a law."""
+    return hash(repr(key))
 
 
 def guard_for(profile: Profile, on: bool) -> Guard:

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,13 +13,14 @@ from typing import Any
 
 from hapticd.errors import DeviceError, FaultError, InputError
 from hapticd.history import History
-from hapticd.native import Span
+from hapticd.native import Span, Struct
+from hapticd.physics.source import words
 from hapticd.rows import Rows
 from hapticd.scene.profile import MAX_RATE, MIN_RATE, Limits
 from hapticd.servo.clock import SECOND, Clock, Wait
 from hapticd.servo.driver import Driver, Scheduler
 from hapticd.servo.faults import Cause
-from hapticd.servo.port import Laws, Port, bounds
+from hapticd.servo.port import Laws, Port, bounds, number_of
 from hapticd.servo.realtime import Granted, real_time
 from hapticd.servo.ring import Reader
 from hapticd.servo.state import CAUSE_BITS, Channel, Loop, Order, Sample, State
@@ -59,7 +60,7 @@ class Servo:
         channels = zip(drivers, self.loop.channels.items(Channel), strict=True)
         self.ports = [Port(driver, channel, history, guard) for driver, channel in channels]
         self.granted = Granted()
-        self.journal: History[Entry] = History(2048)
+        self.journal: History[Entry] = History(4096)
         # Whoever holds this knows that every order so far obeyed is in the journal.
         self.sending = threading.RLock()
         self.copying = threading.Lock()  # one snapshot at a time
@@ -152,6 +153,11 @@ class Servo:
         """Clear a fault. Force stays at zero until the next start."""
         trips = self.loop.trip.load()
         return self.send(Order.RESET, {}, trips=trips) if self.cause else self.send(Order.NOTHING)
+
+    def tell(self, key: Hashable, told: Struct, heard: Struct, details: dict[str, Any]) -> Moment:
+        """Between two ticks, put `told` at the head of a law's state, and copy that to `heard`."""
+        spans = {"told": words(told).keep(told), "heard": words(heard).keep(heard)}
+        return self.send(Order.TELL, details, device=0, key=number_of(key), **spans)
 
     def next_tick(self) -> Moment:
         """Wait for a whole tick that begins after now. It takes no lock."""

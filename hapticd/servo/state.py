@@ -73,7 +73,7 @@ class Tally(Struct):
     slips: int
     lagged: int  # ticks in which a proxy did not settle
     faded: int  # ticks in which a texture's waves were too fast to carry
-    stale: int  # ticks in which a lever had no fresh load
+    stale: int  # ticks in which a lever had no fresh load, or a coupling no fresh report
     max_force: float
     damped: int  # ticks in which the stability guard acted
     max_damping: float
@@ -160,16 +160,20 @@ class Order(IntEnum):
     RESET = 4
     PARK = 5  # the thread has ended: be idle, and forget the probe's motion
     COPY = 6  # hand out the state as it is between two ticks
+    TELL = 7  # write the first words of one source's state, and hand out the whole
 
 
 class Mailbox(Struct):
     """One order at a time. The sender fills it, then raises `posted` above `obeyed`."""
 
     order: int
-    device: int  # LOAD, COPY
+    device: int  # LOAD, COPY, TELL
     layer: Layer  # LOAD
     copies: Span[Layer]  # COPY: one for each layer, with room for its sources' states
     bounds: Bounds  # LOAD
+    key: int  # TELL: the source's
+    told: Span[int]  # TELL
+    heard: Span[int]  # TELL's answer
     seconds: float  # START: when to stop
     engaged: bool  # START: surfaces around the probe act at once
     trips: int  # RESET: the loop's `trip` as the sender saw it; a later one is not cleared

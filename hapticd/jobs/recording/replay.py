@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from hapticd.anchor import Anchor
 from hapticd.errors import InputError
+from hapticd.jobs.coupling import couple
 from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.format import Recording
 from hapticd.jobs.sampling.strokes import Setup
@@ -150,6 +152,8 @@ def _compared(
             program = parse(command["program"])
             built = build(program, servo.ports[0].loaded.laws)
             servo.load(built, limits=program.limits, confirmed=True, description=program)
+        elif order == Order.TELL:
+            couple(servo, command["anchor"] and Anchor(**command["anchor"]))
         elif order != Order.COPY:
             seconds, trips = command.get("seconds") or math.inf, servo.loop.trip.load()
             servo.send(order, seconds=seconds, engaged=False, trips=trips)

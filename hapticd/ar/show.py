@@ -1,0 +1,169 @@
+"""Video, its markers and a mechanism, brought together frame by frame."""
+
+import time as clock
+from collections import deque
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from hapticd.ar.camera import Array
+from hapticd.ar.frames import Frame
+from hapticd.ar.markers import Markers
+from hapticd.ar.sources import GENERATED, open_source
+from hapticd.ar.tracking import Sighting, Tracker
+from hapticd.controller import Controller
+from hapticd.errors import InputError
+from hapticd.mechanisms import script
+from hapticd.mechanisms.instant import Instant
+from hapticd.mechanisms.mechanism import Mechanism
+from hapticd.mechanisms.motion import Motion
+from hapticd.mechanisms.runner import Action, Runner
+from hapticd.mechanisms.simulation import Simulation
+
+LONGEST_STEP = 0.5  # s of dynamics between two frames that come in real time
+
+
+class Shot(NamedTuple):
+    frame: Frame
+    sighting: Sighting
+    instant: Instant
+    captions: list[str]  # all that a viewer must be told
+    probe: Array | None  # the haptic probe, in the world
+
+
+class Show:
+    """An iterator of shots, to use in a `with` block. `do` and `steer` suit any thread.
+
+    With no `source` the video is generated, and the mechanism's [demo] moves the hand. `cues` are
+    actions, by their times. A `paced` show keeps real time, and repeats a demo or a motion; a
+    device makes it one.
+    """
+
+    def __init__(
+        self,
+        mechanism: Mechanism,
+        source: str | int | Path | None = None,
+        camera: str | Path | None = None,
+        markers: Markers | None = None,
+        motion: Path | None = None,
+        device: Controller | None = None,
+        paced: bool = False,
+        *,
+        cues: Iterable[tuple[float, Action]] | None = None,
+        rate: float | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> None:
+        if motion and device:
+            raise InputError("A precomputed motion cannot be touched. Leave out one or the other.")
+        self._mechanism, self._paced = mechanism, paced or device is not None
+        simulation, markers = Simulation(mechanism), markers or Markers()
+        self.parts, self.bounds = simulation.parts, simulation.bounds
+        self.motion = Motion.load(motion, simulation) if motion else None
+        self.can = frozenset[str]() if motion else simulation.can
+        name = GENERATED if source is None else str(source)
+        self._generated = name == GENERATED
+        demo = script.cues(mechanism) if self._generated and not motion else []
+        self._script = sorted(demo if cues is None else cues, key=lambda cue: cue[0])
+        self._cues, self._repeats = deque(self._script), self._generated and cues is None
+        self.seconds = self.motion.seconds if self.motion else script.duration(mechanism)
+        self._steered: Array | None = None
+        self._began = self._now = self._clock = 0.0
+        self._steps: int | None = None
+        self.frames = 0
+        with ExitStack() as opened:
+            lens = None if camera is None else str(camera)
+            self.video, self.camera = open_source(
+                name, lens, markers, rate, size, hand=self._hand, paced=self._paced
+            )
+            self.rate, self._frames = self.video.rate, iter(opened.enter_context(self.video))
+            self.tracker = Tracker(self.camera, markers)
+            self.runner = Runner(simulation, device)
+            if device:  # the coupling needs the dynamics far more often than frames come
+                opened.enter_context(self.runner)
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Shot:
+        frame = next(self._frames)
+        if self._generated and not self._paced and frame.time >= self.seconds:
+            raise StopIteration
+        sighting = self.tracker.see(frame)
+        self._step(frame.time)
+        self.frames += 1
+        if self.motion:
+            played = frame.time - self._began
+            looped = played % self.seconds if self._paced and self.seconds else played
+            instant = self.motion.at(looped)
+        else:
+            if sighting.hand:
+                self.runner.hold(sighting.hand.pose, sighting.hand.velocity)
+            self._follow_cues()
+            instant = self.runner.instant()
+        captions = self._captions(frame, sighting, instant)
+        return Shot(frame, sighting, instant, captions, self.runner.probe)
+
+    def do(self, action: Action) -> None:
+        """From then on, the script gives no more cues."""
+        self._cues, self._repeats = deque(), False
+        self.runner.do(action)
+
+    def steer(self, pose: Array | None) -> None:
+        """Put the generated hand's marker there. With None, the script begins again."""
+        self._steered, self._cues, self._repeats = pose, deque(), False
+        if pose is None:
+            self._repeats = self._generated
+            self._restart()
+
+    def _hand(self, time: float) -> Array | None:
+        if self._steered is not None or self.motion:
+            return self._steered
+        return script.hand_at(self._mechanism, time - self._began)
+
+    def _step(self, time: float) -> None:
+        runner, steps = self.runner, round(time * self.runner.rate)
+        runner.raise_problem()
+        if self._steps is None:
+            self._began, self._clock = time, clock.monotonic() - time
+        elif not (runner.touch or self.motion):
+            due = max(steps - self._steps, 0)
+            made = min(due, round(LONGEST_STEP * runner.rate)) if self._paced else due
+            runner.lost_seconds += (due - made) / runner.rate
+            runner.turn(made)
+        if self._paced and not self.video.live:
+            clock.sleep(min(max(self._clock + time - clock.monotonic(), 0), 1 / self.rate))
+        self._steps, self._now = steps, time
+
+    def _follow_cues(self) -> None:
+        if self.runner.grabbed:
+            self._repeats = False
+        if self._repeats and self._now - self._began >= self.seconds:
+            self._restart()
+        cues = self._cues
+        while cues and cues[0][0] <= self._now - self._began + 1e-9:
+            self.runner.do(cues.popleft()[1])
+
+    def _restart(self) -> None:
+        self.runner.do("reset")
+        self._began, self._cues = self._now, deque(self._script)
+
+    def _captions(self, frame: Frame, sighting: Sighting, instant: Instant) -> list[str]:
+        touch, lost = self.runner.touch, self.runner.lost_seconds
+        needed = instant.phase == "held" or not sighting.world_seen
+        said = [
+            "Generated video" if frame.generated else None,
+            self.camera.caveat,
+            sighting.caveat if needed else None,
+            "Precomputed motion" if self.motion else None,
+            f"The dynamics have fallen {lost:.1f} s behind." if lost >= 0.05 else None,
+            *(touch.captions() if touch else ()),
+        ]
+        return [each for each in said if each]

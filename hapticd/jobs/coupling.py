@@ -1,0 +1,29 @@
+"""Handing a mechanism's report to the coupling in a running loop."""
+
+from hapticd.anchor import Anchor, Pull
+from hapticd.errors import InputError
+from hapticd.physics.coupling import Hold, Report
+from hapticd.servo.servo import Servo
+from hapticd.servo.state import State
+
+KEY = (("coupling",), 0)  # as `pack` names a scene's one coupling
+
+
+def couple(servo: Servo, anchor: Anchor | None) -> Pull:
+    port, report, hold = servo.ports[0], Report(new=True), Hold()
+    if anchor:
+        rows = {f"mobility_{axis}": row for axis, row in zip("xyz", anchor.mobility, strict=True)}
+        report.restore(anchor.model_dump() | rows)
+    with servo.settled():
+        if KEY not in port.loaded.laws:
+            raise InputError('The scene has no coupling. Load one with the effect "coupling".')
+        servo.tell(KEY, report, hold, {"anchor": anchor})
+    live, probe = servo.state == State.RUNNING, port.channel.probe
+    return Pull(
+        live=live,
+        ledger=hold.ledger.plain(),
+        position=tuple(probe.position),
+        buttons=probe.buttons,
+        force=tuple(hold.force * live),
+        saturated=hold.saturated,
+    )

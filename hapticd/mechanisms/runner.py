@@ -1,0 +1,87 @@
+"""A mechanism in real time, for several threads and a haptic probe to share."""
+
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from hapticd.controller import Controller
+from hapticd.errors import HapticError, InputError
+from hapticd.mechanisms.instant import Instant
+from hapticd.mechanisms.simulation import Simulation
+from hapticd.mechanisms.touch import Touch
+from hapticd.meshes.x3d_nodes import Floats
+from hapticd.pacing import Paced
+from hapticd.scene.effects import Coupling
+
+Action = Literal["set_spring", "release", "reset", "grab", "let_go"]
+
+
+class Runner(Paced):
+    """With a device, the force is on from the making of this until the end of its `with` block."""
+
+    rate = 10_000
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        device: Controller | None = None,
+        coupling: Coupling | None = None,
+    ) -> None:
+        super().__init__()
+        self._simulation = simulation
+        self.touch = Touch(simulation, device, coupling) if device else None
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__()
+        self._let_go()
+
+    @property
+    def probe(self) -> Floats | None:
+        with self._lock:
+            return self.touch.probe if self.touch else None
+
+    @property
+    def grabbed(self) -> bool:
+        return bool(self.touch and self.touch.grabbed)
+
+    def instant(self) -> Instant:
+        with self._lock:
+            return self._simulation.instant()
+
+    def hold(self, pose: ArrayLike, velocity: ArrayLike = (0, 0, 0)) -> None:
+        with self._lock:
+            self._simulation.hold(pose, velocity)
+
+    def do(self, action: Action) -> None:
+        simulation, touch = self._simulation, self.touch
+        with self._lock:
+            if touch and action in ("let_go", "reset"):
+                touch.let_go()
+            if action == "grab":
+                if touch is None:
+                    raise InputError("There is no device to grab it with.")
+                touch.grab()
+            elif action == "set_spring":
+                simulation.set_spring()
+            elif action == "release":
+                simulation.release()
+            elif action == "reset":
+                simulation.reset()
+            elif action != "let_go":
+                raise InputError(f"A mechanism has no action {action!r:.40}.")
+
+    def turn(self, steps: int) -> None:
+        with self._lock:
+            seconds = 0.0 if self.paused else steps / self.rate
+            if self.touch:
+                self.touch.turn(seconds)
+            else:
+                self._simulation.advance(seconds)
+
+    def raise_problem(self) -> None:
+        if self.problem:
+            raise HapticError(self.problem)
+
+    def _let_go(self) -> None:
+        if self.touch:
+            self.touch.close()

@@ -2,7 +2,7 @@
 
 import time as clock
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -35,9 +35,9 @@ class Shot(NamedTuple):
 class Show:
     """An iterator of shots, to use in a `with` block. `do` and `steer` suit any thread.
 
-    With no `source` the video is generated, and the mechanism's [demo] moves the hand. `cues` are
-    actions, by their times. A `paced` show keeps real time, and repeats a demo or a motion; a
-    device makes it one.
+    With no `source` the video is generated and endless, and the mechanism's [demo] moves the hand
+    and gives the cues. `cues` are other times for actions. A `paced` show keeps real time, and
+    repeats a demo or a motion; a device makes it one.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Show:
         device: Controller | None = None,
         paced: bool = False,
         *,
-        cues: Iterable[tuple[float, Action]] | None = None,
+        cues: Mapping[Action, float] | None = None,
         rate: float | None = None,
         size: tuple[int, int] | None = None,
     ) -> None:
@@ -62,10 +62,15 @@ class Show:
         self.motion = Motion.load(motion, simulation) if motion else None
         self.can = frozenset[str]() if motion else simulation.can
         name = GENERATED if source is None else str(source)
-        self._generated = name == GENERATED
-        demo = script.cues(mechanism) if self._generated and not motion else []
-        self._script = sorted(demo if cues is None else cues, key=lambda cue: cue[0])
-        self._cues, self._repeats = deque(self._script), self._generated and cues is None
+        self.generated = name == GENERATED
+        demo = script.cues(mechanism) if self.generated and not motion else []
+        times: dict[Action, float] = {action: time for time, action in demo}
+        times.update(cues or {})
+        if refused := {*(cues or ())} - self.can - {"grab"}:
+            why = "A precomputed motion" if motion else str(mechanism.path)
+            raise InputError(f"{why} has no use for {min(refused)}. Leave it out.")
+        self._script = sorted(((t, action) for action, t in times.items()), key=lambda cue: cue[0])
+        self._cues, self._repeats = deque(self._script), self.generated and self._paced
         self.seconds = self.motion.seconds if self.motion else script.duration(mechanism)
         self._steered: Array | None = None
         self._began = self._now = self._clock = 0.0
@@ -94,8 +99,6 @@ class Show:
 
     def __next__(self) -> Shot:
         frame = next(self._frames)
-        if self._generated and not self._paced and frame.time >= self.seconds:
-            raise StopIteration
         sighting = self.tracker.see(frame)
         self._step(frame.time)
         self.frames += 1
@@ -120,7 +123,7 @@ class Show:
         """Put the generated hand's marker there. With None, the script begins again."""
         self._steered, self._cues, self._repeats = pose, deque(), False
         if pose is None:
-            self._repeats = self._generated
+            self._repeats = self.generated
             self._restart()
 
     def _hand(self, time: float) -> Array | None:

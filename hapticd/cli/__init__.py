@@ -10,6 +10,7 @@ from hapticd._version import __version__
 from hapticd.cli import (
     analysis,
     ar,
+    ar_show,
     bench,
     devices,
     excavator,
@@ -69,6 +70,10 @@ def main() -> None:
     """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
+ar.ar.add_command(ar_show.run)
+ar.ar.add_command(ar_show.demo)
+bench.bench.add_command(ar_show.bench)
+mechanism.mechanism.add_command(ar_show.touch)
 experiment.experiment.add_command(exports.export)
 excavator.excavator.add_command(training.train)
 excavator.excavator.add_command(training.replay)

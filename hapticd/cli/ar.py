@@ -118,10 +118,7 @@ def track(
         except Unplugged as error:
             common.warn(f"{error} What came before is kept.")
     counts = survey.counts(tracker)
-    lines = [
-        f"The {role}'s marker: " + ", ".join(f"{n} {what}" for what, n in count.items())
-        for role, count in counts.items()
-    ]
+    lines = marker_lines(counts)
     if not rows:
         raise InputError(
             f"Markers {markers.world} and {markers.hand} of {markers.dictionary} were not both "
@@ -135,3 +132,10 @@ def track(
     result = {"rows": len(rows), **counts, "dropped": video.dropped, "simulated": simulated}
     result |= {"calibrated": lens.calibrated, "out": str(out)}
     common.emit(result, "\n".join(lines), as_json)
+
+
+def marker_lines(counts: dict[str, dict[str, int]]) -> list[str]:
+    return [
+        f"The {role}'s marker: " + ", ".join(f"{n} {what}" for what, n in count.items())
+        for role, count in counts.items()
+    ]

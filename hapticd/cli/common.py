@@ -1,6 +1,7 @@
 """Options and output that the commands share."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,18 @@ if TYPE_CHECKING:
     from hapticd.status import Status
 
 FILE = click.Path(path_type=Path)
+
+
+class _Time(click.FloatRange):
+    """Seconds. Click's own range lets "nan" through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(seconds := super().convert(value, param, ctx)):
+            self.fail("give a number of seconds", param, ctx)
+        return seconds
+
+
+TIME = _Time(0, 1e7)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace output that already exists.")

@@ -13,7 +13,7 @@ from hapticd.errors import InputError
 
 @click.group()
 def mechanism() -> None:
-    """Copy, check and simulate mechanisms, with no camera."""
+    """Copy, check, simulate and touch mechanisms, with no camera."""
 
 
 @mechanism.command("list")

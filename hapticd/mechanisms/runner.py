@@ -13,7 +13,7 @@ from hapticd.meshes.x3d_nodes import Floats
 from hapticd.pacing import Paced
 from hapticd.scene.effects import Coupling
 
-Action = Literal["set_spring", "release", "reset", "grab", "let_go"]
+Action = Literal["set_spring", "release", "reset", "grab", "grab_handle", "let_go"]
 
 
 class Runner(Paced):
@@ -29,6 +29,7 @@ class Runner(Paced):
     ) -> None:
         super().__init__()
         self._simulation = simulation
+        self.shakes = False  # a simulated hand shakes what it holds
         self.touch = Touch(simulation, device, coupling) if device else None
 
     def __exit__(self, *exception: object) -> None:
@@ -57,10 +58,10 @@ class Runner(Paced):
         with self._lock:
             if touch and action in ("let_go", "reset"):
                 touch.let_go()
-            if action == "grab":
+            if action in ("grab", "grab_handle"):
                 if touch is None:
                     raise InputError("There is no device to grab it with.")
-                touch.grab()
+                touch.grab(anywhere=action == "grab")
             elif action == "set_spring":
                 simulation.set_spring()
             elif action == "release":
@@ -75,6 +76,8 @@ class Runner(Paced):
             seconds = 0.0 if self.paused else steps / self.rate
             if self.touch:
                 self.touch.turn(seconds)
+                if self.shakes:
+                    self.touch.shake()
             else:
                 self._simulation.advance(seconds)
 

@@ -1,6 +1,7 @@
 """A device's probe that takes hold of a mechanism: the slow half of the coupling."""
 
 import itertools
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +16,7 @@ from hapticd.scene.effects import Coupling
 from hapticd.scene.scene import Scene
 
 REACH = 0.02  # m from a body, within which the probe takes hold where it is
+SHAKE, SHAKE_RATE = 0.015, 4.0  # m, rad/s
 _grips = itertools.count(1)
 
 
@@ -47,7 +49,7 @@ class Touch:
             device.stop()
         self.verdict = device.load(Scene(effects=(coupling or Coupling(),))).verdict
         device.start()
-        self.pull = device.couple(None)
+        self.pull = self._grabbed_at = device.couple(None)
         self._taken = self.pull.ledger
 
     @property
@@ -76,16 +78,24 @@ class Touch:
             said.append("The coupling is at its greatest force, and yields.")
         return said
 
-    def grab(self) -> None:
+    def grab(self, *, anywhere: bool = True) -> None:
         """The nearest body, or else the handle. That frees it, so no marker can make a force."""
         if self._held or not self.pull.live:
             return
         simulation = self._simulation
         body, point, distance = simulation.nearest(self.probe)
-        self._held = (body, point) if distance < REACH else simulation.handle
+        self._held = (body, point) if anywhere and distance < REACH else simulation.handle
         simulation.release()
         self._shift = simulation.local(*self._held).position - self.pull.position
+        self._grabbed_at = self.pull
         self._begin()
+
+    def shake(self) -> None:
+        """Have a simulated hand move what it holds from side to side."""
+        if self._held and self._device.profile.simulated:
+            x, y, _ = self._grabbed_at.position
+            angle = SHAKE_RATE * (self.pull.ledger.time - self._grabbed_at.ledger.time)
+            self._device.steer((x + SHAKE * math.sin(angle), y))
 
     def let_go(self) -> None:
         self._held = self._anchor = None

@@ -1,0 +1,72 @@
+"""A whole show, drawn over its video and summed up."""
+
+import time
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hapticd.ar import survey
+from hapticd.ar.camera import Image
+from hapticd.ar.filming import writing_video
+from hapticd.ar.overlay import Overlay
+from hapticd.ar.show import Shot, Show
+from hapticd.ar.webcam import Unplugged
+from hapticd.jobs.progress import Progress, silent
+from hapticd.mechanisms.instant import Line
+
+PROBE = 1.0, 1.0, 1.0
+CROSS = 0.008 * np.array([way * axis for axis in np.eye(3) for way in (0, 1, -1, 0)])
+
+
+def picture(overlay: Overlay, shot: Shot, shown: Collection[str]) -> Image:
+    instant = shot.instant
+    if shot.probe is not None:
+        instant = replace(instant, lines=(*instant.lines, Line(shot.probe + CROSS, PROBE)))
+    return overlay.draw(shot.frame.image, shot.sighting.view, instant, shown, shot.captions)
+
+
+def screen(
+    show: Show,
+    out: Path | None,
+    shown: Collection[str],
+    seconds: float | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Until the video ends, or for `seconds`. Ctrl-C ends a live one, and keeps the file."""
+    overlay, written, placed, began = Overlay(show.camera, show.parts), 0, 0, time.perf_counter()
+    result: dict[str, Any] = {"simulated": False, "seconds": 0.0, "interrupted": None}
+    with ExitStack() as opened:
+        size = show.camera.width, show.camera.height
+        write = out and opened.enter_context(writing_video(out, size, show.rate, overwrite))
+        opened.enter_context(suppress(*[KeyboardInterrupt] * show.video.live))
+        try:
+            for shot in show:
+                if seconds is not None and shot.frame.time >= seconds:
+                    break
+                result.update(simulated=shot.frame.generated, seconds=shot.frame.time)
+                result["phase"] = shot.instant.phase
+                placed += shot.sighting.view is not None
+                progress("Tracking", shot.frame.time / seconds if seconds else None)
+                if write:
+                    image = picture(overlay, shot, shown)
+                    # A frame stands in for those dropped before it, so the file keeps real time.
+                    due = round(shot.frame.time * show.rate) + 1 if show.video.live else 0
+                    for _ in range(max(due - written, not show.video.live)):
+                        write(image)
+                        written += 1
+        except Unplugged as error:
+            result["interrupted"] = str(error)
+    return result | {
+        "frames": show.frames,
+        "placed": placed,
+        "dropped": show.video.dropped,
+        "calibrated": show.camera.calibrated,
+        "lost_seconds": show.runner.lost_seconds,
+        "wall_seconds": time.perf_counter() - began,
+        **survey.counts(show.tracker),
+    }

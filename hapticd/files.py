@@ -65,7 +65,7 @@ def read_text(path: Path, limit: int, kind: str) -> str:
         raise InputError(
             f"{path} is over {limit >> 20} MiB, the limit for {kind} file. Is it the right file?"
         )
-    return re.sub(r"\r+\n?", "\n", _decode(raw)).replace("\N{NO-BREAK SPACE}", " ")
+    return re.sub(r"\r+\n?", "\n", decode(raw)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_xml(path: Path, limit: int) -> ElementTree.Element:
@@ -88,7 +88,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.{_hint(text, str(error))}") from None
 
 
-def _decode(raw: bytes) -> str:
+def decode(raw: bytes) -> str:
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", errors="replace")
     try:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from hapticd.errors import InputError
+from hapticd.meshes import vrml
 from hapticd.meshes.gltf import read_gltf
 from hapticd.meshes.obj import read_obj
 from hapticd.meshes.ply import read_ply
@@ -16,14 +17,19 @@ READERS = {
     ".ply": read_ply,
     ".gltf": read_gltf,
     ".glb": read_gltf,
-    ".x3d": read_x3d,
+    **dict.fromkeys((".x3d", *vrml.SUFFIXES), read_x3d),
 }
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and with the one before it if it is gzip's."""
+    return "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else path.suffix).lower()
 
 
 def read_mesh(path: Path) -> Soup:
     """Every triangle in the file, as it is: nothing is merged, filled or rewound."""
     with reading(path):
-        reader = READERS.get(path.suffix.lower())
+        reader = READERS.get(suffix_of(path))
         if reader is None:
             raise InputError(
                 f"a mesh's name must end in one of {', '.join(READERS)}. Export it as one of those."

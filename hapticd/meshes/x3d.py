@@ -1,4 +1,4 @@
-"""X3D in its XML encoding, as named objects with shapes and properties. Its y becomes z."""
+"""X3D in XML, or VRML97, as named objects with shapes and properties. Its y becomes z."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,15 +9,13 @@ import numpy as np
 
 from hapticd.errors import InputError
 from hapticd.files import read_xml
+from hapticd.meshes import vrml
 from hapticd.meshes import x3d_nodes as nodes
-from hapticd.meshes.primitives import Corners
+from hapticd.meshes.primitives import PRIMITIVES, Corners
 from hapticd.meshes.soup import Soup, reading, soup_of
-from hapticd.meshes.x3d_nodes import Floats
+from hapticd.meshes.x3d_nodes import LINE, MAX_BYTES, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES, Floats
+from hapticd.meshes.x3d_sweeps import SWEPT
 
-MAX_BYTES = 64 << 20
-MAX_DEPTH = 100
-MAX_NODES = 20_000  # with each USE written out
-MAX_TRIANGLES = 2_000_000  # likewise
 GROUPS = {"Scene", "Transform", "Group", "StaticGroup", "Collision", "Anchor", "Billboard"}
 GROUPS |= {"CADAssembly", "CADLayer", "CADFace", "MetadataSet"}
 REFUSED = ("Inline", "ProtoInstance", "CADPart", "HAnimHumanoid")
@@ -50,15 +48,17 @@ def read_x3d(path: Path) -> Soup:
 
 def read_objects(path: Path) -> list[Object]:
     with reading(path), path.open("rb") as file:
-        if file.read(5).startswith((b"#VRML", b"#X3D", b"\x1f\x8b")):
-            raise InputError("it is VRML, or compressed. Export it as plain X3D, in XML.")
+        named = path.name.lower().endswith(vrml.SUFFIXES)
+        if named or file.read(5).startswith((b"#VRML", b"#X3D", vrml.GZIP)):
+            return _Walk(*vrml.read_vrml(path), metres=1.0).objects
     root = read_xml(path, MAX_BYTES)
     with reading(path):
         for node in root.iter():
             node.tag = node.tag.rpartition("}")[2]
         if root.tag != "X3D" or (scene := root.find("Scene")) is None:
             raise InputError("it has no Scene in an X3D element. Export it as X3D.")
-        return _Walk(scene, _metres(root)).objects
+        defined = {node.attrib["DEF"]: node for node in scene.iter() if "DEF" in node.attrib}
+        return _Walk(scene, defined, _metres(root)).objects
 
 
 def plain_name(name: str) -> str:
@@ -75,8 +75,8 @@ def _metres(root: Element) -> float:
 
 
 class _Walk:
-    def __init__(self, scene: Element, metres: float) -> None:
-        self._defined = {node.get("DEF"): node for node in scene.iter() if "DEF" in node.attrib}
+    def __init__(self, scene: Element, defined: dict[str, Element], metres: float) -> None:
+        self._defined = defined
         self._faceted: dict[Element, Corners] = {}
         self._nodes = self._triangles = 0
         self.objects = [Object("", nodes.Y_UP @ np.diag([metres, metres, metres, 1]), None)]
@@ -100,7 +100,8 @@ class _Walk:
             children = self._contents(node, matrix, owner)
         except InputError as error:
             name = plain_name(given.get("DEF", "")) or owner.name
-            raise InputError(f"in {name!r:.80}, {error}" if name else str(error)) from None
+            line = f"at line {given.get(LINE)}, " if LINE in given.attrib else ""
+            raise InputError(line + (f"in {name!r:.80}, " if name else "") + str(error)) from None
         for child in children:
             self._visit(child, matrix, owner, depth + 1, copied)
 
@@ -139,13 +140,20 @@ class _Walk:
         if node.tag in nodes.SOLIDS:
             kind, (corners, sizing) = node.tag.lower(), nodes.solid(node)
             matrix = matrix @ sizing
+            kind = kind if len(corners) == len(PRIMITIVES[kind]) else "mesh"  # it is open
+        elif node.tag in SWEPT:
+            if node not in self._faceted:
+                self._faceted[node] = SWEPT[node.tag](node)[
+                    :, :: 1 if nodes.flag(node, "ccw") else -1
+                ]
+            kind, corners = "mesh", self._faceted[node]
         elif node.tag in nodes.FACETED:
             if node not in self._faceted:
                 points = self._child(node, "Coordinate", "CoordinateDouble")
                 self._faceted[node] = nodes.faceted(node, points)
             kind, corners = "mesh", self._faceted[node]
         else:
-            known = ", ".join(nodes.SOLIDS + nodes.FACETED)
+            known = ", ".join([*nodes.SOLIDS, *nodes.FACETED, *SWEPT])
             raise InputError(f"{node.tag:.40} is not read. Convert it to one of {known}.")
         self._triangles += len(corners)
         if self._triangles > MAX_TRIANGLES:

@@ -15,6 +15,11 @@ Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])  # 
 FACETED = ("IndexedFaceSet", "IndexedTriangleSet", "TriangleSet")
 SOLIDS = ("Box", "Cylinder", "Cone", "Sphere")
 LARGEST = 1e12
+MAX_BYTES = 64 << 20
+MAX_DEPTH = 100
+MAX_NODES = 20_000  # with each USE written out
+MAX_TRIANGLES = 2_000_000  # likewise
+LINE = "line in the file"  # an attribute of nodes from VRML, which XML could not have
 
 
 def numbers(node: Element, field: str, *default: float) -> Floats:
@@ -33,6 +38,11 @@ def numbers(node: Element, field: str, *default: float) -> Floats:
     return found
 
 
+def flag(node: Element, field: str) -> bool:
+    """One that is true by default."""
+    return node.get(field, "").lower() != "false"
+
+
 def transform(node: Element) -> Floats:
     centre, stretch = numbers(node, "center", 0, 0, 0), _rotation(node, "scaleOrientation")
     linear = _rotation(node, "rotation") @ (stretch * numbers(node, "scale", 1, 1, 1)) @ stretch.T
@@ -43,8 +53,12 @@ def transform(node: Element) -> Floats:
 
 
 def _rotation(node: Element, field: str) -> Floats:
+    return rotation(numbers(node, field, 0, 0, 1, 0))
+
+
+def rotation(axis_and_angle: Floats) -> Floats:
     """By Rodrigues's formula, since the readers do without SciPy."""
-    *axis, angle = numbers(node, field, 0, 0, 1, 0)
+    *axis, angle = axis_and_angle
     cross = np.cross(np.eye(3), axis) / (np.linalg.norm(axis) or 1)
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
@@ -58,7 +72,12 @@ def solid(node: Element) -> tuple[Corners, Floats]:
         y = x if node.tag == "Sphere" else numbers(node, "height", 2)[0] / 2
     if min(x, y, z) <= 0:
         raise InputError(f"a {node.tag} has a size that is not above 0. Correct it.")
-    return PRIMITIVES[node.tag.lower()], np.diag([x, y, z, 1]) @ Y_UP.T
+    corners = PRIMITIVES[node.tag.lower()]
+    if node.tag in ("Cylinder", "Cone"):
+        level = corners[..., 2].sum(axis=1)
+        faces = np.select([level == 3, level == -3], ["top", "bottom"], "side")
+        corners = corners[[flag(node, face) for face in faces]]
+    return corners, np.diag([x, y, z, 1]) @ Y_UP.T
 
 
 def faceted(node: Element, coordinates: Element | None) -> Corners:
@@ -76,4 +95,4 @@ def faceted(node: Element, coordinates: Element | None) -> Corners:
             raise InputError(f"a {node.tag} has {len(indices):,} corners. Give three for each.")
         sides = np.full(len(indices) // 3, 3)
     corners = np.asarray(triangulated(points.reshape(-1, 3), indices, sides), float)
-    return corners[:, ::-1] if node.get("ccw", "").lower() == "false" else corners
+    return corners if flag(node, "ccw") else corners[:, ::-1]

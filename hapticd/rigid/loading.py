@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from hapticd.errors import InputError
 from hapticd.files import read_xml
 from hapticd.meshes.reading import read_mesh
-from hapticd.meshes.x3d import MAX_DEPTH, MAX_NODES, MAX_TRIANGLES
+from hapticd.meshes.x3d_nodes import MAX_DEPTH, MAX_NODES, MAX_TRIANGLES
 from hapticd.rigid.assembly import assemble
 from hapticd.rigid.engine import mujoco, refusing
 from hapticd.rigid.shapes import fill

@@ -9,12 +9,15 @@ import click
 from hapticd._version import __version__
 from hapticd.cli import (
     analysis,
+    ar,
+    ar_show,
     bench,
     devices,
     excavator,
     experiment,
     exports,
     feed,
+    mechanism,
     recordings,
     rendering,
     rover,
@@ -67,6 +70,10 @@ def main() -> None:
     """Sample surfaces and soils with a haptic device, and render them. Values are in SI units."""
 
 
+ar.ar.add_command(ar_show.run)
+ar.ar.add_command(ar_show.demo)
+bench.bench.add_command(ar_show.bench)
+mechanism.mechanism.add_command(ar_show.touch)
 experiment.experiment.add_command(exports.export)
 excavator.excavator.add_command(training.train)
 excavator.excavator.add_command(training.replay)
@@ -84,6 +91,8 @@ for _command in (
         terrain.terrain,
         excavator.excavator,
         rover.rover,
+        ar.ar,
+        mechanism.mechanism,
         experiment.experiment,
         bench.bench,
     ),

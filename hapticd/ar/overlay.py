@@ -9,7 +9,7 @@ from hapticd.ar.camera import Camera
 from hapticd.ar.canvas import Canvas
 from hapticd.ar.raster import Bytes
 from hapticd.ar.readouts import SHORTFALL, Label, Notes, Scales, annotate, quantity
-from hapticd.ar.sheet import Sheet
+from hapticd.ar.sheet import Box, Sheet, Slots
 from hapticd.errors import InputError
 from hapticd.mechanisms.instant import Colour, Instant, Line
 from hapticd.meshes.preview import simplified
@@ -47,7 +47,7 @@ class Overlay:
         self._canvas, self._surfaces = Canvas(camera), _surfaces(parts)
         self._stroke = max(min(camera.width, camera.height) / 340, 1.2)  # pixels
         self._scales = Scales()
-        self._slots: dict[tuple[Colour, str], int] = {}
+        self._slots: Slots = {}
 
     def draw(
         self,
@@ -70,13 +70,14 @@ class Overlay:
             return image
         notes = annotate(instant, shown, self._scales)
         self._draw_bodies(view, instant.poses)
+        bodies = Box(*self._canvas.extent())
         for line in instant.lines:
             self._canvas.line(line, self._stroke * (2 if line.dotted else 1), view)
         for tip, colour in zip(self._axes * np.eye(3), AXES, strict=True):
             self._canvas.line(Line(np.array([0 * tip, tip]), colour), self._stroke, view)
         self._canvas.lay_over(image)
-        self._add_shortfall(instant, notes)
-        self._write(sheet, view, notes, captions)
+        _add_shortfall(instant, notes)
+        self._write(sheet, view, notes, captions, bodies)
         return image
 
     def _draw_bodies(self, view: Floats, poses: Floats) -> None:
@@ -97,13 +98,9 @@ class Overlay:
                 darkness = DARKEST / (1 + np.abs(height) / FADING) * (height > -0.002)
                 self._canvas.shadow(surface.corners, darkness, view @ ONTO_DESK @ pose)
 
-    def _add_shortfall(self, instant: Instant, notes: Notes) -> None:
-        if instant.shortfall > SHORT and len(instant.hand) > 1:
-            notes.arrows.append(Line(instant.hand, SHORTFALL))
-            text = f"Out of reach by {quantity(instant.shortfall, 'm')}"
-            notes.labels.insert(0, Label(instant.hand[-1], text, SHORTFALL))
-
-    def _write(self, sheet: Sheet, view: Floats, notes: Notes, captions: Sequence[str]) -> None:
+    def _write(
+        self, sheet: Sheet, view: Floats, notes: Notes, captions: Sequence[str], bodies: Box
+    ) -> None:
         def pixels(points: Floats) -> Floats:
             return self._canvas.pixels(points.reshape(-1, 3) @ view[:3, :3].T + view[:3, 3])
 
@@ -113,11 +110,15 @@ class Overlay:
             sheet.arrow(path, arrow.colour)
         sheet.captions(captions)
         sheet.legend(notes)
-        before, self._slots = self._slots, {}
         places = pixels(np.array([label.point for label in notes.labels]))
-        for (_, text, colour), pixel in zip(notes.labels, places, strict=True):
-            key = colour, text.partition(" ")[0]
-            self._slots[key] = sheet.label(pixel, text, colour, before.get(key, 0))
+        self._slots = sheet.labels(notes.labels, places, bodies, self._slots)
+
+
+def _add_shortfall(instant: Instant, notes: Notes) -> None:
+    if instant.shortfall > SHORT and len(instant.hand) > 1:
+        notes.arrows.append(Line(instant.hand, SHORTFALL))
+        text = f"Out of reach by {quantity(instant.shortfall, 'm')}"
+        notes.labels.insert(0, Label(instant.hand[-1], text, SHORTFALL))
 
 
 def _towards_eye(matrix: Floats, point: Floats) -> Floats:

@@ -114,7 +114,7 @@ def quantity(value: float, unit: str, style: str = "") -> str:
         value, unit = value * 1000, f"m{unit}"
     decimals = (abs(value) < 99.95) + (abs(value) < 9.995)
     text = format(round(value, decimals) + 0.0, style or f".{decimals}f")
-    return f"{text.replace('-', chr(0x2212))} {unit}"
+    return f"{text.replace('-', '−')} {unit}"
 
 
 def _speeds(instant: Instant) -> list[tuple[Floats, Floats, str]]:

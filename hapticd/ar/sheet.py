@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hapticd.ar.canvas import rgb
 from hapticd.ar.lettering import Mask, lettered, line_height
 from hapticd.ar.opencv import cv2
 from hapticd.ar.raster import Bytes
-from hapticd.ar.readouts import Notes, quantity
+from hapticd.ar.readouts import Label, Notes, quantity
 from hapticd.mechanisms.instant import Colour
 from hapticd.meshes.x3d_nodes import Floats
 
@@ -19,6 +21,7 @@ PLATE = 0.25  # of the picture's light that passes a plate
 SHIFT = 4  # bits of a pixel's fraction, for OpenCV
 # Where a label may go: to which side of its point, and how many lines below it.
 SLOTS = [(side, line) for line in sorted(range(-12, 13), key=abs) for side in (1, -1)]
+Slots = dict[tuple[Colour, str], tuple[int, int]]  # by a label's colour and first word
 
 
 class Box(NamedTuple):
@@ -94,24 +97,37 @@ class Sheet:
             cv2.rectangle(self._image, (zero - half, upper), (zero + half, lower), (80,) * 3, -1)
             cv2.rectangle(self._image, (zero, upper), (end, lower), rgb(colour), -1)
 
-    def label(self, pixel: Floats, text: str, colour: Colour, slot: int = 0) -> int:
-        """Beside a pixel that is in view: in `slot` if it is free. Returns the one it took."""
-        if not (0 <= pixel[0] < self._width and 0 <= pixel[1] < self._height):
-            return slot
-        mask, x, y = self._text(text, self._width // 2), round(pixel[0]), round(pixel[1])
-        width = mask.shape[1] + 2 * self._gap
-        for choice in (slot, *range(len(SLOTS))):
-            side, line = SLOTS[choice]
-            left = x + self._size if side > 0 else x - self._size - width
-            top = y + line * (self._line + 2) - self._line // 2
-            box = Box(left, top, left + width, top + self._line)
-            inside = min(left, top, self._width - box.right, self._height - box.bottom) >= 0
-            if inside and not any(box.meets(other) for other in self.taken):
-                end = x + side * self._size, top + self._line // 2
-                cv2.line(self._image, (x, y), end, rgb(colour), 1, cv2.LINE_AA)
-                self._plated(mask, left, top, colour)
-                return choice
-        return slot
+    def labels(self, labels: Sequence[Label], pixels: Floats, bodies: Box, slots: Slots) -> Slots:
+        """Each near its pixel if that is in view, and off the bodies if there is room.
+
+        Give the answer as the next frame's `slots`, and labels stay where they were.
+        """
+        chosen, plates = {}, []
+        for (_, text, colour), (x, y) in zip(labels, pixels.tolist(), strict=True):
+            if not (0 <= x < self._width and 0 <= y < self._height):
+                continue
+            key, mask = (colour, text.partition(" ")[0]), self._text(text, self._width // 2)
+            x, y, order = round(x), round(y), (slots.get(key, SLOTS[0]), *SLOTS)
+            for kept_clear, slot in product(([bodies, *self.taken], self.taken), order):
+                box = self._slot(slot, x, y, mask.shape[1] + 2 * self._gap)
+                margin = min(box.left, box.top, self._width - box.right, self._height - box.bottom)
+                if margin >= 0 and not any(map(box.meets, kept_clear)):
+                    end = x + slot[0] * self._size, box.top + self._line // 2
+                    cv2.line(self._image, (x, y), end, rgb(colour), 1, cv2.LINE_AA)
+                    self.taken.append(box)
+                    plates.append((box, mask, colour))
+                    chosen[key] = slot
+                    break
+        for box, mask, colour in plates:  # last, so that no line strikes through a label
+            self._dim(box)
+            self._ink(mask, box.left + self._gap, box.top, colour)
+        return chosen
+
+    def _slot(self, slot: tuple[int, int], x: int, y: int, width: int) -> Box:
+        side, line = slot
+        left = x + self._size if side > 0 else x - self._size - width
+        top = y + line * (self._line + 2) - self._line // 2
+        return Box(left, top, left + width, top + self._line)
 
     def _text(self, text: str, widest: int) -> Mask:
         return lettered(text, self._size, max(widest, 1))
@@ -122,6 +138,9 @@ class Sheet:
 
     def _plate(self, box: Box) -> None:
         self.taken.append(box)
+        self._dim(box)
+
+    def _dim(self, box: Box) -> None:
         left, top, right, bottom = (max(each, 0) for each in box)
         if (under := self._image[top:bottom, left:right]).size:
             under[:] = cv2.convertScaleAbs(under, alpha=PLATE)
@@ -134,5 +153,5 @@ class Sheet:
             np.maximum(under, inked, out=under)
 
 
-def _fixed(pixels: Floats) -> np.typing.NDArray[np.int32]:
+def _fixed(pixels: Floats) -> NDArray[np.int32]:
     return np.round(pixels * (1 << SHIFT)).astype(np.int32)

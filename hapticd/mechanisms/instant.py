@@ -48,7 +48,8 @@ class Instant:
     reactions: tuple[Reaction, ...] = ()
     lines: tuple[Line, ...] = ()
     shortfall: float = 0.0  # m by which the held body cannot reach the hand
-    hand: Floats = field(default_factory=lambda: np.empty((0, 3)))  # where that is, if anywhere
+    # Where that is, if anywhere, in the last row. With a shortfall the held point comes before it.
+    hand: Floats = field(default_factory=lambda: np.empty((0, 3)))
 
 
 class Local(NamedTuple):

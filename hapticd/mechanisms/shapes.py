@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from hapticd.errors import InputError
 from hapticd.mechanisms.instant import Colour
+from hapticd.meshes import vrml
 from hapticd.meshes.primitives import PRIMITIVES, capsule
 from hapticd.meshes.reading import read_mesh
 from hapticd.meshes.x3d import Shape, read_objects
@@ -18,7 +19,7 @@ from hapticd.scene import library
 from hapticd.scene.model import Model, Number, Point
 
 GREY = (0.6, 0.6, 0.62)
-COLOURED = (".x3d", ".wrl", ".vrml")
+COLOURED = (".x3d", *vrml.SUFFIXES)
 
 
 def _channels(given: Any) -> Any:
@@ -115,7 +116,7 @@ class MeshFile(_Solid):
 
     def solids(self, colour: Colour | None) -> list[Shape]:
         matrix = pose_of(self.at, self.turn_deg) @ np.diag([*[self.scale] * 3, 1])
-        if self.file.suffix.lower() in COLOURED:
+        if self.file.name.lower().endswith(COLOURED):
             own = [shape for each in read_objects(self.file) for shape in each.shapes]
             if not own:
                 raise InputError(f"{self.file} has no shapes with a surface. Export it again.")

@@ -164,7 +164,9 @@ class Simulation:
             np.array(self._trail),
         )
         shortfall = held.shortfall(self._hand[0]) if held and len(self._hand) else 0.0
-        return replace(instant, reactions=reactions, shortfall=shortfall, hand=self._hand)
+        ends = [self.linkage.place(held.data, held.body, held.point)] if held and shortfall else []
+        hand = np.vstack([*ends, self._hand])
+        return replace(instant, reactions=reactions, shortfall=shortfall, hand=hand)
 
     def nearest(self, point: ArrayLike) -> tuple[int, Floats, float]:
         """The moving body whose surface is nearest, that place in its frame, and the distance."""

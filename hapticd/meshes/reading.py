@@ -21,15 +21,10 @@ READERS = {
 }
 
 
-def suffix_of(path: Path) -> str:
-    """In lower case, and with the one before it if it is gzip's."""
-    return "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else path.suffix).lower()
-
-
 def read_mesh(path: Path) -> Soup:
     """Every triangle in the file, as it is: nothing is merged, filled or rewound."""
     with reading(path):
-        reader = READERS.get(suffix_of(path))
+        reader = next((READERS[end] for end in READERS if path.name.lower().endswith(end)), None)
         if reader is None:
             raise InputError(
                 f"a mesh's name must end in one of {', '.join(READERS)}. Export it as one of those."

@@ -64,9 +64,9 @@ class Tokens:
         """Pass the rest of a ROUTE, whose dots may have spaces about them."""
         while self.word() != "TO":
             pass
-        target = self.word()
-        while "." not in target or target.endswith("."):
-            target = self.word()
+        target = ""
+        while not target.partition(".")[2]:
+            target = (target[-1:] if "." in target else "") + self.word()
 
     def skip(self) -> None:
         """Pass a string, or all that a pair of brackets or braces holds."""

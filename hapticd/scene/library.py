@@ -58,7 +58,8 @@ def adopt(kind: Kind, path: Path, content: bytes = b"") -> str:
     """The name of a copy of a file, or of `content`, in the library: one for each version."""
     status = path.stat()
     version = repr((str(path.absolute()), status.st_size, status.st_mtime_ns)).encode() + content
-    name = f"{slug(path.stem)[:60]}-{hashlib.sha256(version).hexdigest()[:10]}{path.suffix}"
+    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    name = f"{slug(path.stem)[:60]}-{hashlib.sha256(version).hexdigest()[:10]}{suffix}"
     if not (copy := folder_of(kind, home()) / name).exists():
         with writing(copy, overwrite=True) as temporary:
             if content:

@@ -25,7 +25,18 @@ from hapticd.scene.tool import Probe
 BASE_HEIGHT = -0.02  # m, where a bare texture or soil is laid
 TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
 SHAPES = ("plane", "sphere", "box", "cylinder", "mesh", "heightmap", "sandbox")
-MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb", ".x3d")
+MESH_SUFFIXES = (
+    ".stl",
+    ".obj",
+    ".ply",
+    ".gltf",
+    ".glb",
+    ".x3d",
+    ".wrl",
+    ".wrz",
+    ".wrl.gz",
+    ".vrml",
+)
 MAX_OBJECTS = 256
 EVERYWHERE = ("constant", "coupling")  # effects with no place of their own to explore
 Part = Literal["object", "effect", "probe"]
@@ -87,7 +98,7 @@ class Scene(Model):
         cls, name: str | Path, folder: Path | None, kind: library.Kind | None = None
     ) -> "Scene":
         """As `load`, with paths relative to `folder`. With None, only the library is reached."""
-        if Path(name).suffix.lower() in MESH_SUFFIXES:
+        if str(name).lower().endswith(MESH_SUFFIXES):
             return cls._of_mesh(name, folder)
         kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil")
         kind = kind or next((each for each in kinds if name in library.entries(each)), kinds[0])

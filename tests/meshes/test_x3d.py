@@ -78,10 +78,10 @@ BAD = {
     "finite": x3d('<Shape><Box size="1 nan 1"/></Shape>'),
     "past the last": x3d(FACES.format("0 1 3", "0 0 0 1 0 0 0 1 0")),
     "three for each": x3d(FACES.format("0 1 2", "0 0 0 1")),
-    "Extrusion is not read": x3d("<Shape><Extrusion/></Shape>"),
+    "Text is not read": x3d("<Shape><Text/></Shape>"),
     "Inline nodes": x3d('<Inline url="other.x3d"/>'),
     "no triangles": x3d(""),
-    "VRML": "#VRML V2.0 utf8",
+    "classic encoding": "#X3D V3.3 utf8",
     "no Scene": "<svg/>",
     "not valid XML": x3d(BOX)[:-9],
 }

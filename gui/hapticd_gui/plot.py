@@ -2,15 +2,16 @@
 
 import html
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike, NDArray
-from PySide6.QtCore import QEvent, QMargins, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter, QPalette
-from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QMargins, QSize, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter, QPalette, QShowEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from hapticd.errors import HapticError, InputError
 from hapticd.files import writing
@@ -34,27 +35,61 @@ class Plot(QWidget):
         self.simulated = False  # said in the title, and in exported data
         self.series: dict[str, tuple[Floats, Floats]] = {}
         self._items: dict[str, Any] = {}
-        self.view = pg.PlotWidget(enableMenu=False)
-        self.item = self.view.getPlotItem()
-        self.item.setLogMode(x=log_x)
-        self.item.setContentsMargins(QMargins(2, 2, 10, 2))
-        self._legend = self.item.addLegend(offset=(-4, 2), colCount=3) if legend else None
-        for side in ("bottom", "left"):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.view)
+        self._log_x, self._has_legend = log_x, legend
+        self._view: Any = None
+        self._adjustments: list[Callable[[Any], object]] = []
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
         self.setAccessibleName(title)
         self.setMinimumSize(160, 110)
-        self._restyle()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    @property
+    def view(self) -> Any:
+        """Made at its first use: all the tabs' plots together would double the time to start."""
+        if self._view is None:
+            self._view = view = pg.PlotWidget(enableMenu=False)
+            item = view.getPlotItem()
+            item.ctrlMenu.setParent(view, Qt.WindowType.Popup)  # or it may outlive the plot
+            item.setLogMode(x=self._log_x)
+            item.setContentsMargins(QMargins(2, 2, 10, 2))
+            if self._has_legend:
+                item.addLegend(offset=(-4, 2), colCount=3)
+            for side in ("bottom", "left"):
+                item.getAxis(side).enableAutoSIPrefix(False)
+            view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+            self._layout.addWidget(view)
+            self._restyle()
+            while self._adjustments:
+                self._adjustments.pop(0)(item)
+        return self._view
+
+    @property
+    def item(self) -> Any:
+        return self.view.getPlotItem()
+
+    def adjust(self, change: Callable[[Any], object]) -> None:
+        """Call this with `item`, once there is one."""
+        if self._view is None:
+            self._adjustments.append(change)
+        else:
+            change(self.item)
+
+    def align(self, width: int) -> None:
+        """Give the left axis that many pixels, so that plots line up."""
+        self.adjust(lambda item: item.getAxis("left").setWidth(width))
 
     def lift_legend(self) -> None:
         """Into the title's row, for a plot whose curves fill it."""
-        assert self._legend is not None
-        self._legend.setParentItem(self.item)
-        self._legend.anchor((1, 0), (1, 0), (0, -4))
+        self.adjust(lambda item: item.legend.setParentItem(item))
+        self.adjust(lambda item: item.legend.anchor((1, 0), (1, 0), (0, -4)))
+
+    def sizeHint(self) -> QSize:
+        return QSize(600, 480)  # the view's own, so that making it moves nothing
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.view.show()
 
     def describe(
         self, title: str | None = None, *, y: str | None = None, simulated: bool | None = None
@@ -88,7 +123,8 @@ class Plot(QWidget):
         self._items[name].setData(x, y)
 
     def clear(self) -> None:
-        self.item.clear()
+        if self._view is not None:
+            self.item.clear()
         self._items.clear()
         self.series.clear()
 
@@ -121,6 +157,8 @@ class Plot(QWidget):
             self._restyle()
 
     def _restyle(self) -> None:
+        if self._view is None:
+            return
         ink = self.palette().color(QPalette.ColorRole.Text).name()
         faint = self.palette().color(QPalette.ColorRole.PlaceholderText).name()
         self.view.setBackground(self.palette().color(QPalette.ColorRole.Base))
@@ -135,9 +173,9 @@ class Plot(QWidget):
             axis.setPen(faint)
             axis.setTextPen(faint)
             axis.setLabel(html.escape(text), color=faint)
-        if self._legend is not None:
-            self._legend.setLabelTextColor(ink)
-            for _, label in self._legend.items:
+        if self.item.legend is not None:
+            self.item.legend.setLabelTextColor(ink)
+            for _, label in self.item.legend.items:
                 label.setText(label.text)
 
     def _columns(self) -> dict[str, NDArray[Any]]:

@@ -1,7 +1,7 @@
 """Someone at the panel, who finds things by what they say."""
 
-from PySide6 import QtWidgets as W
-from PySide6.QtCore import Qt
+from PySide6 import QEvent, QtWidgets as W
+from PySide6.QtCore import QEvent, Qt
 
 from hapticd_gui.connection import Target
 from hapticd_gui.window import Window
@@ -10,7 +10,8 @@ from hapticd_gui.window import Window
 class User:
     def __init__(self, qtbot, flat=True, **options):
         self.bot, self.window = qtbot, Window(flat=flat, **options)
-        self.session, self.errors = self.window.session, []
+        self.session, self.errors, self.log = self.window.session, [], []
+        self.session.logged.connect(self.log.append)
         self.session.failed.connect(self.errors.append)
         self.window.resize(1366, 728)
         self.window.show()
@@ -24,13 +25,16 @@ class User:
         self.session.close()
         self.window.hide()
         self.window.deleteLater()
+        # Now: the next test may run no event loop, and each new window restyles all that remain.
+        W.QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
 
     def until(self, condition, seconds=60):
         """The limit is patience, not a speed target."""
         try:
             self.bot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
         except self.bot.TimeoutError:
-            raise AssertionError(f"It never happened. The panel said: {self.errors}") from None
+            said = f"The panel said: {self.errors}. Its log ends: {self.log[-8:]}"
+            raise AssertionError(f"It never happened. {said}") from None
 
     def state(self, state):
         self.until(lambda: self.session.status and self.session.status.state == state)

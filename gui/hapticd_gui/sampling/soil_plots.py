@@ -21,10 +21,10 @@ class SoilPlots:
         self.cuts = Plot("Draft along each cut", "Along the cut (%)", "Draft (N)")
         self.fit = Plot("Draft against depth", "Depth (mm)", "Draft (N)")
         self.cuts.setToolTip("The fit uses the mean over the shaded plateau.")
-        self.cuts.item.legend.setColumnCount(2)
-        self.fit.item.legend.setColumnCount(1)
+        self.cuts.adjust(lambda item: item.legend.setColumnCount(2))
+        self.fit.adjust(lambda item: item.legend.setColumnCount(1))
         for plot in (self.cuts, self.fit):
-            plot.item.legend.setOffset((8, 2))
+            plot.adjust(lambda item: item.legend.setOffset((8, 2)))
         self.widget = split("soil-plots", (self.cuts, 1), (self.fit, 1))
         self.begin(simulated=False)
 

@@ -32,7 +32,7 @@ class TexturePlots(QWidget):
             )
             for place, plots in enumerate((self.real, self.virtual, self.spread)):
                 self._grid.addWidget(plots[what], line, place)
-                plots[what].item.getAxis("left").setWidth(self.fontMetrics().height() * 4)
+                plots[what].align(self.fontMetrics().height() * 4)
         self._arrange(beside=False)
 
     def begin(self, simulated: bool, *, virtual: bool) -> None:

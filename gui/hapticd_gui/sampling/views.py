@@ -28,7 +28,7 @@ def newest_pass(rows: Rows) -> Rows:
 class Workspace(Plot):
     def __init__(self) -> None:
         super().__init__("Workspace from above", "x (mm)", "y (mm)", legend=False)
-        self.item.setAspectLocked(True)
+        self.adjust(lambda item: item.setAspectLocked(True))
         self.setToolTip("The path starts at the green dots. The orange dot is the probe.")
 
     def lay_out(self, profile: Profile, paths: Floats, fits: bool) -> None:

@@ -59,7 +59,7 @@ class Gallery:
                 f"{title} by third octave", "Frequency (Hz)", "dB re 1 N", log_x=True, legend=False
             )
             for place, plot in enumerate((self.traces[key], self.spectra[key])):
-                plot.item.getAxis("left").setWidth(plot.fontMetrics().height() * 9 // 2)
+                plot.align(plot.fontMetrics().height() * 9 // 2)
                 grid.addWidget(plot, line, place)
         self.felt, self.measured = WholeTable("Along the stroke"), WholeTable("Measured figures")
         self.busy, self.trouble, self.warnings = Notice(), Notice(), Notice()

@@ -1,5 +1,6 @@
 """Starting and ending the panel."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def run(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupted)
     sys.excepthook = lambda kind, error, trace: window.session.report(error)
+    gc.freeze()  # or each full collection would go through all the modules, and hold up a frame
     window.show()
     window.system.begin(address, device)
     return application.exec()

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,8 +16,11 @@ from tests.warm import compile_laws
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
-    """Here the service shares a process with its client, whose heartbeat a compiler would delay."""
+    """Here the service shares a process with its client, whose heartbeat a compiler would delay.
+    So would a collection that went through every test module and all that Numba has made."""
     compile_laws()
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -34,10 +34,7 @@ class MarsView(StageWindow):
         self._bodies: dict[int, Body] = {}  # by the number of one of its parts
         parts = world.rover.parts
         for body, number in {part.body: n for n, part in enumerate(parts)}.items():
-            own = [part for part in parts if part.body == body]
-            colours = np.repeat([(*p.colour, 1) for p in own], [len(p.faces) for p in own], axis=0)
-            corners = np.concatenate([part.vertices[part.faces] for part in own])
-            self._bodies[number] = Body(corners, colours[:, None])
+            self._bodies[number] = Body.of_parts([part for part in parts if part.body == body])
             self._bodies[number].updateGLOptions({GL.GL_CULL_FACE: True})
         self.ground, self._shadow = Ground(world), Shadow(list(self._bodies.values()))
         sky = Body(*scenery.sky(CLIMATE, SKY), lit=False)

@@ -1,6 +1,7 @@
 """The 3D stage that every tab's view stands on.
 
-`shapes`, `camera`, `tiles` and `scenery` are plain arrays. Import the rest only if `has_opengl()`.
+`shapes`, `camera`, `pinhole`, `tiles` and `scenery` are plain arrays. Import the rest only if
+`has_opengl()`.
 """
 
 import importlib

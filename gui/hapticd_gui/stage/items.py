@@ -1,8 +1,8 @@
-"""Lit rigid meshes."""
+"""Lit rigid meshes, and lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyqtgraph.opengl as gl
@@ -16,6 +16,9 @@ from hapticd_gui.stage import shapes
 from hapticd_gui.stage.shapes import FACES, Floats, Piece
 from hapticd_gui.stage.view import from_qt, to_qt
 from hapticd_gui.theme import GREY
+
+if TYPE_CHECKING:
+    from hapticd.rigid.parts import Part
 
 _EDGES = [end for a in range(8) for bit in (1, 2, 4) if not a & bit for end in (a, a | bit)]
 # Whichever side faces the camera is lit, since meshes are wound either way. A corner with no
@@ -83,6 +86,8 @@ def set_uniforms(program: QOpenGLShaderProgram, **values: Any) -> None:
 
 
 class Body(GLGraphicsItem):  # type: ignore[misc]
+    mode = GL.GL_TRIANGLES
+
     def __init__(self, corners: Floats, colours: ArrayLike = 1.0, *, lit: bool = True) -> None:
         """`colours` are RGBA from 0 to 1, for all corners or for each."""
         super().__init__()
@@ -103,12 +108,17 @@ class Body(GLGraphicsItem):  # type: ignore[misc]
             body.updateGLOptions({GL.GL_CULL_FACE: True})
         return body
 
+    @classmethod
+    def of_parts(cls, parts: Sequence["Part"]) -> Self:
+        colours = np.repeat([(*p.colour, 1) for p in parts], [len(p.faces) for p in parts], axis=0)
+        return cls(np.concatenate([p.vertices[p.faces] for p in parts]), colours[:, None])
+
     def reshape(self, corners: Floats, colours: ArrayLike = 1.0) -> None:
-        normals = shapes.normals(corners) * self._lit
-        rows = np.empty((len(corners), 3, 10), np.float32)
-        rows[..., :3], rows[..., 3:6], rows[..., 6:] = corners, normals[:, None], colours
+        normals = shapes.normals(corners)[:, None] if self._lit else 0.0
+        rows = np.empty((*corners.shape[:2], 10), np.float32)
+        rows[..., :3], rows[..., 3:6], rows[..., 6:] = corners, normals, colours
         self._fresh: NDArray[np.float32] | None = rows
-        self._count, self._corners = 3 * len(corners), corners
+        self._count, self._corners = corners.size // 3, corners
 
     def bounds(self) -> Floats:
         """Its lowest and highest corner, where it is placed."""
@@ -135,7 +145,21 @@ class Body(GLGraphicsItem):  # type: ignore[misc]
         set_uniforms(program, u_projection=projection, u_view=view, u_normal=view.normalMatrix())
         set_uniforms(program, u_lamp=self.view().lamp, u_tint=tint)
         with self._vertices.feeding(program):
-            GL.glDrawArrays(GL.GL_TRIANGLES, 0, self._count)
+            GL.glDrawArrays(self.mode, 0, self._count)
+
+
+class Strokes(Body):
+    """Its corners are segments of two points, or with `dots` of one. `width` is in pixels."""
+
+    def __init__(self, width: float, *, dots: bool = False) -> None:
+        super().__init__(np.empty((0, 2, 3)), lit=False)
+        self.mode, self._width = GL.GL_POINTS if dots else GL.GL_LINES, width
+
+    def paint(self) -> None:
+        if self._count:
+            widen = GL.glLineWidth if self.mode == GL.GL_LINES else GL.glPointSize
+            widen(self._width * self.view().devicePixelRatioF())
+            super().paint()
 
 
 def placed(at: QVector3D, turn: QQuaternion) -> QMatrix4x4:

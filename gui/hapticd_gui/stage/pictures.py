@@ -46,6 +46,17 @@ def patch(name: int, left: int, top: int, pixels: NDArray[np.uint8]) -> None:
     GL.glTexSubImage2D(FLAT, 0, left, top, columns, rows, RGBA, GL.GL_UNSIGNED_BYTE, pixels)
 
 
+def replace(name: int, image: NDArray[np.uint8]) -> None:
+    """With an RGB picture of any size."""
+    rows, columns, _ = image.shape
+    bind(name)
+    GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
+    GL.glTexImage2D(FLAT, 0, GL.GL_RGB, columns, rows, 0, GL.GL_RGB, GL.GL_UNSIGNED_BYTE, image)
+    GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 4)
+    for way in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+        GL.glTexParameteri(FLAT, way, GL.GL_CLAMP_TO_EDGE)
+
+
 def _filter(far: int, near: int) -> None:
     GL.glTexParameteri(FLAT, GL.GL_TEXTURE_MIN_FILTER, far)
     GL.glTexParameteri(FLAT, GL.GL_TEXTURE_MAG_FILTER, near)

@@ -1,11 +1,11 @@
 """The panel's sockets to one service."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
 import hapticd
-from hapticd.errors import HapticError
 
 LEASE = 1.0  # s
 NAME = f"the panel ({os.getpid()})"
@@ -25,19 +25,21 @@ class Target:
 
 
 class Connection:
-    """A stop has a socket of its own, so that it waits behind nothing."""
+    """A stop has a socket of its own, so that it waits behind nothing. So has the status, or a slow
+    command, such as a first mesh, would look like a lost service."""
 
     def __init__(self, target: Target, port: int) -> None:
         connect = partial(hapticd.connect, target.host, port, token=target.token, lease=LEASE)
-        self.client, self.port = connect(name=NAME), port
-        try:
-            self.brake = connect(name=f"{NAME}, its stop")
+        self.port = port
+        with ExitStack() as opened:
+            self.client, self.brake, self.watch = (
+                opened.enter_context(connect(name=NAME + part))
+                for part in ("", ", its stop", ", its status")
+            )
             self.telemetry, self.events = self.client.telemetry(), self.client.events()
             self.first_status = self.client.status()
-        except HapticError:
-            self.client.close()
-            raise
+            opened.pop_all()
 
     def close(self) -> None:
-        self.client.close()
-        self.brake.close()
+        for each in (self.client, self.brake, self.watch):
+            each.close()

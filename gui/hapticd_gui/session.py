@@ -6,7 +6,6 @@ import time
 import traceback
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -27,6 +26,7 @@ Link = Literal["none", "connecting", "connected", "lost"]
 
 FRAME, REST = 25, 5  # ms from one frame to the next, and at least between them
 POLL = 0.1  # s between looks at the status
+SILENCE = 3.0  # s without an answer after which the service is lost
 UNCONFIRMED = 1500  # ms after a stop
 LINGER = 2.0  # s of idleness after which other clients may take control
 QUIET_EVENTS = ("slip", "contact", "release", "job", "stroke_done", "finished")
@@ -177,7 +177,7 @@ class Session(QObject):
         counts: deque[tuple[float, int]] = deque(maxlen=round(1 / POLL) + 1)
         while self._connection is connection:
             try:
-                status = connection.client.status(patience=3.0)
+                status = connection.watch.status(patience=SILENCE)
             except HapticError as error:
                 self._courier.post(partial(self._lost, connection, str(error)))
                 return
@@ -217,16 +217,21 @@ class Session(QObject):
     def _next_frame(self) -> None:
         if (connection := self._connection) is None:
             return
-        with suppress(HapticError):  # the poll will say why
-            rows, self.dropped = connection.telemetry.read(), connection.telemetry.dropped
-            self.history.extend(rows)
-            for event in connection.events.read():
-                self.happened.emit(event)
-                if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
-                    detail = event.get("message") or event.get("state") or event.get("value") or ""
-                    name = event["event"].replace("_", " ").capitalize()
-                    self.log(f"{name}: {detail}" if detail else name)
-            self.frame.emit(rows)
+        try:
+            rows, events = connection.telemetry.read(), connection.events.read()
+        except HapticError:
+            where = f"{self.target.host}:{connection.port}"
+            self._lost(connection, f"Lost the service at {where}: it closed the connection.")
+            return
+        self.dropped = connection.telemetry.dropped
+        self.history.extend(rows)
+        for event in events:
+            self.happened.emit(event)
+            if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
+                detail = event.get("message") or event.get("state") or event.get("value") or ""
+                name = event["event"].replace("_", " ").capitalize()
+                self.log(f"{name}: {detail}" if detail else name)
+        self.frame.emit(rows)
 
     # Work
 

@@ -1,6 +1,7 @@
 import socket
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from PySide6.QtGui import QImage
 
 import hapticd
 from hapticd.cli import main
-from hapticd_gui import needs
+from hapticd_gui import needs, session
 from hapticd_gui.connection import Target
 from tests.rigs import until
 
@@ -104,6 +105,17 @@ def test_a_lost_service_is_shown_and_reconnected(user):
     user.click("Reconnect")
     user.state("idle")
     started(user)
+
+
+def test_a_slow_command_is_not_taken_for_a_lost_service(user, monkeypatch):
+    device, links, done = user.server.device, [], []
+    check = device.check
+    monkeypatch.setattr(session, "SILENCE", 0.3)
+    monkeypatch.setattr(device, "check", lambda *a, **k: time.sleep(0.8) or check(*a, **k))
+    user.session.link_changed.connect(lambda: links.append(user.session.link))
+    user.session.do(lambda client: client.check("wall"), done.append)
+    user.until(lambda: done or links)
+    assert not links
 
 
 def test_with_no_service_it_starts_one_and_ends_it(open_panel):
@@ -200,7 +212,8 @@ def test_a_bad_configuration_changes_nothing(open_panel, tmp_path, text, words):
 
 def test_any_plot_exports_its_picture_and_all_its_data(user, tmp_path):
     started(user)
-    user.until(lambda: len(user.window.simulation.scope.traces.series["z"][0]) > 1500)
+    series = user.window.simulation.scope.traces.series
+    user.until(lambda: "z" in series and len(series["z"][0]) > 1500 and series["z"][1].max() > 0.3)
     for suffix in ("csv", "png", "svg"):
         user.window.exports.aboutToShow.emit()
         user.menu("Force on the hand…")

@@ -1,6 +1,6 @@
 """Someone at the panel, who finds things by what they say."""
 
-from PySide6 import QEvent, QtWidgets as W
+from PySide6 import QtWidgets as W
 from PySide6.QtCore import QEvent, Qt
 
 from hapticd_gui.connection import Target

@@ -30,7 +30,7 @@ class Inputs(QObject):
 
     def __init__(self, session: Session, tab: str) -> None:
         super().__init__(session)
-        self._name = f"the {tab} tab ({os.getpid()})"
+        self._tab = tab
         self._session, self._queue, self._held = session, Queue(), ExitStack()
         self._turn = 0  # work that was asked for in an earlier one is dropped
 
@@ -41,12 +41,10 @@ class Inputs(QObject):
             self.engaged.emit()
         elif source == GAMEPAD:
             self._queue.put(work)
-        elif session.link != "connected":
-            self.refused.emit("The joysticks need a service. Connect to one on the System tab.")
-        elif session.job or (session.in_control and session.status.state == "running"):  # type: ignore[union-attr]
-            self.refused.emit("Another tab is using the device. End that first.")
+        elif why := obstacle(session, "The joysticks need"):
+            self.refused.emit(why)
         else:
-            session.do(_give_way, lambda _: self._queue.put(work))
+            session.do(give_way, lambda _: self._queue.put(work))
 
     def release(self) -> None:
         self._turn += 1
@@ -70,18 +68,28 @@ class Inputs(QObject):
             self._session.post(partial(tell, None))
 
     def _feed(self, seat: Seat, turn: int) -> None:
-        target = self._session.target
-        client = hapticd.connect(
-            target.host, self._session.port, token=target.token, lease=LEASE, name=self._name
-        )
-        self._held.enter_context(client)
+        client = self._held.enter_context(own_client(self._session, self._tab))
         self._session.hold_to_caps(client)
         if turn == self._turn:  # or a stop has come meanwhile
             seat.attach(self._held.enter_context(client.feed(seat.profile)))
             self._held.callback(seat.attach, None)
 
 
-def _give_way(client: Client) -> None:
+def obstacle(session: Session, who_needs: str) -> str | None:
+    """Why a tab cannot have the device just now."""
+    if session.status is None:
+        return f"{who_needs} a service. Connect to one on the System tab."
+    if session.job or (session.in_control and session.status.state == "running"):
+        return "Another tab is using the device. End that first."
+    return None
+
+
+def own_client(session: Session, tab: str) -> Client:
+    target, name = session.target, f"the {tab} tab ({os.getpid()})"
+    return hapticd.connect(target.host, session.port, token=target.token, lease=LEASE, name=name)
+
+
+def give_way(client: Client) -> None:
     status = client.status()
     if status.controller == NAME and status.state != "running":
         client.release()

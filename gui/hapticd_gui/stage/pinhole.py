@@ -23,6 +23,11 @@ class Pinhole:
         over = np.divide(self.size, np.maximum(pane, 1))
         return np.asarray(over / over.max())
 
+    def box(self, pane: Size) -> tuple[float, float, float, float]:
+        """The picture's left, top, width and height in the pane."""
+        width, height = (self.share(pane) * pane).tolist()
+        return (pane[0] - width) / 2, (pane[1] - height) / 2, width, height
+
     def view(self) -> Floats:
         return np.asarray(np.diag([1.0, -1.0, -1.0, 1.0]) @ self.pose)
 

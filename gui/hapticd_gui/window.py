@@ -17,6 +17,7 @@ from hapticd_gui import configuration, dialogs, theme
 from hapticd_gui.excavator import ExcavatorTab
 from hapticd_gui.experiment import ExperimentTab
 from hapticd_gui.identification import IdentificationTab
+from hapticd_gui.mechanisms import MechanismsTab
 from hapticd_gui.plot import Plot
 from hapticd_gui.rover import MarsTab
 from hapticd_gui.sampling import SoilTab, TextureTab
@@ -47,6 +48,7 @@ class Window(W.QMainWindow):
         self.experiment = ExperimentTab(session)
         self.experiment.sitting.changed.connect(self._leave_to_the_run)
         self.mars = MarsTab(session, flat=flat)
+        self.mechanisms = MechanismsTab(session, flat=flat)
         self._tabs: dict[str, Tab] = {
             "Simulation": self.simulation,
             "Textures": self.textures,
@@ -56,12 +58,13 @@ class Window(W.QMainWindow):
             "Excavator": self.excavator,
             "Experiment": self.experiment,
             "Mars": self.mars,
+            "Mechanisms": self.mechanisms,
             "System": self.system,
         }
         for index, (name, tab) in enumerate(self._tabs.items()):
             self.tabs.addTab(tab, name)
             show = partial(self.tabs.setCurrentIndex, index)
-            QShortcut(QKeySequence(f"Ctrl+{index + 1}"), self).activated.connect(show)
+            QShortcut(QKeySequence(f"Ctrl+{(index + 1) % 10}"), self).activated.connect(show)
         self.forms = {name: form for tab in self._tabs.values() for name, form in tab.forms.items()}
         content = column(self.strip, self.tabs)
         content.setContentsMargins(8, 6, 8, 0)

@@ -27,8 +27,12 @@ class AnalysisView(W.QWidget):
         self._bode = self.gain, self.phase, self.coherence
         for plot in self._bode:
             plot.align(self.fontMetrics().averageCharWidth() * 9)
-            plot.adjust(lambda item: setattr(item.getAxis("bottom"), "logTickStrings", _plain_ticks))
-        self.gain.adjust(lambda item: item.legend.setOffset((4, -2)))  # a response falls to the right
+            plot.adjust(
+                lambda item: setattr(item.getAxis("bottom"), "logTickStrings", _plain_ticks)
+            )
+        self.gain.adjust(
+            lambda item: item.legend.setOffset((4, -2))
+        )  # a response falls to the right
         for plot in self._bode[1:]:
             plot.adjust(lambda item: item.setXLink(self.gain.item))
         self.modes, self.figures = Table("Modes"), Table("Figures")

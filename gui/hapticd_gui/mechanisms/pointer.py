@@ -1,0 +1,49 @@
+"""The mouse as a hand: the generated one with its marker, or a simulated device's."""
+
+import numpy as np
+
+from hapticd_gui.mechanisms.run import Run
+from hapticd_gui.stage.pinhole import Sight
+from hapticd_gui.stage.shapes import Floats
+
+NOTCH = 0.01  # m for each of the wheel's
+UP = np.array([0.0, 0.0, 1.0])
+REACH = 5.0  # m from the world marker
+
+
+def moves(run: Run | None) -> str | None:
+    """What a drag would move: "probe" or "marker"."""
+    if run is None or run.screening is None:
+        return None
+    if run.device and run.device.profile.simulated:
+        return "probe"
+    return "marker" if run.setup.source is None and run.setup.motion is None else None
+
+
+def steer_probe(run: Run, sight: Sight, x: float, y: float) -> None:
+    """A simulated hand keeps its height."""
+    assert run.screening
+    runner, device = run.screening.show.runner, run.device
+    if device and runner.probe is not None:
+        goal = sight.under(x, y, runner.probe, UP)
+        if goal is not None:
+            across, away, _ = runner.to_device(goal).tolist()
+            run.session.compute(lambda: device.steer((across, away)), key="steer")
+
+
+def dragged(pose: Floats, sight: Sight, x: float, y: float, notches: float) -> Floats:
+    """The marker under the pointer, in an upright plane so that it can throw, and over the desk."""
+    away = sight.ahead * (1, 1, 0) if abs(sight.ahead[2]) < 0.95 else sight.ahead
+    away = away / np.linalg.norm(away)
+    place = sight.under(x, y, pose[:3, 3] + NOTCH * notches * away, away)
+    moved = pose.copy()
+    if place is not None:
+        moved[:3, 3] = place.clip((-REACH, -REACH, 0.001), REACH)
+    return moved
+
+
+def laid(pose: Floats | None) -> Floats:
+    """Level, where that is, or else beside the world marker."""
+    level = np.eye(4)
+    level[:3, 3] = (0.15, 0.0, 0.01) if pose is None else pose[:3, 3]
+    return level

@@ -1,0 +1,247 @@
+"""The tab itself. OpenCV and MuJoCo are imported at its first use, off the window's thread."""
+
+import time
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QCheckBox
+
+from hapticd_gui.cockpit.gauges import Gauges
+from hapticd_gui.cockpit.inputs import give_way, obstacle
+from hapticd_gui.mechanisms import pointer
+from hapticd_gui.mechanisms.choices import Choices
+from hapticd_gui.mechanisms.filming import Filming
+from hapticd_gui.mechanisms.run import Run
+from hapticd_gui.mechanisms.viewer import Viewer
+from hapticd_gui.mechanisms.workshop import Workshop
+from hapticd_gui.session import Session
+from hapticd_gui.stage.pinhole import Sight
+from hapticd_gui.stage.shapes import Floats
+from hapticd_gui.tab import Tab
+from hapticd_gui.theme import Tone
+from hapticd_gui.widgets import Notice, button, column, row, sidebar, split
+from hapticd_gui.workers import Queue
+
+GLANCE = 0.1  # s between two readings of the gauges
+ACTIONS = {
+    "set_spring": ("Set spring (S)", Qt.Key.Key_S),
+    "release": ("Release (Space)", Qt.Key.Key_Space),
+    "reset": ("Reset (R)", Qt.Key.Key_R),
+    "grab": ("Grab (G)", Qt.Key.Key_G),
+}
+HINTS = {
+    "probe": "Drag to steer the simulated hand.",
+    "marker": "Drag the hand's marker; the wheel then moves it nearer or further.",
+    None: "",
+}
+
+
+class MechanismsTab(Tab):
+    def __init__(self, session: Session, *, flat: bool) -> None:
+        super().__init__(session)
+        self.choices, self.gauges, self.note = Choices(), Gauges(), Notice()
+        self.workshop = Workshop(session, lambda: self.choices.setup["marker_size"])
+        self.viewer = Viewer(flat, [key for _, key in ACTIONS.values()])
+        self.filming = Filming(session)
+        self.run: Run | None = None
+        self.forms = {
+            "mechanisms": self.choices.setup,
+            "mechanisms_readouts": self.choices.readouts,
+            "mechanisms_board": self.workshop.board,
+        }
+        self._runs, self._prepared = Queue(), False  # in turn, since a camera opens only once
+        self._marker: Floats | None = None  # its pose, while the mouse has it
+        self._held: set[int] = set()
+        self._frames, self._glanced = deque[float](maxlen=30), 0.0
+        self._acts = {a: button(text, partial(self._act, a)) for a, (text, _) in ACTIONS.items()}
+        self.touch, self.show_me = QCheckBox("&Touch"), QCheckBox("Show &me")
+        self.touch.setToolTip("Turns the device's force on. The mechanism starts again.")
+        self.show_me.setToolTip("A script moves the generated hand, until you drag its marker.")
+        self._go = button("", lambda: self.end() if self.run else self.start(), primary=True)
+        self._go.setToolTip("F5")
+        self.addAction("", QKeySequence("F5"), self._go.click).setAutoRepeat(False)
+        self.viewer.footing.insertWidget(0, row(*self._acts.values()))
+        switches = row(self.touch, self.show_me, self.filming)
+        footer = column(self.note, self.filming.note, switches, self._go)
+        side = sidebar(self.choices, self.workshop, footer=footer)
+        side.setMinimumWidth(self.fontMetrics().averageCharWidth() * 54)
+        self.fill(split("mechanisms", (side, 0), (self.viewer, 1), (self.gauges, 0)))
+        self.choices.changed.connect(self._set_up)
+        self.choices.setup.loaded.connect(lambda: self.isVisible() and self._set_up())
+        self.workshop.calibrated.connect(partial(self.choices.choose, "camera"))
+        self.touch.clicked.connect(lambda wanted: self.start(touch=wanted))
+        self.show_me.clicked.connect(self._demonstrate)
+        self.viewer.dragged.connect(self._drag)
+        self.viewer.keys.moved.connect(self._keyed)
+        session.stopped.connect(lambda: self._let_go("Stopped. Touch is off."))
+        session.status_changed.connect(self._check_device)
+        session.closing.connect(self._close)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous() or self.run is None:
+            self.choices.stock()
+            self.viewer.open()
+            self.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.end()
+
+    def start(self, *, touch: bool = False, saying: str = "", tone: Tone = "plain") -> None:
+        """Only the user's own click on Touch turns a force on."""
+        setup = self.choices.chosen(touch)
+        if touch and (why := obstacle(self.session, "Touch needs")):
+            self.note.say(why, "danger")
+            return self._refresh()
+        self.end()
+        if setup.source == "":
+            return self.note.say("Choose the video.")
+        self.run = run = Run(self.session, setup, self._changed, self.choices.shown())
+        run.drawn, self._prepared, self._marker = self.viewer.view is self.viewer.flat, False, None
+        self._frames.clear()
+        self.note.say(saying, tone)
+        self.viewer.title.setText(f"Preparing {Path(setup.mechanism).stem}…")
+
+        def play() -> None:
+            try:
+                run.work()
+            except Exception as error:
+                self.session.post(partial(self.session.report, error))
+
+        if touch:
+            self.session.do(give_way, lambda _: self._runs.put(play))
+        else:
+            self._runs.put(play)
+        return self._refresh()
+
+    def end(self) -> None:
+        if self.run:
+            self.run.end()
+        self.run = None
+        self._refresh()
+
+    def _set_up(self) -> None:
+        touching = self.run and self.run.setup.touch
+        self.start(saying="Touch is off, since the scene has changed." if touching else "")
+
+    def _let_go(self, why: str, tone: Tone = "plain") -> None:
+        if self.run and self.run.setup.touch:
+            self.start(saying=why, tone=tone)
+
+    def _check_device(self) -> None:
+        if (status := self.session.status) is None or status.fault:
+            self._let_go("Touch is off: the strip says why.", "warning")
+
+    def _close(self) -> None:
+        run = self.run
+        self.end()
+        self.filming.wait()
+        if run and run.screening:
+            run.over.wait(2.0)
+
+    def _changed(self, run: Run) -> None:
+        if run is not self.run:
+            return
+        if (picture := run.take()) and run.screening:
+            if not self._prepared:
+                self._prepared = True
+                self.viewer.prepare_for(run.screening)
+                video = "generated video" if picture.shot.frame.generated else _named(run)
+                self.viewer.title.setText(
+                    f"{Path(run.setup.mechanism).stem} (simulated) on {video}"
+                )
+                self.viewer.screen_area.setFocus()
+            run.shown, run.drawn = self.choices.shown(), self.viewer.view is self.viewer.flat
+            self.viewer.take(picture)
+            self._frames.append(now := time.monotonic())
+            if now - self._glanced > GLANCE or run.over.is_set():
+                self._glanced = now
+                self._refresh()
+        if run.over.is_set():
+            self._ended(run)
+
+    def _ended(self, run: Run) -> None:
+        if run.problem and run.setup.touch:
+            return self._let_go(run.problem, "danger")
+        self.end()
+        self.note.say(run.problem or "The video has ended.", "danger" if run.problem else "plain")
+        if run.screening is None:
+            self.viewer.title.setText("")
+            self.viewer.take(None)
+            self.gauges.show_readings([])
+        return None
+
+    def _act(self, action: str) -> None:
+        if self.run and self.run.screening and self._acts[action].isEnabled():
+            show = self.run.screening.show
+            action = "let_go" if action == "grab" and show.runner.grabbed else action
+            self.session.compute(partial(show.do, action))
+            self.viewer.screen_area.setFocus()
+
+    def _keyed(self, held: set[int]) -> None:
+        pressed, self._held = held - self._held, held
+        for action, (_, key) in ACTIONS.items():
+            if key in pressed:
+                self._act(action)
+
+    def _drag(self, sight: Sight, at: QPointF, notches: float) -> None:
+        what = pointer.moves(self.run)
+        if self.run and what == "probe":
+            pointer.steer_probe(self.run, sight, at.x(), at.y())
+        elif what:
+            self._steer(pointer.dragged(self._marker_pose(), sight, at.x(), at.y(), notches))
+
+    def _marker_pose(self) -> Floats:
+        picture = self.viewer.view.picture
+        hand = picture and picture.shot.sighting.hand
+        return (
+            self._marker if self._marker is not None else pointer.laid(hand.pose if hand else None)
+        )
+
+    def _demonstrate(self, wanted: bool) -> None:
+        self._steer(None if wanted else self._marker_pose())
+
+    def _steer(self, pose: Floats | None) -> None:
+        if self.run and self.run.screening:
+            self._marker = pose
+            self.run.screening.show.steer(pose)
+
+    def _refresh(self) -> None:
+        run = self.run
+        show = run.screening.show if run and run.screening else None
+        picture = self.viewer.view.picture if show else None
+        live, touching = (
+            bool(picture and run and not run.setup.motion),
+            bool(run and run.setup.touch),
+        )
+        held = live and picture is not None and picture.shot.instant.phase == "held"
+        grabbed = bool(show and touching and show.runner.grabbed)
+        for action in ("set_spring", "release"):
+            self._acts[action].setEnabled(held and show is not None and action in show.can)
+        self._acts["reset"].setEnabled(picture is not None)
+        self._acts["grab"].setEnabled(live and touching)
+        self._acts["grab"].setText("Let go (G)" if grabbed else ACTIONS["grab"][0])
+        self._go.setText("&End" if run else "&Start")
+        self.touch.setChecked(touching)
+        self.touch.setEnabled(live or touching)
+        self.show_me.setEnabled(live and run is not None and run.setup.source is None)
+        self.show_me.setChecked(self.show_me.isEnabled() and self._marker is None)
+        self.filming.follow(run if show else None)
+        self.viewer.hint.setText(HINTS[pointer.moves(run)])
+        if show and picture:
+            from hapticd_gui.mechanisms import readings
+
+            span = self._frames[-1] - self._frames[0] if self._frames else 0
+            rate = (len(self._frames) - 1) / span if span else 0
+            groups = readings.of_the_picture(picture, show.camera.calibrated, rate)
+            if touching and self.session.status:
+                groups.append(readings.of_the_touch(self.session.status, grabbed))
+            self.gauges.show_readings(groups)
+
+
+def _named(run: Run) -> str:
+    source = run.setup.source
+    return f"camera {source}" if isinstance(source, int) else Path(str(source)).name

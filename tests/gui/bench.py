@@ -1,6 +1,7 @@
 """The panel's benchmark: `xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.gui.bench 600`.
 
 A service renders at 8 kHz on the simulated device. The argument is the length of the soak, in s.
+With `mechanisms` in its place, only that tab's views are measured.
 """
 
 import json
@@ -59,6 +60,43 @@ def panel(port, scene, seconds):
     timer.timeout.connect(look)
     timer.start()
     application.exec()
+
+
+def mechanisms():
+    """Each example in each view, with every readout, over generated video at 30 frames/s."""
+    from PySide6.QtCore import QEventLoop, QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from hapticd_gui.window import Window
+
+    def wait(seconds):
+        QTimer.singleShot(round(1e3 * seconds), (loop := QEventLoop()).quit)
+        loop.exec()
+
+    _ = QApplication([])
+    window, frames = Window(), []
+    window.resize(1366, 728)
+    window.show()
+    window.tabs.setCurrentWidget(tab := window.mechanisms)
+    tab.choices.readouts.fill(dict.fromkeys(tab.choices.readouts.fields, True))
+    take = tab.viewer.take
+    tab.viewer.take = lambda picture: (take(picture), frames.append(time.perf_counter()))
+    for name in ("ball", "manipulator", "slider-crank"):
+        for view in range(tab.viewer.choice.count()):
+            tab.viewer.choice.setCurrentIndex(view)
+            tab.choices.choose("mechanism", name)
+            frames.clear()
+            while len(frames) < 10:
+                wait(0.1)
+                assert tab.run, tab.note.text()
+            wait(TURN / 2)
+            gaps = np.diff(frames[9:])
+            print(
+                f"{name}, {tab.viewer.choice.currentText()}: {1 / gaps.mean():.1f} frames/s, "
+                f"{1e3 * np.percentile(gaps, 95):.0f} ms at p95",
+                flush=True,
+            )
+    window.session.close()
 
 
 @contextmanager
@@ -130,5 +168,8 @@ def main(soak):
 if __name__ == "__main__":
     if len(sys.argv) == 4:
         panel(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    elif sys.argv[1] == "mechanisms":
+        mechanisms()
     else:
         main(int(sys.argv[1]))
+        mechanisms()

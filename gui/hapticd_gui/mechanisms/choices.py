@@ -42,7 +42,7 @@ SETUP = (
     ),
 )
 READOUTS = (
-    Switch("reactions", "Reactions", True),
+    Switch("reactions", "Reactions", False),
     Switch("speeds", "Speeds", False),
     Switch("energy", "Energy", True),
 )

@@ -5,13 +5,14 @@ from collections import deque
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
 from hapticd_gui.cockpit.gauges import Gauges
 from hapticd_gui.cockpit.inputs import give_way, obstacle
 from hapticd_gui.mechanisms import pointer
+from hapticd_gui.mechanisms.actions import KEYS, Actions
 from hapticd_gui.mechanisms.choices import Choices
 from hapticd_gui.mechanisms.filming import Filming
 from hapticd_gui.mechanisms.run import Run
@@ -26,12 +27,6 @@ from hapticd_gui.widgets import Notice, button, column, row, sidebar, split
 from hapticd_gui.workers import Queue
 
 GLANCE = 0.1  # s between two readings of the gauges
-ACTIONS = {
-    "set_spring": ("Set spring (S)", Qt.Key.Key_S),
-    "release": ("Release (Space)", Qt.Key.Key_Space),
-    "reset": ("Reset (R)", Qt.Key.Key_R),
-    "grab": ("Grab (G)", Qt.Key.Key_G),
-}
 HINTS = {
     "probe": "Drag to steer the simulated hand.",
     "marker": "Drag the hand's marker; the wheel then moves it nearer or further.",
@@ -44,7 +39,7 @@ class MechanismsTab(Tab):
         super().__init__(session)
         self.choices, self.gauges, self.note = Choices(), Gauges(), Notice()
         self.workshop = Workshop(session, lambda: self.choices.setup["marker_size"])
-        self.viewer = Viewer(flat, [key for _, key in ACTIONS.values()])
+        self.viewer = Viewer(flat, KEYS)
         self.filming = Filming(session)
         self.run: Run | None = None
         self.forms = {
@@ -54,16 +49,15 @@ class MechanismsTab(Tab):
         }
         self._runs, self._prepared = Queue(), False  # in turn, since a camera opens only once
         self._marker: Floats | None = None  # its pose, while the mouse has it
-        self._held: set[int] = set()
         self._frames, self._glanced = deque[float](maxlen=30), 0.0
-        self._acts = {a: button(text, partial(self._act, a)) for a, (text, _) in ACTIONS.items()}
+        self._actions = Actions(session)
         self.touch, self.show_me = QCheckBox("&Touch"), QCheckBox("Show &me")
         self.touch.setToolTip("Turns the device's force on. The mechanism starts again.")
         self.show_me.setToolTip("A script moves the generated hand, until you drag its marker.")
         self._go = button("", lambda: self.end() if self.run else self.start(), primary=True)
         self._go.setToolTip("F5")
         self.addAction("", QKeySequence("F5"), self._go.click).setAutoRepeat(False)
-        self.viewer.footing.insertWidget(0, row(*self._acts.values()))
+        self.viewer.footing.insertWidget(0, self._actions)
         switches = row(self.touch, self.show_me, self.filming)
         footer = column(self.note, self.filming.note, switches, self._go)
         side = sidebar(self.choices, self.workshop, footer=footer)
@@ -75,7 +69,8 @@ class MechanismsTab(Tab):
         self.touch.clicked.connect(lambda wanted: self.start(touch=wanted))
         self.show_me.clicked.connect(self._demonstrate)
         self.viewer.dragged.connect(self._drag)
-        self.viewer.keys.moved.connect(self._keyed)
+        self.viewer.keys.moved.connect(self._actions.keyed)
+        self._actions.acted.connect(self.viewer.screen_area.setFocus)
         session.stopped.connect(lambda: self._let_go("Stopped. Touch is off."))
         session.status_changed.connect(self._check_device)
         session.closing.connect(self._close)
@@ -174,19 +169,6 @@ class MechanismsTab(Tab):
             self.gauges.show_readings([])
         return None
 
-    def _act(self, action: str) -> None:
-        if self.run and self.run.screening and self._acts[action].isEnabled():
-            show = self.run.screening.show
-            action = "let_go" if action == "grab" and show.runner.grabbed else action
-            self.session.compute(partial(show.do, action))
-            self.viewer.screen_area.setFocus()
-
-    def _keyed(self, held: set[int]) -> None:
-        pressed, self._held = held - self._held, held
-        for action, (_, key) in ACTIONS.items():
-            if key in pressed:
-                self._act(action)
-
     def _drag(self, sight: Sight, at: QPointF, notches: float) -> None:
         what = pointer.moves(self.run)
         if self.run and what == "probe":
@@ -213,17 +195,9 @@ class MechanismsTab(Tab):
         run = self.run
         show = run.screening.show if run and run.screening else None
         picture = self.viewer.view.picture if show else None
-        live, touching = (
-            bool(picture and run and not run.setup.motion),
-            bool(run and run.setup.touch),
-        )
-        held = live and picture is not None and picture.shot.instant.phase == "held"
-        grabbed = bool(show and touching and show.runner.grabbed)
-        for action in ("set_spring", "release"):
-            self._acts[action].setEnabled(held and show is not None and action in show.can)
-        self._acts["reset"].setEnabled(picture is not None)
-        self._acts["grab"].setEnabled(live and touching)
-        self._acts["grab"].setText("Let go (G)" if grabbed else ACTIONS["grab"][0])
+        phase = picture.shot.instant.phase if picture else ""
+        live, touching = phase in ("held", "free"), bool(run and run.setup.touch)
+        self._actions.offer(show, phase, touching)
         self._go.setText("&End" if run else "&Start")
         self.touch.setChecked(touching)
         self.touch.setEnabled(live or touching)
@@ -238,7 +212,7 @@ class MechanismsTab(Tab):
             rate = (len(self._frames) - 1) / span if span else 0
             groups = readings.of_the_picture(picture, show.camera.calibrated, rate)
             if touching and self.session.status:
-                groups.append(readings.of_the_touch(self.session.status, grabbed))
+                groups.append(readings.of_the_touch(self.session.status, show.runner.grabbed))
             self.gauges.show_readings(groups)
 
 

@@ -75,6 +75,8 @@ def test_touch_is_steered_by_the_mouse_and_ended_by_a_stop(user):
     user.until(lambda: np.allclose(runner.probe[:2], goal[:2], atol=0.004))
     user.click("Grab (G)")
     user.until(lambda: gauge(tab, "Probe") == "holding")
+    drag_to(user, tab.viewer.flat, runner.probe - (0.03, 0, 0))
+    user.until(lambda: float(gauge(tab, "Force").split()[0]) > 0.2)
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_Escape)
     user.until(lambda: session.status.fault and session.status.controller is None)
     assert session.status.force == (0, 0, 0) and not tab.touch.isChecked() and not user.errors

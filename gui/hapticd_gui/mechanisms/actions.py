@@ -11,8 +11,9 @@ from hapticd_gui.widgets import button
 
 if TYPE_CHECKING:
     from hapticd.ar.show import Show
+    from hapticd.mechanisms.runner import Action
 
-ACTIONS = {
+ACTIONS: "dict[Action, tuple[str, Qt.Key]]" = {
     "set_spring": ("Set spring (S)", Qt.Key.Key_S),
     "release": ("Release (Space)", Qt.Key.Key_Space),
     "reset": ("Reset (R)", Qt.Key.Key_R),
@@ -36,7 +37,7 @@ class Actions(QWidget):
 
     def offer(self, show: "Show | None", phase: str, touching: bool) -> None:
         self._show, offered = show, set()
-        if show:
+        if show and phase != "recorded":
             offered = {"reset", *(show.can if phase == "held" else ()), *["grab"] * touching}
         for action, each in self._buttons.items():
             each.setEnabled(action in offered)
@@ -49,7 +50,7 @@ class Actions(QWidget):
             if key in pressed:
                 self._buttons[action].click()
 
-    def _act(self, action: str) -> None:
+    def _act(self, action: "Action") -> None:
         if show := self._show:
             action = "let_go" if action == "grab" and show.runner.grabbed else action
             self._session.compute(partial(show.do, action))

@@ -1,7 +1,12 @@
 """The mouse as a hand: the generated one with its marker, or a simulated device's."""
 
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 
+from hapticd.client import Client
+from hapticd.errors import DeviceError
 from hapticd_gui.mechanisms.run import Run
 from hapticd_gui.stage.pinhole import Sight
 from hapticd_gui.stage.shapes import Floats
@@ -23,12 +28,17 @@ def moves(run: Run | None) -> str | None:
 def steer_probe(run: Run, sight: Sight, x: float, y: float) -> None:
     """A simulated hand keeps its height."""
     assert run.screening
-    runner, device = run.screening.show.runner, run.device
-    if device and runner.probe is not None:
-        goal = sight.under(x, y, runner.probe, UP)
+    touch, device = run.screening.show.runner.touch, run.device
+    if device and touch:
+        goal = sight.under(x, y, touch.probe, UP)
         if goal is not None:
-            across, away, _ = runner.to_device(goal).tolist()
-            run.session.compute(lambda: device.steer((across, away)), key="steer")
+            across, away, _ = touch.device_point(goal).tolist()
+            run.session.compute(partial(_steer, device, (across, away)), key="steer")
+
+
+def _steer(device: Client, to: tuple[float, float]) -> None:
+    with suppress(DeviceError):  # touch has ended meanwhile, or is about to say why
+        device.steer(to)
 
 
 def dragged(pose: Floats, sight: Sight, x: float, y: float, notches: float) -> Floats:

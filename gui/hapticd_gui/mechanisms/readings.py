@@ -17,7 +17,7 @@ PHASES = {"held": "follows the hand", "free": "released", "recorded": "precomput
 
 
 def of_the_picture(picture: "Picture", calibrated: bool, rate: float) -> list[list[Reading]]:
-    (frame, sighting, instant, _), notes = picture.shot, picture.notes
+    (frame, sighting, instant, *_), notes = picture.shot, picture.notes
     hand, short = bool(sighting.hand and sighting.hand.seen), round(instant.shortfall * 1e3)
     lens = "generated" if frame.generated else "calibrated" if calibrated else "not calibrated"
     energy = []

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hapticd.client import Client
@@ -71,25 +72,24 @@ class Run:
     def _play(self, held: ExitStack) -> None:
         from hapticd.ar.markers import Markers
         from hapticd.ar.show import Show
+        from hapticd.mechanisms.mechanism import Mechanism
         from hapticd_gui.mechanisms.screening import Screening, probe_lines
 
         setup, markers = self.setup, Markers(size=self.setup.marker_size)
+        mechanism = Mechanism.load(setup.mechanism)
         if setup.touch:
             self.device = held.enter_context(own_client(self.session, "Mechanisms"))
             self.session.hold_to_caps(self.device)
         if self._ended:  # a stop may have come meanwhile
             return
-        show = Show(
-            setup.mechanism, setup.source, setup.camera, markers, setup.motion, self.device, True
-        )
+        motion = Path(setup.motion) if setup.motion else None
+        show = Show(mechanism, setup.source, setup.camera, markers, motion, self.device, paced=True)
         screening = Screening(held.enter_context(show), markers)
         for shot in show:
             if self._ended:
                 return
-            if (runner := show.runner).error:
-                raise HapticError(str(runner.error))
-            if (probe := runner.probe) is not None:
-                lines = *shot.instant.lines, *probe_lines(probe, runner.grabbed)
+            if shot.probe is not None:
+                lines = *shot.instant.lines, *probe_lines(shot.probe, show.runner.grabbed)
                 shot = shot._replace(instant=replace(shot.instant, lines=lines))
             if recorder := self.recorder:
                 recorder.add(shot, self.shown)

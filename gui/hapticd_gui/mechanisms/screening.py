@@ -49,7 +49,7 @@ class Screening:
         self._overlay: Overlay | None = None
 
     def picture(self, shot: Shot, shown: Collection[str], drawn: bool) -> Picture:
-        (frame, sighting, instant, captions), lens = shot, self.show.camera
+        (frame, sighting, instant, captions, _), lens = shot, self.show.camera
         notes = annotate(instant, shown, self._scales)
         if instant.shortfall > SHORT and len(instant.hand):
             text = f"Out of reach by {quantity(instant.shortfall, 'm')}"

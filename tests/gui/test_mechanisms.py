@@ -35,6 +35,7 @@ def test_the_marker_is_dragged_and_the_run_is_recorded_and_played(open_panel, tm
     drag_to(user, view, goal)
     user.until(lambda: np.allclose(view.picture.shot.sighting.hand.pose[:3, 3], goal, atol=0.005))
     user.until(lambda: gauge(tab, "Out of reach").endswith("mm") and not tab.show_me.isChecked())
+    user.until(lambda: view.picture.shot.instant.centres[-1, 0] > 0.12999)  # the dead centre
     assert float(gauge(tab, "Springs").split()[0]) > 1
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_S)
     user.until(lambda: gauge(tab, "Springs") == "0.00 mJ")

@@ -1,5 +1,6 @@
 """A mechanism in 3D, over its video or from anywhere. Importing this needs OpenGL."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -49,7 +50,7 @@ class MechanismView(StageWindow):
         for item in (*fixed, *self._bodies.values()):
             self.addItem(item)
         if not np.array_equal(bounds, self._bounds):
-            self._bounds, size = bounds, max(np.linalg.norm(bounds[1] - bounds[0]), 0.2)
+            self._bounds, size = bounds, max(math.dist(*bounds), 0.2)
             middle = QVector3D(*bounds.mean(axis=0))
             self.setCameraPosition(middle, 1.5 * size, elevation=25, azimuth=-65)
 

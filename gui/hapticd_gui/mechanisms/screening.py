@@ -11,10 +11,10 @@ from hapticd.ar.overlay import SHORT, Overlay
 from hapticd.ar.readouts import SHORTFALL, Label, Notes, Scales, annotate, quantity
 from hapticd.ar.show import Shot, Show
 from hapticd.mechanisms.instant import Line
+from hapticd.mechanisms.touch import REACH
 from hapticd_gui.stage.pinhole import Pinhole
 from hapticd_gui.stage.shapes import Floats, grid
 
-PROBE = 0.008  # m, the radius that it is drawn with
 LOOSE, HOLDING = (1.0, 1.0, 1.0), (0.2, 1.0, 0.55)
 
 
@@ -66,8 +66,8 @@ class Screening:
 
 
 def probe_lines(place: Floats, grabbed: bool) -> tuple[Line, ...]:
-    """Three rings, and a plumb line down to the desk that tells how far away they are."""
+    """Three rings at its reach, and a plumb line down to the desk that tells how far away it is."""
     turn, colour = np.linspace(0, 2 * np.pi, 25), HOLDING if grabbed else LOOSE
-    ring = PROBE * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+    ring = REACH * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
     rings = (Line(place + np.roll(ring, axis, axis=1), colour) for axis in range(3))
     return *rings, Line(np.linspace(place, place * (1, 1, 0), 10), colour, dotted=True)

@@ -64,7 +64,7 @@ class MechanismsTab(Tab):
         side.setMinimumWidth(self.fontMetrics().averageCharWidth() * 54)
         self.fill(split("mechanisms", (side, 0), (self.viewer, 1), (self.gauges, 0)))
         self.choices.changed.connect(self._set_up)
-        self.choices.setup.loaded.connect(lambda: self.isVisible() and self._set_up())
+        self.choices.setup.loaded.connect(lambda: self._set_up() if self.isVisible() else None)
         self.workshop.calibrated.connect(partial(self.choices.choose, "camera"))
         self.touch.clicked.connect(lambda wanted: self.start(touch=wanted))
         self.show_me.clicked.connect(self._demonstrate)

@@ -49,6 +49,11 @@ def test_the_marker_is_dragged_and_the_run_is_recorded_and_played(open_panel, tm
     user.until(lambda: "Wrote crank.avi" in tab.filming.note.text())
     with open_video(film) as video:
         assert sum(1 for _ in video) == recorder.written > recorder.dropped
+    (table := tmp_path / "turn.csv").write_text("time (s),bearing (rad)\n0,0\n0.5,1\n1,2\n")
+    user.click("Open a motion…")
+    user.choose_file(table)
+    user.until(lambda: gauge(tab, "Mechanism") == "precomputed" or tab.note.text())
+    assert not tab.note.text() and not tab.touch.isEnabled()
     user.type("Video", "File")
     user.choose_file(film)
     user.until(lambda: gauge(tab, "Camera") == "not calibrated")

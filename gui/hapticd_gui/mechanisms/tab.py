@@ -42,6 +42,7 @@ class MechanismsTab(Tab):
         self.viewer = Viewer(flat, KEYS)
         self.filming = Filming(session)
         self.run: Run | None = None
+        self._last: Run | None = None  # even once it has been ended
         self.forms = {
             "mechanisms": self.choices.setup,
             "mechanisms_readouts": self.choices.readouts,
@@ -94,7 +95,7 @@ class MechanismsTab(Tab):
         self.end()
         if setup.source == "":
             return self.note.say("Choose the video.")
-        self.run = run = Run(self.session, setup, self._changed, self.choices.shown())
+        self.run = self._last = run = Run(self.session, setup, self._changed, self.choices.shown())
         run.drawn, self._prepared, self._marker = self.viewer.view is self.viewer.flat, False, None
         self._frames.clear()
         self.note.say(saying, tone)
@@ -131,11 +132,10 @@ class MechanismsTab(Tab):
             self._let_go("Touch is off: the strip says why.", "warning")
 
     def _close(self) -> None:
-        run = self.run
         self.end()
         self.filming.wait()
-        if run and run.screening:
-            run.over.wait(2.0)
+        if self._last and self._last.screening:  # so that its camera is given back
+            self._last.over.wait(2.0)
 
     def _changed(self, run: Run) -> None:
         if run is not self.run:

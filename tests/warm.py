@@ -6,13 +6,14 @@ import hapticd
 from hapticd.excavator import Excavator, Machine, Worksite
 from hapticd.meshes.shading import corner_normals
 from hapticd.meshes.tree import build_tree
+from hapticd.physics.coupling import render_coupling
 from hapticd.physics.soil.sandbox import render_sandbox
 from hapticd.physics.solids.contact import render_solids
 from hapticd.physics.vibration import render_tremor
 
 
 def compile_laws():
-    for hook in (render_solids, render_sandbox, render_tremor):
+    for hook in (render_solids, render_sandbox, render_tremor, render_coupling):
         hook.prepare()
 
 

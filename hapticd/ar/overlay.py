@@ -8,7 +8,7 @@ import numpy as np
 from hapticd.ar.camera import Camera
 from hapticd.ar.canvas import Canvas
 from hapticd.ar.raster import Bytes
-from hapticd.ar.readouts import SHORTFALL, Label, Notes, Scales, annotate, quantity
+from hapticd.ar.readouts import Notes, Scales, annotate
 from hapticd.ar.sheet import Box, Sheet, Slots
 from hapticd.errors import InputError
 from hapticd.mechanisms.instant import Colour, Instant, Line
@@ -23,7 +23,6 @@ AMBIENT, SUNLIGHT, HEADLIGHT = 0.45, 0.3, 0.27
 DARKEST, FADING = 0.42, 0.25  # a shadow; and the height, in m, at which it is half as dark
 ONTO_DESK = np.eye(4) - np.outer([*SUN / SUN[2], 0], [0, 0, 1, 0])
 AXES = (0.95, 0.25, 0.25), (0.3, 0.85, 0.3), (0.3, 0.5, 1.0)
-SHORT = 5e-4  # m of shortfall that is worth showing
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,6 @@ class Overlay:
         for tip, colour in zip(self._axes * np.eye(3), AXES, strict=True):
             self._canvas.line(Line(np.array([0 * tip, tip]), colour), self._stroke, view)
         self._canvas.lay_over(image)
-        _add_shortfall(instant, notes)
         self._write(sheet, view, notes, captions, bodies)
         return image
 
@@ -112,13 +110,6 @@ class Overlay:
         sheet.legend(notes)
         places = pixels(np.array([label.point for label in notes.labels]))
         self._slots = sheet.labels(notes.labels, places, bodies, self._slots)
-
-
-def _add_shortfall(instant: Instant, notes: Notes) -> None:
-    if instant.shortfall > SHORT and len(instant.hand) > 1:
-        notes.arrows.append(Line(instant.hand, SHORTFALL))
-        text = f"Out of reach by {quantity(instant.shortfall, 'm')}"
-        notes.labels.insert(0, Label(instant.hand[-1], text, SHORTFALL))
 
 
 def _towards_eye(matrix: Floats, point: Floats) -> Floats:

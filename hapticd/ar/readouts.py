@@ -19,6 +19,7 @@ ENERGIES = {
     "Springs": (0.9, 0.6, 1.0),
     "Total": (1.0, 1.0, 1.0),
 }
+SHORT = 5e-4  # m of shortfall that is worth showing
 PATIENCE = 4.0  # s for which a scale must be far too large before it shrinks
 STILL, STEADY = 5e-4, 0.05  # m/s and rad/s below which there is nothing to say
 
@@ -91,6 +92,10 @@ def annotate(instant: Instant, shown: Collection[str], scales: Scales | None = N
         length = quantity(scales.length, "m", "g")
         notes.legend.append((f"{what}: {length} of arrow is {quantity(full, unit, 'g')}", colour))
 
+    if instant.shortfall > SHORT and len(instant.hand) > 1:
+        notes.arrows.append(Line(instant.hand, SHORTFALL))
+        text = f"Out of reach by {quantity(instant.shortfall, 'm')}"
+        notes.labels.append(Label(instant.hand[-1], text, SHORTFALL))
     if "reactions" in shown and instant.reactions:
         forces = [
             (point, force, f"{joint} {quantity(math.hypot(*force), 'N')}")

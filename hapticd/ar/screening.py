@@ -3,30 +3,15 @@
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hapticd.ar import survey
-from hapticd.ar.camera import Image
 from hapticd.ar.filming import writing_video
 from hapticd.ar.overlay import Overlay
-from hapticd.ar.show import Shot, Show
+from hapticd.ar.show import Show
 from hapticd.ar.webcam import Unplugged
 from hapticd.jobs.progress import Progress, silent
-from hapticd.mechanisms.instant import Line
-
-PROBE = 1.0, 1.0, 1.0
-CROSS = 0.008 * np.array([way * axis for axis in np.eye(3) for way in (0, 1, -1, 0)])
-
-
-def picture(overlay: Overlay, shot: Shot, shown: Collection[str]) -> Image:
-    instant = shot.instant
-    if shot.probe is not None:
-        instant = replace(instant, lines=(*instant.lines, Line(shot.probe + CROSS, PROBE)))
-    return overlay.draw(shot.frame.image, shot.sighting.view, instant, shown, shot.captions)
 
 
 def screen(
@@ -53,7 +38,9 @@ def screen(
                 placed += shot.sighting.view is not None
                 progress("Tracking", shot.frame.time / seconds if seconds else None)
                 if write:
-                    image = picture(overlay, shot, shown)
+                    image = overlay.draw(
+                        shot.frame.image, shot.sighting.view, shot.instant, shown, shot.captions
+                    )
                     # A frame stands in for those dropped before it, so the file keeps real time.
                     due = round(shot.frame.time * show.rate) + 1 if show.video.live else 0
                     for _ in range(max(due - written, not show.video.live)):

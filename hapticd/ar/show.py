@@ -29,7 +29,6 @@ class Shot(NamedTuple):
     sighting: Sighting
     instant: Instant
     captions: list[str]  # all that a viewer must be told
-    probe: Array | None  # the haptic probe, in the world
 
 
 class Show:
@@ -112,7 +111,7 @@ class Show:
             self._follow_cues()
             instant = self.runner.instant()
         captions = self._captions(frame, sighting, instant)
-        return Shot(frame, sighting, instant, captions, self.runner.probe)
+        return Shot(frame, sighting, instant, captions)
 
     def do(self, action: Action) -> None:
         """From then on, the script gives no more cues."""

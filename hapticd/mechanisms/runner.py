@@ -1,5 +1,6 @@
 """A mechanism in real time, for several threads and a haptic probe to share."""
 
+from dataclasses import replace
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -47,7 +48,9 @@ class Runner(Paced):
 
     def instant(self) -> Instant:
         with self._lock:
-            return self._simulation.instant()
+            instant = self._simulation.instant()
+            probe = self.touch.lines() if self.touch else ()
+        return replace(instant, lines=(*instant.lines, *probe))
 
     def hold(self, pose: ArrayLike, velocity: ArrayLike = (0, 0, 0)) -> None:
         with self._lock:

@@ -9,6 +9,7 @@ import numpy as np
 from hapticd.anchor import Anchor, Ledger
 from hapticd.controller import Controller
 from hapticd.errors import HapticError, InputError
+from hapticd.mechanisms.instant import Line
 from hapticd.mechanisms.simulation import Simulation
 from hapticd.meshes.x3d_nodes import Floats
 from hapticd.pacing import CATCH_UP
@@ -17,6 +18,7 @@ from hapticd.scene.scene import Scene
 
 REACH = 0.02  # m from a body, within which the probe takes hold where it is
 SHAKE, SHAKE_RATE = 0.015, 4.0  # m, rad/s
+LOOSE, HOLDING = (1.0, 1.0, 1.0), (0.2, 1.0, 0.55)
 _grips = itertools.count(1)
 
 
@@ -68,6 +70,14 @@ class Touch:
         if self._held:
             return np.asarray(point - self._shift)
         return np.asarray(self._origin + (point - self._centre) / self._zoom)
+
+    def lines(self) -> tuple[Line, ...]:
+        """Three rings at its reach, and a plumb line to the desk that tells how far away it is."""
+        turn, place = np.linspace(0, 2 * np.pi, 25), self.probe
+        colour = HOLDING if self._held else LOOSE
+        ring = REACH * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+        rings = (Line(place + np.roll(ring, axis, axis=1), colour) for axis in range(3))
+        return *rings, Line(np.linspace(place, place * (1, 1, 0), 10), colour, dotted=True)
 
     def captions(self) -> list[str]:
         """What a viewer must be told."""

@@ -99,14 +99,16 @@ def _force(coupling: Coupling, probe: Probe, dt: float) -> Vec:
     hold, report = coupling.state, coupling.state.report
     stretch = _position(report, hold.ledger) + hold.offset + hold.seam - probe.position
     speed = _velocity(report, hold.ledger) + hold.seam_velocity - probe.velocity
-    rigid = stretch * coupling.stiffness + speed * coupling.damping
+    # Limited first, so that the damper still works when the spring has yielded.
+    spring = limited(stretch * coupling.stiffness, coupling.max_force)
+    rigid = spring + speed * coupling.damping
     give = (coupling.stiffness * dt + coupling.damping) * dt
     x = Vec(1.0, 0.0, 0.0) + report.mobility_x * give
     y = Vec(0.0, 1.0, 0.0) + report.mobility_y * give
     z = Vec(0.0, 0.0, 1.0) + report.mobility_z * give
     force = cross(y, z) * rigid.x + cross(z, x) * rigid.y + cross(x, y) * rigid.z
     force = force / dot(x, cross(y, z))
-    hold.saturated += norm(force) > coupling.max_force
+    hold.saturated += max(norm(force), norm(stretch) * coupling.stiffness) > coupling.max_force
     return limited(force, coupling.max_force)
 
 

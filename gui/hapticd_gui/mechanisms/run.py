@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,7 +73,7 @@ class Run:
         from hapticd.ar.markers import Markers
         from hapticd.ar.show import Show
         from hapticd.mechanisms.mechanism import Mechanism
-        from hapticd_gui.mechanisms.screening import Screening, probe_lines
+        from hapticd_gui.mechanisms.screening import Screening
 
         setup, markers = self.setup, Markers(size=self.setup.marker_size)
         mechanism = Mechanism.load(setup.mechanism)
@@ -88,9 +88,6 @@ class Run:
         for shot in show:
             if self._ended:
                 return
-            if shot.probe is not None:
-                lines = *shot.instant.lines, *probe_lines(shot.probe, show.runner.grabbed)
-                shot = shot._replace(instant=replace(shot.instant, lines=lines))
             if recorder := self.recorder:
                 recorder.add(shot, self.shown)
             self._picture = screening.picture(shot, self.shown, self.drawn)

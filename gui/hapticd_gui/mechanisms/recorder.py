@@ -40,7 +40,7 @@ class Recorder:
             overlay = Overlay(camera, show.parts)
             with writing_video(self.path, (camera.width, camera.height), show.rate, True) as write:
                 while taken := self._shots.get():
-                    (frame, sighting, instant, captions, _), shown = taken
+                    (frame, sighting, instant, captions), shown = taken
                     image = overlay.draw(frame.image, sighting.view, instant, shown, captions)
                     last = frame.time - 1 / show.rate if last is None else last
                     count = round((frame.time - last) * show.rate)

@@ -119,10 +119,11 @@ def test_real_replies_fit_the_published_schema(server, raw):
         return {m["name"]: [param["name"] for param in m["params"]] for m in document["methods"]}
 
     assert outline(published) == outline(schema()), "run `make schema`"
+    sandbox = {"shape": "sandbox", "size": [0.1, 0.1, 0.02]}
     given = {
         "acquire": {"seconds": 10},
         "check": {"scene": "wall"},
-        "load": {"scene": {"object": [{"shape": "sandbox", "size": [0.1, 0.1, 0.02]}]}},
+        "load": {"scene": {"object": [sandbox], "effect": [{"kind": "coupling"}]}},
         "change": {"values": {"stiffness": 500}},
         "subscribe": {"topic": "events"},
         "unsubscribe": {"topic": "events"},

@@ -24,10 +24,10 @@ from hapticd.anchor import Anchor, Pull
 from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, HapticError, InputError
 from hapticd.history import History
-from hapticd.jobs.progress import Progress, silent
 from hapticd.levers.link import FeedLink
 from hapticd.levers.profile import LeverProfile
 from hapticd.meshes.gltf import self_contained
+from hapticd.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows, dtype_of
 from hapticd.scene import library

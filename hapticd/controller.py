@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from hapticd.anchor import Anchor, Pull
 from hapticd.errors import DeviceError, FaultError
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene.calibration import Calibration

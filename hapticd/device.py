@@ -14,11 +14,11 @@ from hapticd.anchor import Anchor, Pull
 from hapticd.controller import Controller, Stream
 from hapticd.errors import DeviceError, InputError
 from hapticd.jobs.coupling import couple
-from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.monitor import Monitor
 from hapticd.jobs.soil.survey import survey
 from hapticd.laws import ForceLaw, with_laws
 from hapticd.native import Vec
+from hapticd.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Rows
 from hapticd.scene import library

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.model import Model
 from hapticd.scene.profile import Profile
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from hapticd.client import Client
 from hapticd.errors import DeviceError, HapticError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.profile import Caps, Profile
 from hapticd.service.protocol import Library, ServiceStatus
 from hapticd_gui.connection import LOOPBACK, NAME, Connection, Target

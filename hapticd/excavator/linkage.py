@@ -3,13 +3,15 @@
 import cmath
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hapticd.errors import InputError
-from hapticd.excavator.machine import Machine
+
+if TYPE_CHECKING:
+    from hapticd.excavator.machine import Machine
 
 Floats = NDArray[np.float64]
 JOINTS = ("swing", "boom", "stick", "bucket")
@@ -35,7 +37,7 @@ def _apex(a: Any, b: Any, from_a: Any, from_b: Any) -> Any:
         return a + (b - a) / apart * from_a * np.exp(1j * turn)
 
 
-def _rod_end(machine: Machine, joint: int, length: Any) -> Any:
+def _rod_end(machine: "Machine", joint: int, length: Any) -> Any:
     """From the joint's pin, in the frame of the link before."""
     link, bucket = machine.links[joint - 1], machine.bucket
     before = machine.links[joint - 2].length if joint > 1 else 0.0
@@ -48,7 +50,7 @@ def _rod_end(machine: Machine, joint: int, length: Any) -> Any:
 
 
 @lru_cache(maxsize=16)
-def sweeps(machine: Machine) -> tuple[Sweep, ...]:
+def sweeps(machine: "Machine") -> tuple[Sweep, ...]:
     """Of boom, stick and bucket."""
     found = []
     for joint, link in enumerate(machine.links, 1):
@@ -69,7 +71,7 @@ def sweeps(machine: Machine) -> tuple[Sweep, ...]:
     return tuple(found)
 
 
-def frames(machine: Machine, angles: ArrayLike) -> Floats:
+def frames(machine: "Machine", angles: ArrayLike) -> Floats:
     """Denavit and Hartenberg's frames 1 to 4, in the tracks' frame: at the boom's foot, the
     two pins and the tip. Each x runs along the link before, and each z to the right."""
     (x, z), lengths = machine.boom.foot, [link.length for link in machine.links]
@@ -89,7 +91,7 @@ def frames(machine: Machine, angles: ArrayLike) -> Floats:
     return np.array(found[1:])
 
 
-def inverse(machine: Machine, tip: ArrayLike, pitch: float, *, nearest: bool = False) -> Floats:
+def inverse(machine: "Machine", tip: ArrayLike, pitch: float, *, nearest: bool = False) -> Floats:
     """The four angles that put the tip there, with the line from pin to tip at `pitch`.
 
     A pose beyond the cylinders is refused or, with `nearest`, each joint stops at its end.
@@ -112,7 +114,7 @@ def inverse(machine: Machine, tip: ArrayLike, pitch: float, *, nearest: bool = F
     return np.array([math.atan2(y, x), *held])
 
 
-def rods(machine: Machine, angles: ArrayLike) -> dict[str, tuple[complex, complex]]:
+def rods(machine: "Machine", angles: ArrayLike) -> dict[str, tuple[complex, complex]]:
     """The two ends of each link, cylinder and bar, from the swing axis at the ground."""
     pin, facing, before = complex(*machine.boom.foot), 1 + 0j, 0.0
     found = {}
@@ -131,7 +133,7 @@ def rods(machine: Machine, angles: ArrayLike) -> dict[str, tuple[complex, comple
     return found
 
 
-def imaginary_joint(machine: Machine, angles: ArrayLike, changes: ArrayLike) -> complex | None:
+def imaginary_joint(machine: "Machine", angles: ArrayLike, changes: ArrayLike) -> complex | None:
     """Park's: the point about which the bucket is turning. None if it translates."""
     weights, found = np.asarray(changes, float)[1:], rods(machine, angles)
     if abs(weights.sum()) <= 1e-9 * np.abs(weights).sum():
@@ -139,7 +141,7 @@ def imaginary_joint(machine: Machine, angles: ArrayLike, changes: ArrayLike) -> 
     return complex(weights @ [found[name][0] for name in JOINTS[1:]] / weights.sum())
 
 
-def specs(machine: Machine) -> dict[str, float]:
+def specs(machine: "Machine") -> dict[str, float]:
     """Forces are ISO 6015's: at the tip, the most over the stroke, with no weight or friction."""
     (boom, stick, bucket), (first, second, third) = sweeps(machine), machine.links
     torques = [machine.pressure * each.areas[1] * each.levers().max() for each in (stick, bucket)]

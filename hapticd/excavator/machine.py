@@ -11,6 +11,7 @@ from typing import Annotated, Self
 from pydantic import Field, Strict, model_validator
 
 from hapticd.errors import InputError
+from hapticd.excavator.linkage import sweeps
 from hapticd.scene.library import locate
 from hapticd.scene.model import Model, Number, explained, read_versioned, write_versioned
 
@@ -104,8 +105,6 @@ class Machine(Model):
 
     @model_validator(mode="after")
     def _it_can_be_assembled(self) -> Self:
-        from hapticd.excavator.linkage import sweeps  # which is written in terms of this class
-
         try:
             sweeps(self)
         except InputError as error:

@@ -10,7 +10,7 @@ from hapticd.excavator.autopilot import PERIOD, Autopilot
 from hapticd.excavator.linkage import JOINTS
 from hapticd.excavator.simulator import Excavator, State
 from hapticd.files import writing
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 from hapticd.tables import write_table
 
 

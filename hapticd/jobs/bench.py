@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hapticd.jobs.offline import Waypoints
-from hapticd.jobs.progress import Progress, silent
 from hapticd.native import Span, Struct, entry
+from hapticd.progress import Progress, silent
 from hapticd.scene.geometry import placement
 from hapticd.scene.packing import pack
 from hapticd.scene.sandbox import Sandbox

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hapticd.errors import InputError
 from hapticd.files import writing
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 from hapticd.rows import Rows, columns
 from hapticd.scene.packing import pack
 from hapticd.scene.program import Program

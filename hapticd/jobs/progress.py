@@ -1,10 +1,5 @@
-"""How long work reports on itself."""
+"""The same names as `hapticd.progress`."""
 
-from collections.abc import Callable
+from hapticd.progress import Progress, silent
 
-# Called with the stage's name and the fraction done, if that is known. It may raise, to cancel.
-Progress = Callable[[str, float | None], None]
-
-
-def silent(stage: str, fraction: float | None) -> None:
-    pass
+__all__ = ["Progress", "silent"]

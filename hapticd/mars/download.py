@@ -13,10 +13,10 @@ import filelock
 
 from hapticd.errors import HapticError, InputError
 from hapticd.files import check_target, writing
-from hapticd.jobs.progress import Progress, silent
 from hapticd.mars import labels, names
 from hapticd.mars.megdr import mapped, open_sheet
 from hapticd.mars.mosaic import downloads
+from hapticd.progress import Progress, silent
 
 ARCHIVE = "https://pds-geosciences.wustl.edu/mgs/mgs-m-mola-5-megdr-l3-v1/mgsl_300x"
 PATIENCE = 30.0  # s of silence from the server

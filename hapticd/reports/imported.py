@@ -8,7 +8,7 @@ from hapticd.errors import InputError
 from hapticd.jobs.importing import imported_traces
 from hapticd.jobs.sampling.statistics import Floats, Trace, pooled
 from hapticd.jobs.sampling.summary import origin
-from hapticd.jobs.sampling.traces import AXES, What, gaussian
+from hapticd.jobs.traces import AXES, What, gaussian
 from hapticd.reports.plots import INK, REAL, blank
 from hapticd.scene.measurement import Bands
 from hapticd.scene.texture import Texture

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hapticd.jobs.sampling.statistics import Trace, pooled
-from hapticd.jobs.sampling.traces import AXES, What, bins, gaussian
+from hapticd.jobs.traces import AXES, What, bins, gaussian
 from hapticd.rows import Rows
 
 REAL, VIRTUAL, INK = "#0072b2", "#d55e00", "#222222"

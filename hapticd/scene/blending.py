@@ -2,21 +2,24 @@
 
 import math
 from collections import defaultdict
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from hapticd._version import __version__
 from hapticd.errors import InputError
 from hapticd.scene.measurement import Figures, Measurement
-from hapticd.scene.texture import Texture
 from hapticd.scene.waves import MAX_WAVES, Dots, Grating, Spectrum
+
+if TYPE_CHECKING:
+    from hapticd.scene.texture import Texture
 
 # Equal steps are equal ratios in these, as Weber's law suggests; the rest change linearly.
 _SIZES = {"height_std", "correlation_length", "wavelength", "amplitude"}
 _SIZES |= {"spacing", "diameter", "height"}
 
 
-def blend(a: Texture, b: Texture, fraction: float) -> Texture:
-    """It keeps the first one's seed, so that a whole scale has one layout."""
+def blended(a: "Texture", b: "Texture", fraction: float) -> dict[str, Any]:
+    """The blend's fields. It keeps the first one's seed, so that a whole scale has one layout."""
     if not 0 <= fraction <= 1:
         raise InputError(f"The fraction is {fraction:g}. Give one from 0 to 1.")
     if a.model != b.model:
@@ -26,7 +29,7 @@ def blend(a: Texture, b: Texture, fraction: float) -> Texture:
         each.direction_deg for each in (a if a.ordered() else b, b if b.ordered() else a)
     )
     turn = (second - first + 90) % 180 - 90  # a half turn changes nothing that can be felt
-    return Texture(
+    return dict(
         **_between(a.intended().plain(), b.intended().plain(), fraction),
         measurement=_origin(a, b, fraction),
         model=a.model,
@@ -45,7 +48,13 @@ def blend(a: Texture, b: Texture, fraction: float) -> Texture:
     )
 
 
-def _origin(a: Texture, b: Texture, fraction: float) -> Measurement | None:
+def scale_at(path: Path, steps: int) -> dict[Path, float]:
+    """The files of a scale, NAME-1, NAME-2 and so on, and the fraction that each holds."""
+    digits = len(str(steps))
+    return {path.with_stem(f"{path.stem}-{n + 1:0{digits}}"): n / (steps - 1) for n in range(steps)}
+
+
+def _origin(a: "Texture", b: "Texture", fraction: float) -> Measurement | None:
     """So that a blend of simulated data is still marked."""
     if not (records := [each.measurement for each in (a, b) if each.measurement]):
         return None

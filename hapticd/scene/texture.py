@@ -14,6 +14,7 @@ from pydantic import Field, PrivateAttr, StrictBool
 
 from hapticd.errors import InputError
 from hapticd.files import check_target, writing
+from hapticd.scene.blending import blended
 from hapticd.scene.library import locate
 from hapticd.scene.measurement import Figures, Measurement
 from hapticd.scene.model import (
@@ -110,9 +111,7 @@ class Texture(Model):
 
     def blend(self, other: "Texture", fraction: float) -> "Texture":
         """The texture that lies `fraction` of the way from this one to `other`."""
-        from hapticd.scene.blending import blend  # which is written in terms of this class
-
-        return blend(self, other, fraction)
+        return Texture(**blended(self, other, fraction))
 
     def plain(self) -> dict[str, Any]:
         return {key: value for key, value in super().plain().items() if value != []}

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from hapticd.errors import DeviceError, HapticError, InputError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.model import Model
 from hapticd.service.protocol import Code, Job, Problem
 from hapticd.servo.servo import permission

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
 from hapticd._version import __version__
 from hapticd.anchor import Pull
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress
 from hapticd.levers.profile import LeverProfile
+from hapticd.progress import Progress
 from hapticd.rows import layout_of
 from hapticd.scene import library
 from hapticd.scene.model import FORMAT, Model, explained, without_format

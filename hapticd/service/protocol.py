@@ -10,7 +10,7 @@ from pydantic import Field, Strict, StrictBool
 from hapticd.anchor import Anchor
 from hapticd.errors import DeviceError, FaultError, HapticError, InputError
 from hapticd.levers.datagram import Flaw, State
-from hapticd.levers.profile import LeverProfile
+from hapticd.levers.opened import FeedOpened as FeedOpened
 from hapticd.relief import Relief
 from hapticd.rows import Layout
 from hapticd.scene.calibration import Calibration
@@ -19,7 +19,6 @@ from hapticd.scene.model import Coordinate, Model, Number, Positive
 from hapticd.scene.profile import Profile
 from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import Part
-from hapticd.scene.stability import Verdict
 from hapticd.status import Status
 
 PROTOCOL = 1
@@ -102,13 +101,6 @@ class Welcome(Model):
 class OpenFeed(Model):
     profile: Any = Field(default=None, description="A lever profile's name, or its keys.")
     port: Port = 0
-
-
-class FeedOpened(Model):
-    port: int  # UDP, on the service's address
-    keyed: bool  # packets need a MAC, made with the token
-    profile: LeverProfile
-    verdicts: list[Verdict]  # for each device
 
 
 class FeedStatus(Model):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from hapticd import sdl as library
 from hapticd.excavator import Excavator, Machine, Site
 from hapticd.excavator.linkage import sweeps
-from hapticd_drivers.sdl import library
 from hapticd_gui.excavator import carriage, load, model
 from hapticd_gui.excavator.sound import RATE, Mood, Synthesiser
 from hapticd_gui.excavator.speaker import Speaker
@@ -100,7 +100,7 @@ def test_the_speaker_plays_to_a_dummy_device():
 def test_silence_says_why(cause, monkeypatch):
     if "library" in cause:
         monkeypatch.setitem(sys.modules, "sdl2", None)
-        monkeypatch.setattr(library, "load", library.load.__wrapped__)
+        monkeypatch.setattr("hapticd_gui.excavator.speaker.load", library.load.__wrapped__)
     else:
         monkeypatch.setattr(library.load(), "SDL_OpenAudioDevice", lambda *_: 0)
     Speaker((said := queue.Queue()).put)

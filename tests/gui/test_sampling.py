@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hapticd.jobs.sampling.statistics import figures
-from hapticd.jobs.sampling.traces import traces_of
+from hapticd.jobs.traces import traces_of
 from hapticd.scene import library
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.texture import Texture

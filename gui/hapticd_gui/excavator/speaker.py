@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hapticd.errors import DeviceError
-from hapticd_drivers.sdl import library
+from hapticd.sdl import last_error, load, lock
 from hapticd_gui.excavator.sound import RATE, Mood, Synthesiser
 
 BLOCK = 512  # samples
@@ -25,18 +25,18 @@ class Speaker:
 
     def _run(self) -> None:
         try:
-            self._play(library.load())
+            self._play(load())
         except DeviceError as error:
             self._silent(f"There is no sound. {error}")
 
     def _play(self, sdl: Any) -> None:
         synthesiser, wanted = Synthesiser(), sdl.SDL_AudioSpec(RATE, sdl.AUDIO_F32SYS, 1, BLOCK)
-        with library.lock:
+        with lock:
             started = sdl.SDL_InitSubSystem(sdl.SDL_INIT_AUDIO) == 0
             device = started and sdl.SDL_OpenAudioDevice(None, 0, wanted, None, 0)
         try:
             if not device:
-                raise DeviceError(f"No audio device opens: {library.last_error()}.")
+                raise DeviceError(f"No audio device opens: {last_error()}.")
             sdl.SDL_PauseAudioDevice(device, 0)
             while not self._closing.wait(BLOCK / RATE):
                 if sdl.SDL_GetAudioDeviceStatus(device) != sdl.SDL_AUDIO_PLAYING:
@@ -46,7 +46,7 @@ class Speaker:
                     sdl.SDL_QueueAudio(device, samples, len(samples))
                     self.played += due
         finally:
-            with library.lock:
+            with lock:
                 if device:
                     sdl.SDL_CloseAudioDevice(device)
                 if started:

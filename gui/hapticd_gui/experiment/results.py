@@ -14,7 +14,7 @@ from PySide6.QtGui import QDesktopServices
 
 from hapticd.errors import HapticError
 from hapticd.experiments import Protocol, pilot, read_study
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene import library
 from hapticd_gui import dialogs
 from hapticd_gui.experiment.findings import Findings, drawn

@@ -14,7 +14,7 @@ from hapticd.errors import HapticError
 from hapticd.experiments import Logbook, Protocol, Run, staging
 from hapticd.experiments.records import Note
 from hapticd.experiments.room import Event, Marker, Room
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd_gui.session import Cancelled, Session
 
 TITLE = "The participant's run"

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 
 from hapticd.client import Client
 from hapticd.errors import HapticError, InputError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene import library
 from hapticd_calibration.results import Analysis
 from hapticd_gui import dialogs

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hapticd.client import Client
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.rows import Rows
 from hapticd.scene.profile import Profile
 from hapticd.scene.soil import Soil

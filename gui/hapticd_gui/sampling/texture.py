@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hapticd.client import Client
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture
@@ -97,7 +97,7 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
         self, texture: Texture, name: str, profile: Profile | None, files: Sequence[Path] = ()
     ) -> Result[Texture]:
         from hapticd.jobs.sampling.summary import rows
-        from hapticd.jobs.sampling.traces import traces_of
+        from hapticd.jobs.traces import traces_of
 
         record, (traces, step) = texture.measurement, traces_of(texture, profile)
         draw = self.plots.prepare(traces, [], step, (bool(record and record.simulated), False))
@@ -130,7 +130,7 @@ class TextureTab(SamplingTab[Texture, "Setup"]):
 
         def work(plan: "Setup", client: Client, progress: Progress) -> Callable[[], None]:
             from hapticd.jobs.sampling.closure import closes, closure_rows
-            from hapticd.jobs.sampling.traces import traces_of
+            from hapticd.jobs.traces import traces_of
 
             bare, given = result.sample.replace(measurement=None), dict(plan.conditions)
             again = client.sample(virtual=bare, fast=fast, confirm=True, progress=progress, **given)
@@ -176,6 +176,6 @@ def _conditions(values: Values) -> Conditions:
 
 
 def _specimens() -> list[str]:
-    from hapticd_drivers.sim.specimen import MATERIALS
+    from hapticd.servo.driver import plugin
 
-    return list(MATERIALS)
+    return list(plugin("sim").specimens)

@@ -59,7 +59,7 @@ class TexturePlots(QWidget):
     ) -> Callable[[], None]:
         """On a worker. Returns what draws them."""
         from hapticd.jobs.sampling.statistics import pooled
-        from hapticd.jobs.sampling.traces import AXES, bins, gaussian, histogram
+        from hapticd.jobs.traces import AXES, bins, gaussian, histogram
 
         curves: list[Callable[[], None]] = []
         sides = ("Specimen", real, self.real, BLUE), ("Rendered", virtual, self.virtual, ORANGE)

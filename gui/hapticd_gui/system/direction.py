@@ -6,7 +6,7 @@ from functools import partial
 from PySide6 import QtWidgets as W
 
 from hapticd.client import Client
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.direction import DirectionCheck
 from hapticd_gui import dialogs
 from hapticd_gui.connection import LOOPBACK
@@ -65,7 +65,7 @@ class DirectionTest(W.QWidget):
         self._session.begin(TITLE, partial(self._check, allow), self._passed)
 
     def _check(self, allow: float | None, client: Client, progress: Progress) -> DirectionCheck:
-        from hapticd.jobs.direction import check_directions
+        from hapticd.checks.direction import check_directions
 
         def ask(instruction: str) -> None:
             answered = threading.Event()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from hapticd.scene.blending import scale_at
 from hapticd.scene.texture import Texture, raw_path
 from hapticd_gui import dialogs
 from hapticd_gui.sampling.base import free_place
@@ -13,12 +14,7 @@ Files = Mapping[Path, Callable[[], Texture]]  # made only as each is written
 
 
 def scale(first: Texture, second: Texture, steps: int, path: Path) -> Files:
-    """NAME-1, NAME-2 and so on, as `hapticd texture blend --steps` names them."""
-    names = (f"{path.stem}-{n + 1:0{len(str(steps))}}" for n in range(steps))
-    return {
-        path.with_stem(name): partial(first.blend, second, n / (steps - 1))
-        for n, name in enumerate(names)
-    }
+    return {file: partial(first.blend, second, at) for file, at in scale_at(path, steps).items()}
 
 
 def save(

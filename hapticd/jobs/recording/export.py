@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from hapticd.errors import InputError
 from hapticd.files import writing
-from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.format import Recording
+from hapticd.progress import Progress, silent
 from hapticd.rows import Rows, columns
 from hapticd.tables import write_table
 

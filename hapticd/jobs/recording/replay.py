@@ -11,12 +11,12 @@ import numpy as np
 from hapticd.anchor import Anchor
 from hapticd.errors import InputError
 from hapticd.jobs.coupling import couple
-from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.recording.format import Recording
 from hapticd.jobs.sampling.strokes import Setup
 from hapticd.jobs.soil.survey import survey
 from hapticd.laws import ForceLaw, with_laws
 from hapticd.native import Span, Struct, entry, hook
+from hapticd.progress import Progress, silent
 from hapticd.relief import Relief
 from hapticd.rows import Flag, Rows
 from hapticd.scene.model import Model, explained

@@ -6,11 +6,11 @@ from typing import Any
 
 from hapticd._version import __version__
 from hapticd.errors import DeviceError
-from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.sampling.bounce import bounce_share
 from hapticd.jobs.sampling.fit import departures, fit_by_synthesis, misfit
 from hapticd.jobs.sampling.statistics import Trace, figures, intervals, normality, pooled
 from hapticd.jobs.sampling.strokes import Strokes, simulate_strokes
+from hapticd.progress import Progress, silent
 from hapticd.scene.measurement import Figure, Figures, Measurement
 from hapticd.scene.texture import Texture
 

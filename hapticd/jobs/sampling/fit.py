@@ -10,9 +10,9 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from hapticd.errors import DeviceError, InputError
-from hapticd.jobs.progress import Progress
 from hapticd.jobs.sampling.statistics import figures
 from hapticd.jobs.sampling.strokes import Setup, simulate_strokes
+from hapticd.progress import Progress
 from hapticd.scene.measurement import Figure, Figures
 from hapticd.scene.texture import Texture
 

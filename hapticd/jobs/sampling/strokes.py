@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.errors import DeviceError, InputError
-from hapticd.jobs.progress import Progress, silent
 from hapticd.jobs.sampling.course import Course
 from hapticd.jobs.sampling.statistics import Trace
 from hapticd.jobs.sampling.stroker import CLEARANCE, RUN_UP, Motion, Plan, Stroker, render_strokes
 from hapticd.native import Vec
 from hapticd.physics.source import Event, Law
+from hapticd.progress import Progress, silent
 from hapticd.rows import Flag, Rows
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.packing import pack

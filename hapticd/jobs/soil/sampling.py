@@ -9,13 +9,13 @@ from uuid import uuid4
 import numpy as np
 
 from hapticd.errors import DeviceError, FaultError, InputError
-from hapticd.jobs.progress import Progress
 from hapticd.jobs.sampling.strokes import SAMPLING_RATE
 from hapticd.jobs.soil.fitting import fit_runs
 from hapticd.jobs.soil.runs import Floats, binned, plateau, rounded
 from hapticd.jobs.soil.tracker import AIR, CUT, Arc, Tracker, render_arc
 from hapticd.native import Vec
 from hapticd.physics.source import Law
+from hapticd.progress import Progress
 from hapticd.rows import Flag, Rows
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.library import locate

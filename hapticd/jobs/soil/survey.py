@@ -1,12 +1,10 @@
 """Reading a sandbox's surface out of a loop that may be running."""
 
-from pathlib import Path
 from typing import cast
 
 import numpy as np
 
 from hapticd.errors import InputError
-from hapticd.files import check_target, writing
 from hapticd.physics.soil.ground import Ground
 from hapticd.physics.soil.sandbox import SandboxContact, SandboxState
 from hapticd.relief import Relief
@@ -15,7 +13,6 @@ from hapticd.scene.sandbox import Sandbox
 from hapticd.scene.scene import Scene
 from hapticd.servo.servo import Servo
 from hapticd.servo.snapshot import Snapshot
-from hapticd.tables import write_table
 
 
 def sandbox_in(scene: Scene, index: int | None) -> tuple[int, Sandbox]:
@@ -49,19 +46,3 @@ def survey(servo: Servo, index: int | None = None) -> Relief:
         loose=height - firm,
         mass=float(volume * box.soil.density),
     )
-
-
-def check_relief_target(scene: Scene, path: Path, overwrite: bool) -> None:
-    sandbox_in(scene, None)
-    check_target(path, overwrite)
-    if path.suffix.lower() not in (".csv", ".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: a terrain is saved as .csv, or drawn as .png, .svg or .pdf.")
-
-
-def save_relief(relief: Relief, path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() != ".csv":
-        from hapticd.reports import save_picture, soil
-
-        return save_picture(soil.terrain("The simulated sandbox", relief), path, overwrite)
-    with writing(path, overwrite) as temporary, temporary.open("w", newline="") as stream:
-        return write_table(stream, {**relief.columns(), "simulated": np.ones(relief.z.size, bool)})

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hapticd.device import WaitName, open
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.model import Model
 from hapticd.servo.realtime import Granted
 

@@ -1,4 +1,4 @@
-"""Starting SDL, once, with no window."""
+"""Starting SDL, once, with no window: for the driver of that name, and for the panel's sound."""
 
 import threading
 import warnings

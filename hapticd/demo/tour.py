@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from hapticd.demo.plowing import Plowing
 from hapticd.device import Device
 from hapticd.errors import InputError
 from hapticd.files import check_target
-from hapticd.jobs.progress import Progress
 from hapticd.jobs.sampling import summary
 from hapticd.jobs.sampling.analysis import analyse
 from hapticd.jobs.sampling.closure import closes, closure_rows
 from hapticd.jobs.sampling.statistics import Trace, figures
 from hapticd.jobs.sampling.strokes import Setup, simulate_strokes
-from hapticd.jobs.soil.demo import Plowing
+from hapticd.progress import Progress
 from hapticd.reports import Section, plots, write_report
 from hapticd.rows import Rows
 from hapticd.scene.measurement import Conditions, Figures, Measurement

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hapticd.checks.service_bench import separate_service
 from hapticd.client import connect
 from hapticd.errors import FaultError, HapticError
-from hapticd.jobs.progress import Progress
-from hapticd.jobs.service_bench import separate_service
 from hapticd.levers.profile import LeverProfile
+from hapticd.progress import Progress
 
 SCALE = 1e9  # so large that a load is felt in proportion, and can carry its packet's number
 SETTLING = 100  # packets that are not timed

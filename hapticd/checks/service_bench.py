@@ -17,7 +17,7 @@ import numpy as np
 
 from hapticd.client import Client, connect
 from hapticd.errors import HapticError
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.service.protocol import HOST, LEASE
 
 ROUND = 1.0  # s idle, then as long under load

@@ -1,0 +1,1 @@
+"""Checks of this machine, a device and the service, made through the API."""

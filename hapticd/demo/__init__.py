@@ -1,0 +1,1 @@
+"""`hapticd demo`: the whole path on the simulator, and its report."""

@@ -71,7 +71,7 @@ def loop(scene: str, rate: float, seconds: float, wait: str | None, as_json: boo
 @common.as_json
 def service(rate: float, seconds: float, as_json: bool) -> None:
     """A service under load: missed ticks, a command's delay, and the loss of its controller."""
-    from hapticd.jobs.service_bench import service_figures
+    from hapticd.checks.service_bench import service_figures
 
     with common.progress_bars() as progress:
         result = service_figures(rate, seconds, progress)
@@ -97,7 +97,7 @@ def service(rate: float, seconds: float, as_json: bool) -> None:
 @common.as_json
 def feed(rate: float, seconds: float, as_json: bool) -> None:
     """From a packet of the force feed to the first tick that uses it."""
-    from hapticd.jobs.feed_bench import feed_figures
+    from hapticd.checks.feed_bench import feed_figures
 
     with common.progress_bars() as progress:
         result = feed_figures(rate, seconds, progress)

@@ -35,7 +35,7 @@ def test(
 ) -> None:
     """Check each axis's direction at low force, and save the result."""
     import hapticd
-    from hapticd.jobs.direction import check_directions
+    from hapticd.checks.direction import check_directions
 
     def ask(instruction: str) -> None:
         click.prompt(f"{instruction}. Press Enter", "", show_default=False, err=True)

@@ -34,7 +34,7 @@ def demo(
     out: Path, specimen: str, seconds: float, seed: int, overwrite: bool, as_json: bool
 ) -> None:
     """Sample sandpaper, render it, plow sand and write a report, on the simulator."""
-    from hapticd.jobs.demo import run_demo
+    from hapticd.demo.tour import run_demo
 
     with common.progress_bars() as progress:
         result = run_demo(out, specimen, seconds, seed, overwrite, progress)
@@ -186,13 +186,15 @@ def render(
 
     loaded = _scene(scene, seed)
     if terrain:
-        survey.check_relief_target(loaded, terrain, overwrite)
+        from hapticd.reports.relief import check_relief_target, save_relief
+
+        check_relief_target(loaded, terrain, overwrite)
     waypoints = Waypoints.read(path, units, part, path_rate)
     common.say_how_read(waypoints.notes)
     with common.progress_bars() as progress:
         rendering = Rendering(loaded, waypoints, rate)
         rendering.write(out, overwrite, progress)
     if terrain:
-        survey.save_relief(survey.survey(rendering.servo), terrain, overwrite)
+        save_relief(survey.survey(rendering.servo), terrain, overwrite)
     ticks = rendering.ticks
     common.emit({"ticks": ticks, "out": str(out)}, f"Wrote {ticks} ticks to {out}", as_json)

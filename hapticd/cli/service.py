@@ -156,7 +156,7 @@ def reset(connect: str, as_json: bool) -> None:
 @common.as_json
 def doctor(rate: float, seconds: float, as_json: bool) -> None:
     """Test whether this machine can hold a rate, and say what would help."""
-    from hapticd.jobs.doctor import HOLDS, diagnose
+    from hapticd.checks.doctor import HOLDS, diagnose
 
     with common.progress_bars() as progress:
         found = diagnose(rate, seconds, progress)

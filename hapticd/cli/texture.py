@@ -103,15 +103,13 @@ def blend(
     first: str, second: str, at: float | None, steps: int | None, out: str, **how: Any
 ) -> None:
     """Make a texture, or a scale of them, between two others."""
+    from hapticd.scene.blending import scale_at
     from hapticd.scene.texture import Texture
 
     if steps and at is not None:
         raise click.UsageError("Give --at or --steps, not both.")
     a, b, path = Texture.load(first), Texture.load(second), _target(out)
-    fractions = {path: 0.5 if at is None else at}
-    if steps:
-        names = (f"{path.stem}-{n + 1:0{len(str(steps))}}" for n in range(steps))
-        fractions = {path.with_stem(name): n / (steps - 1) for n, name in enumerate(names)}
+    fractions = scale_at(path, steps) if steps else {path: 0.5 if at is None else at}
     _save({path: a.blend(b, fraction) for path, fraction in fractions.items()}, **how)
 
 

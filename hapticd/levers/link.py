@@ -12,7 +12,7 @@ from typing import Self
 from hapticd.errors import HapticError, InputError
 from hapticd.levers.datagram import Dropped, Frame, Kind, Packet, Reply
 from hapticd.levers.gate import SILENCE
-from hapticd.service.protocol import FeedOpened
+from hapticd.levers.opened import FeedOpened
 
 LARGEST = 1e30  # a load is a float32
 

@@ -132,6 +132,7 @@ class Plugin:
     open: Callable[[str | None], Driver]  # given what follows the colon in "driver:which"
     find: Callable[[], list[Found]]  # it must move nothing, and disturb no device in use
     twin: Callable[[Profile], Simulator] | None = None
+    specimens: tuple[str, ...] = ()  # the names that its twin can stroke
 
 
 def driver_names() -> list[str]:

@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 import hapticd
 from hapticd import Scene, effects
+from hapticd.checks.direction import check_directions
 from hapticd.cli import main
-from hapticd.jobs.direction import check_directions
 from hapticd.native import Vec
 from hapticd.physics.source import Quaternion
 from hapticd.scene.direction import DirectionCheck

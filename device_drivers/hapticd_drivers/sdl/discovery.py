@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hapticd.errors import DeviceError
+from hapticd.sdl import load, lock, text
 from hapticd.servo.driver import Found
-from hapticd_drivers.sdl.library import load, lock, text
 
 SYSFS, NODES = Path("/sys/class/input"), Path("/dev/input")
 

@@ -6,11 +6,11 @@ from typing import Literal
 from hapticd.errors import DeviceError
 from hapticd.native import Vec
 from hapticd.scene.profile import Profile
+from hapticd.sdl import last_error, load, lock
 from hapticd.servo.driver import Demand
 from hapticd_drivers.joysticks import THROW, unrated
 from hapticd_drivers.link import Link, Sensed
 from hapticd_drivers.sdl.discovery import Attached, choose
-from hapticd_drivers.sdl.library import last_error, load, lock
 from hapticd_drivers.sdl.motors import FULL_SCALE, Motors
 
 RATE = 200.0  # Hz. The system queues whatever a device cannot take, and does not say so.

@@ -1,9 +1,9 @@
 """Both sticks and both triggers of a gamepad, whose layout SDL knows."""
 
 from hapticd.errors import DeviceError
+from hapticd.sdl import last_error, load, lock
 from hapticd.servo.gamepad import Thumbs
 from hapticd_drivers.sdl.discovery import attached, choose
-from hapticd_drivers.sdl.library import last_error, load, lock
 from hapticd_drivers.sdl.motors import FULL_SCALE
 
 

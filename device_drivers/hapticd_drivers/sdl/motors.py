@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from hapticd.errors import DeviceError
 from hapticd.native import Vec
-from hapticd_drivers.sdl.library import last_error, load
+from hapticd.sdl import last_error, load
 
 log = logging.getLogger(__name__)
 

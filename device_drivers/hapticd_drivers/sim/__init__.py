@@ -7,6 +7,7 @@ from hapticd.servo.driver import Found, Plugin
 from hapticd_drivers.sim import joystick
 from hapticd_drivers.sim.joystick import SimulatedJoystick
 from hapticd_drivers.sim.phantom import SimulatedPhantom
+from hapticd_drivers.sim.specimen import MATERIALS
 
 
 def _plugin(file: str) -> Plugin:
@@ -21,7 +22,7 @@ def _plugin(file: str) -> Plugin:
     def find() -> list[Found]:
         return [Found(name=profile().name, description=profile().description)]
 
-    return Plugin(open_one, find, twin=SimulatedPhantom)
+    return Plugin(open_one, find, twin=SimulatedPhantom, specimens=tuple(MATERIALS))
 
 
 MODEL_A, TOUCH = _plugin("model-a.toml"), _plugin("touch.toml")

@@ -9,13 +9,14 @@ import pytest
 
 import hapticd
 from hapticd import conformance
+from hapticd import sdl as library
 from hapticd.errors import DeviceError
 from hapticd.excavator import Excavator
 from hapticd.excavator.cab import Cab
 from hapticd.native import Vec
 from hapticd.scene.effects import ConstantForce
 from hapticd.scene.scene import Scene
-from hapticd_drivers.sdl import PLUGIN, discovery, library
+from hapticd_drivers.sdl import PLUGIN, discovery
 from hapticd_drivers.sdl.motors import Motors
 from tests.drivers.sdl.standin import CONSTANT, GAMEPAD, RUMBLE, STICK, WHEEL, Haptics, attach
 from tests.rigs import until

@@ -22,6 +22,7 @@ from hapticd.errors import FaultError
 from hapticd.native import Atomic, Struct, hook
 from hapticd.physics.source import Law, Output, Probe
 from hapticd.scene.effects import ConstantForce
+from hapticd.scene.program import Program
 from hapticd.scene.scene import Scene
 
 T = TypeVar("T")
@@ -157,7 +158,8 @@ def a_hung_tick_leaves_zero_force(rig: Rig) -> None:
     hang = _Hang()
     with _pushing(rig) as device:
         try:
-            device._servo.load({0: Law(_hang, hang, hang)}, description=device._program)
+            program = Program(scene=device.scene, limits=device.status().limits)
+            device.mount.servo.load({0: Law(_hang, hang, hang)}, description=program)
             _until(lambda: _off(rig), "zero force while the tick hangs")
             _until(lambda: device.status().fault, "a fault")
         finally:

@@ -45,7 +45,7 @@ def diagnose(rate: float, seconds: float, progress: Progress) -> Diagnosis:
                 progress(f"Trying to {wait}", step / steps)
                 time.sleep(0.1)
                 batches.append(telemetry.read()[["skipped", "late", "dt"]])
-            granted = device._servo.granted if wait == "hybrid" else granted
+            granted = device.mount.servo.granted if wait == "hybrid" else granted
             rows, text = np.concatenate(batches), device.status().granted
         missed = int(rows["skipped"].sum())
         trials.append(

@@ -155,7 +155,7 @@ class Feeds:
         """Make each device a lever, and listen. This replaces any feed that is open."""
         self.close()
         devices = self._rig.devices
-        feed = Feed([device._servo for device in devices], profile, self._key)
+        feed = Feed([device.mount.servo for device in devices], profile, self._key)
         verdicts = [
             device.load(Scene(effects=[profile.effect(device.profile)])).verdict
             for device in devices

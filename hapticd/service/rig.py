@@ -57,10 +57,10 @@ class Rig:
 
     def emergency_stop(self) -> Moment:
         for device in self.others:  # none waits for another's tick
-            device._servo.trip(Cause.EMERGENCY_STOP)
+            device.mount.servo.trip(Cause.EMERGENCY_STOP)
         moment = self.first.emergency_stop()
         for device in self.others:
-            device._servo.next_tick()
+            device.mount.servo.next_tick()
         return moment
 
     def reset(self) -> Moment:

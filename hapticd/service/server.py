@@ -31,9 +31,9 @@ class Server:
     ) -> None:
         self.rig, self.token, self._listener = Rig(devices), token, listener
         self.device, self.port = self.rig.first, listener.getsockname()[1]
-        self._announce = self.device._monitor.announce
+        self._announce = self.device.mount.monitor.announce
         self.jobs = Jobs(lambda job: self._announce("job", **job.plain()))
-        self.lease = Lease([device._servo for device in devices], self._control_changed)
+        self.lease = Lease([device.mount.servo for device in devices], self._control_changed)
         self.feeds = Feeds(self.rig, listener, token)
         self.closing = threading.Event()
         self.publishing, self.quiet_until = threading.Lock(), 0.0

@@ -244,7 +244,7 @@ def test_real_time_shaking_needs_consent_stops_if_the_tip_is_loose_and_replays(t
 
 def test_real_time_a_serial_cell_that_is_mounted_backwards(tmp_path):
     with hapticd.open("sim", rate=2000) as device:
-        loop, rows = device._servo.loop, device._port.samples.rows
+        loop, rows = device.mount.servo.loop, device.mount.port.samples.rows
 
         def force(at):
             recent = rows.take(np.arange(loop.ticks - 200, loop.ticks), mode="wrap")

@@ -26,7 +26,7 @@ with hapticd.open(sys.argv[1], wait="sleep") as device:
     device.load(Scene(effects=[ConstantForce(force=(0.3, 0.2, 0))]))
     device.reset()
     device.start()
-    print(device._driver._guardian._process.pid, flush=True)
+    print(device.mount.driver._guardian._process.pid, flush=True)
     for _ in sys.stdin:
         print(device.status().fault.cause, flush=True)
 """
@@ -95,7 +95,7 @@ def test_force_does_not_return_after_a_lapse_that_the_tick_missed(plug, monkeypa
     rig = plug("inverse3")
     with hapticd.open(rig.name, wait="sleep") as device:
         push(rig, device)
-        guardian, late = device._driver._guardian, [False]
+        guardian, late = device.mount.driver._guardian, [False]
         beat = guardian.beat
         monkeypatch.setattr(guardian, "beat", lambda: late.pop() if late else beat())
         assert until(lambda: device.status().fault).cause == "stale_device"
@@ -115,7 +115,7 @@ def test_losing_the_sentry_is_a_fault(plug):
     rig = plug("inverse3")
     with hapticd.open(rig.name, wait="sleep") as device:
         push(rig, device)
-        device._driver._guardian._process.kill()
+        device.mount.driver._guardian._process.kill()
         assert "after a crash has ended" in until(lambda: device.status().fault).message
         until(lambda: not any(rig.force()))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
 
 Act = Callable[[], object]
@@ -91,3 +92,7 @@ def save_file(
 
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
     _show(dialog)
+
+
+def dropped(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

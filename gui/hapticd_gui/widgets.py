@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 
 from hapticd_gui.theme import TINTS, Tone
+from hapticd_gui.wording import without_options
 
 
 def label(text: str = "", *, wrap: bool = False, faint: bool = False) -> W.QLabel:
@@ -98,9 +99,10 @@ class Notice(W.QLabel):
         self.hide()
 
     def say(self, text: str, tone: Tone = "plain") -> None:
-        if (text[:1500], tone) != (self.text(), self.tone):
+        text = without_options(text[:1500])
+        if (text, tone) != (self.text(), self.tone):
             self.tone = tone
-            self.setText(text[:1500])
+            self.setText(text)
             self.setVisible(bool(text))
             self.update()
 

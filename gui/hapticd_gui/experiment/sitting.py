@@ -15,7 +15,8 @@ from hapticd.experiments import Logbook, Protocol, Run, staging
 from hapticd.experiments.records import Note
 from hapticd.experiments.room import Event, Marker, Room
 from hapticd.progress import Progress
-from hapticd_gui.session import Cancelled, Session
+from hapticd_gui.background import Cancelled
+from hapticd_gui.session import Session
 
 TITLE = "The participant's run"
 

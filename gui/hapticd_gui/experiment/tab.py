@@ -13,7 +13,6 @@ from hapticd_gui.experiment.conductor import Conductor
 from hapticd_gui.experiment.results import Results
 from hapticd_gui.experiment.study import Study
 from hapticd_gui.forms import Choice, Form, Number, Text
-from hapticd_gui.sampling.reader import dropped
 from hapticd_gui.session import Session
 from hapticd_gui.tab import Tab
 from hapticd_gui.widgets import button, group, row, sidebar, split
@@ -129,10 +128,10 @@ class ExperimentTab(Tab):
             self._use_protocol(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped(event)))
+        event.setAccepted(bool(dialogs.dropped(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if len(paths := dropped(event)) == 1:
+        if len(paths := dialogs.dropped(event)) == 1:
             self.open(paths[0])
         else:
             self.session.report(InputError("Drop one protocol or one folder at a time."))

@@ -1,5 +1,6 @@
 """The run that was measured, any file that was opened, and their files."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -130,6 +131,10 @@ def _write_report(folder: Path, analyses: list[Analysis]) -> Path:
     return write_analysis_report(folder, analyses, overwrite=True)
 
 
+def _in_fields(text: str) -> str:
+    return re.sub(r"--rate\b( HZ)?", "the File's rate", text)
+
+
 def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> list[Analysis]:
     """`how` names a table's columns and rate. A saved run has its own."""
     from hapticd_calibration.analysis import analyze
@@ -142,7 +147,11 @@ def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> li
             f"{path} is not a saved run. Give its Input column and Output column, under Other "
             "files, and open it again."
         )
-    records, warnings = read_records(path, **how)
+    try:
+        records, warnings = read_records(path, **how)
+    except InputError as error:
+        raise InputError(_in_fields(str(error))) from None
+    warnings = [*map(_in_fields, warnings)]
     analyses, failures = [], []
     for record in records:
         try:

@@ -224,11 +224,10 @@ class IdentificationTab(Tab):
         self.session.compute(partial(analyse_file, path, how, given), analysed)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dialogs.dropped(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if len(paths) == 1:
+        if len(paths := dialogs.dropped(event)) == 1:
             self.analyse(paths[0])
         else:
             self.session.report(InputError("Drop one file at a time."))

@@ -19,7 +19,7 @@ from hapticd.scene.texture import Texture
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Field, Form
 from hapticd_gui.plot import Floats
-from hapticd_gui.sampling.reader import KINDS, Reader, Values, caught, dropped, is_saved
+from hapticd_gui.sampling.reader import KINDS, Reader, Values, caught, is_saved
 from hapticd_gui.sampling.views import Findings, Workspace, newest_pass
 from hapticd_gui.sampling.wording import in_fields, in_millimetres
 from hapticd_gui.session import Session
@@ -220,12 +220,12 @@ class SamplingTab(Tab, Generic[S, P]):
     # Files
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.session.job is None and dropped(event):
+        if self.session.job is None and dialogs.dropped(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self._import(*dropped(event))
+        self._import(*dialogs.dropped(event))
 
     def _choose(self) -> None:
         dialogs.open_file(self, f"Import a {self.kind}", Path.cwd(), KINDS, self._import)

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtGui import QDropEvent
-
 from hapticd.errors import HapticError, InputError
 from hapticd_gui.forms import Field, Form
 from hapticd_gui.sampling.wording import in_fields, in_millimetres
@@ -73,10 +71,6 @@ def caught(work: Callable[..., T], *arguments: Any) -> T | HapticError:
 def is_saved(file: Path) -> bool:
     """Whether it is a saved sample, and not a table."""
     return file.suffix.lower() == ".toml"
-
-
-def dropped(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
 
 
 def _parsed(options: Values) -> Values:

@@ -11,7 +11,7 @@ from hapticd.errors import HapticError
 from hapticd.scene.texture import Texture
 from hapticd_gui import dialogs
 from hapticd_gui.sampling.importing import FIELDS, read_texture
-from hapticd_gui.sampling.reader import KINDS, Reader, caught, dropped, is_saved
+from hapticd_gui.sampling.reader import KINDS, Reader, caught, is_saved
 from hapticd_gui.simulation import SimulationTab
 from hapticd_gui.tab import Tab
 from hapticd_gui.textures import saving
@@ -183,11 +183,11 @@ class LibraryTab(Tab):
     # Files
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped(event)))
+        event.setAccepted(bool(dialogs.dropped(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self._import(*dropped(event))
+        self._import(*dialogs.dropped(event))
 
     def _choose_file(self) -> None:
         dialogs.open_file(self, "Import a texture", Path.cwd(), KINDS, self._import)

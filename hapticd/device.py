@@ -214,7 +214,7 @@ class Device(Controller):
 
         if (specimen is None) == (virtual is None):
             raise InputError("Name either a specimen or a virtual texture to stroke.")
-        texture = Texture.load(virtual) if isinstance(virtual, str | Path) else virtual
+        texture = None if virtual is None else Texture.load(virtual)
         stage = self._stage(fast, confirm)
         setup = strokes.Setup.of(stage.profile, Conditions(**conditions))
         with stage.servo(setup.rate, lambda sim: sim.release(specimen, setup.conditions)) as servo:

@@ -5,15 +5,14 @@ A joint's angle grows as its link turns up or out.
 """
 
 import math
-from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, Strict, model_validator
 
 from hapticd.errors import InputError
 from hapticd.excavator.linkage import sweeps
-from hapticd.scene.library import locate
-from hapticd.scene.model import Model, Number, explained, read_versioned, write_versioned
+from hapticd.scene.model import Model, Number
+from hapticd.scene.stored import Stored
 
 Length = Annotated[Number, Field(ge=0.005, le=50)]  # m
 Offset = Annotated[Number, Field(ge=-50, le=50)]
@@ -92,7 +91,9 @@ class Tracks(Model):
     speed: Annotated[Number, Field(gt=0, le=10)]  # m/s
 
 
-class Machine(Model):
+class Machine(Stored):
+    shelf = "machine"
+
     description: str = ""
     mass: Annotated[Mass, Field(gt=0)]
     pressure: Annotated[Number, Field(ge=1e5, le=1e8)]  # Pa, of the relief valves
@@ -114,15 +115,3 @@ class Machine(Model):
     @property
     def links(self) -> tuple[Link | Linkage, ...]:
         return self.boom, self.stick, self.bucket
-
-    @classmethod
-    def load(cls, name: "str | Path | Machine") -> "Machine":
-        """A shipped or saved machine by name, or a machine file."""
-        if isinstance(name, Machine):
-            return name
-        path = locate("machine", name)
-        with explained(path):
-            return cls.model_validate(read_versioned(path))
-
-    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        write_versioned(Path(path), self.plain(), overwrite)

@@ -9,8 +9,8 @@ from pydantic import Field, Strict, ValidationInfo, field_validator
 
 from hapticd.errors import InputError
 from hapticd.scene import library
-from hapticd.scene.model import Model, Number, Seed, looked_up
-from hapticd.scene.soil import GRAVITY, Gravity, Soil
+from hapticd.scene.model import Model, Number, Seed
+from hapticd.scene.soil import GRAVITY, Gravity, NamedSoil
 
 Floats = NDArray[np.float64]
 MAX_CELLS = 2048  # along a side
@@ -19,7 +19,7 @@ MAX_CELLS = 2048  # along a side
 class Site(Model):
     """Its middle is the origin, and the ground there is at z = 0."""
 
-    soil: Soil = Field(default="dry-sand", validate_default=True)
+    soil: NamedSoil = Field(default="dry-sand", validate_default=True)
     cells: Annotated[int, Strict(), Field(ge=16, le=MAX_CELLS)] = 256  # along the longer side
     cell: Annotated[Number, Field(ge=0.005, le=1)] | None = None  # m; a fifteenth of the bucket
     heightmap: Path | None = None  # an image, a .npy array or a text matrix; its first row is +y
@@ -28,11 +28,6 @@ class Site(Model):
     gravity: Gravity = GRAVITY
     failure_angle: Literal["exact", "shortcut"] = "exact"
     failure_strain: Annotated[Number, Field(ge=0.002, le=0.5)] = 0.05  # in a triaxial test
-
-    @field_validator("soil", mode="before")
-    @classmethod
-    def _look_up(cls, soil: Any, info: ValidationInfo) -> Any:
-        return looked_up("soil", Soil.load, soil, info)
 
     @field_validator("heightmap", mode="before")
     @classmethod

@@ -12,8 +12,9 @@ from hapticd.errors import InputError
 from hapticd.excavator.linkage import Floats, specs
 from hapticd.excavator.machine import Length, Machine
 from hapticd.excavator.simulator import Excavator
-from hapticd.scene.model import Model, Number, explained, read_versioned, write_versioned
+from hapticd.scene.model import Model, Number, write_versioned
 from hapticd.scene.soil_packing import standing
+from hapticd.scene.stored import read_model
 
 Place = tuple[Annotated[Number, Field(ge=-1e3, le=1e3)], Annotated[Number, Field(ge=-1e3, le=1e3)]]
 RAMP = 30.0  # degrees, at which the bucket may enter and leave beyond the ends
@@ -52,8 +53,7 @@ class Trench(Model):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        with explained(path):
-            return cls.model_validate(read_versioned(Path(path)))
+        return read_model(cls, Path(path))
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         write_versioned(Path(path), self.plain(), overwrite)

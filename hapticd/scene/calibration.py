@@ -18,11 +18,10 @@ from hapticd.scene.model import (
     Number,
     Positive,
     Stiffness,
-    explained,
-    read_versioned,
     write_versioned,
 )
 from hapticd.scene.profile import MAX_RATE, MIN_RATE, Mechanics, Profile, Rate
+from hapticd.scene.stored import read_model
 
 log = logging.getLogger(__name__)
 
@@ -91,8 +90,7 @@ class Calibration(_Dated):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with explained(path):
-            return cls.model_validate(read_versioned(path))
+        return read_model(cls, path)
 
     @classmethod
     def latest(cls, device: str) -> Self | None:

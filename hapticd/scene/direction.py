@@ -7,8 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from hapticd.scene import library
-from hapticd.scene.model import Model, Number, explained, read_versioned, write_versioned
+from hapticd.scene.model import Model, Number, write_versioned
 from hapticd.scene.profile import Caps, Limits, Profile
+from hapticd.scene.stored import read_model
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +35,7 @@ class DirectionCheck(Model):
     def saved(cls, profile: Profile) -> Self | None:
         if not (path := cls.path(profile)).is_file():
             return None
-        with explained(path):
-            return cls.model_validate(read_versioned(path))
+        return read_model(cls, path)
 
     def save(self, profile: Profile) -> Path:
         write_versioned(self.path(profile), self.plain(), overwrite=True)

@@ -14,9 +14,8 @@ from hapticd.scene.model import (
     Point,
     Positive,
     Stiffness,
-    explained,
-    read_versioned,
 )
+from hapticd.scene.stored import read_model
 
 MIN_RATE, MAX_RATE = 1000, 8000
 Rate = Annotated[Number, Field(ge=MIN_RATE, le=MAX_RATE)]
@@ -124,5 +123,4 @@ class Profile(Model):
 
     @classmethod
     def load_file(cls, path: Path) -> Self:
-        with explained(path):
-            return cls.model_validate(read_versioned(path))
+        return read_model(cls, path)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hapticd.scene.profile import Profile
 from hapticd.scene.texture import Texture
+from hapticd.scene.vibration import CYCLES
 from hapticd.scene.waves import Floats, sines_of
 
 USUAL_SPEED = 0.06  # m/s
@@ -20,9 +21,8 @@ def beyond(texture: Texture, profile: Profile, rate: float, speed: float) -> Ite
     yield from _waves(texture, profile, rate, speed)
     yield from _too_low(texture, profile.resolution)
     for model in texture.vibrations:
-        cycles = (np.arange(256) + 0.5) / 512
-        power = model.at(speed, profile.load).density(cycles) * model.mass
-        yield from _too_fast("vibration", cycles * model.rate, power, profile, rate, speed)
+        power = model.at(speed, profile.load).density(CYCLES) * model.mass
+        yield from _too_fast("vibration", CYCLES * model.rate, power, profile, rate, speed)
 
 
 def _waves(texture: Texture, profile: Profile, rate: float, speed: float) -> Iterator[str]:

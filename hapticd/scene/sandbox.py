@@ -3,11 +3,11 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from hapticd.errors import InputError
-from hapticd.scene.model import Model, Number, Point, Seed, Stiffness, looked_up
-from hapticd.scene.soil import Soil
+from hapticd.scene.model import Model, Number, Point, Seed, Stiffness
+from hapticd.scene.soil import NamedSoil
 from hapticd.scene.tool import FailureAngle, Tool, check_angles
 
 MAX_CELLS = 1 << 20  # in all of a scene's sandboxes
@@ -19,7 +19,7 @@ class Sandbox(Model):
     shape: Literal["sandbox"] = "sandbox"
     position: Point = (0.0, 0.0, 0.0)  # the centre of its surface
     size: tuple[Length, Length, Length]  # x, y, depth
-    soil: Soil = Field(default="dry-sand", validate_default=True)
+    soil: NamedSoil = Field(default="dry-sand", validate_default=True)
     stiffness: Stiffness | None = None  # N/m, up and down, and of the tray
     variation: StrictBool = True
     pile_up: StrictBool = True
@@ -36,11 +36,6 @@ class Sandbox(Model):
         soil = dict(fields["soil"])
         switches = {key: soil.pop(key) for key in ("variation", "pile_up") if key in soil}
         return {**fields, **switches, "soil": soil}
-
-    @field_validator("soil", mode="before")
-    @classmethod
-    def _look_up(cls, soil: Any, info: ValidationInfo) -> Any:
-        return looked_up("soil", Soil.load, soil, info)
 
     @property
     def normal(self) -> Point:

@@ -1,13 +1,12 @@
 """A soil, and its file."""
 
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from hapticd.scene.library import locate
-from hapticd.scene.model import Model, Number, explained, read_versioned, write_versioned
+from hapticd.scene.model import Number
 from hapticd.scene.soil_measurement import SoilMeasurement
+from hapticd.scene.stored import Stored
 
 GRAVITY = 9.80665  # m/s²
 USUAL_REPOSE = (25.0, 45.0)  # degrees
@@ -18,7 +17,9 @@ Property = Literal[
 ]
 
 
-class Soil(Model):
+class Soil(Stored):
+    shelf = "soil"
+
     description: str = ""
     density: Annotated[Number, Field(ge=10, le=25_000)]  # kg/m³, as it lies
     cohesion: Annotated[Number, Field(ge=0, le=1e7)] = 0.0  # Pa
@@ -44,12 +45,5 @@ class Soil(Model):
         """Degrees. Lumps of even a frictionless clay lie in a heap."""
         return self.repose_deg or sorted([*USUAL_REPOSE, self.friction_deg])[1]
 
-    @classmethod
-    def load(cls, name: str | Path) -> Self:
-        """A shipped or saved soil by name, or a soil file."""
-        path = locate("soil", name)
-        with explained(path):
-            return cls.model_validate(read_versioned(path))
 
-    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        write_versioned(Path(path), self.plain(), overwrite)
+NamedSoil = Annotated[Soil, BeforeValidator(Soil.named)]  # or its name, or its file

@@ -10,8 +10,8 @@ from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_v
 
 from hapticd.errors import InputError
 from hapticd.scene import library
-from hapticd.scene.model import Direction, Model, Number, Point, Stiffness, looked_up
-from hapticd.scene.texture import Texture
+from hapticd.scene.model import Direction, Model, Number, Point, Stiffness
+from hapticd.scene.texture import NamedTexture
 
 Length = Annotated[Number, Field(ge=1e-7, le=200)]  # m
 Angle = Annotated[Number, Field(ge=-1e6, le=1e6)]
@@ -23,12 +23,7 @@ class Surface(Model):
     position: Point = (0.0, 0.0, 0.0)
     stiffness: Stiffness | None = None  # N/m
     damping: Annotated[Number, Field(ge=0, le=1000)] = 0.0  # N s/m, along the normal
-    texture: Texture | None = None
-
-    @field_validator("texture", mode="before")
-    @classmethod
-    def _look_up(cls, texture: Any, info: ValidationInfo) -> Any:
-        return looked_up("texture", Texture.load, texture, info)
+    texture: NamedTexture | None = None
 
     def reseeded(self, seed: int) -> Self:
         return self.replace(texture=self.texture.replace(seed=seed)) if self.texture else self

@@ -10,7 +10,7 @@ from typing import IO, Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PrivateAttr, StrictBool
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
 from hapticd.errors import InputError
 from hapticd.files import check_target, writing
@@ -19,14 +19,11 @@ from hapticd.scene.library import locate
 from hapticd.scene.measurement import Figures, Measurement
 from hapticd.scene.model import (
     FORMAT,
-    Model,
     Number,
     Seed,
-    explained,
-    read_versioned,
     without_format,
-    write_versioned,
 )
+from hapticd.scene.stored import Stored
 from hapticd.scene.vibration import VibrationModel
 from hapticd.scene.waves import Ordered, Pattern, Spectrum, sines_of
 
@@ -45,11 +42,13 @@ class _Raw:
         return isinstance(other, _Raw)
 
 
-class Texture(Model):
+class Texture(Stored):
     """Gaussian friction and height, to which ordered relief and vibration may be added.
 
     These are the values rendered; see `measurement` for data.
     """
+
+    shelf = "texture"
 
     model: Literal["anchored", "thesis"] = "anchored"
     friction_mean: Annotated[Number, Field(ge=0, le=10)] = 0.0
@@ -67,11 +66,11 @@ class Texture(Model):
     _raw: _Raw = PrivateAttr(default_factory=_Raw)
 
     @classmethod
-    def load(cls, name: str | Path) -> Self:
+    def load(cls, name: str | Path | Self) -> Self:
         """A shipped or saved texture by name, or a texture file."""
-        path = locate("texture", name)
-        with explained(path):
-            texture = cls.model_validate(read_versioned(path))
+        if not isinstance(name, str | Path):
+            return super().load(name)
+        texture = super().load(path := locate(cls.shelf, name))
         if raw_path(path).is_file():
             texture._raw.place = raw_path(path)
         return texture
@@ -83,7 +82,7 @@ class Texture(Model):
         if raw := self.raw():
             with writing(raw_path(path), overwrite) as temporary, temporary.open("wb") as file:
                 _write_raw(file, raw)
-        write_versioned(path, self.plain(), overwrite)
+        super().save(path, overwrite=overwrite)
         if not raw:
             raw_path(path).unlink(missing_ok=True)  # it belonged to the texture just replaced
 
@@ -131,6 +130,9 @@ class Texture(Model):
         texture = super().replace(**changes)
         texture._raw.place = self._raw.place
         return texture
+
+
+NamedTexture = Annotated[Texture, BeforeValidator(Texture.named)]  # or its name, or its file
 
 
 def raw_path(path: Path) -> Path:

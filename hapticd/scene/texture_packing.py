@@ -22,7 +22,7 @@ from hapticd.physics.vibration import (
 from hapticd.physics.waves import Waves
 from hapticd.scene.solids import Plane, Surface
 from hapticd.scene.texture import Texture
-from hapticd.scene.vibration import VibrationModel
+from hapticd.scene.vibration import CYCLES, VibrationModel
 from hapticd.scene.waves import Floats, sines_of
 
 CEILING = 6.0  # deviations of the loudest node
@@ -85,8 +85,7 @@ def _tremor(model: VibrationModel) -> TremorModel:
     )
     rows[:, 2:] /= math.tau
     rows = np.pad(rows, ((0, 0), (0, WIDTH)))
-    cycles = (np.arange(256) + 0.5) / 512
-    loudest = max(node.density(cycles).mean() / 2 for node in model.nodes)
+    loudest = max(node.density(CYCLES).mean() / 2 for node in model.nodes)
     triangles = [
         Triangle(a=a, b=b, c=c, to_a=matrix[0], to_b=matrix[1])
         for (a, b, c), matrix in zip(*model.faces(), strict=True)

@@ -13,6 +13,7 @@ from hapticd.scene.model import Model, Number
 
 Floats = NDArray[np.float64]
 MAX_NODES = 256
+CYCLES = (np.arange(256) + 0.5) / 512  # a sample: even steps up to half a filter's rate
 Lines = Annotated[tuple[Number, ...], Field(max_length=48, repr=False)]
 Index = Annotated[int, Strict(), Field(ge=0)]
 

@@ -8,8 +8,9 @@ from pydantic import Field, StrictBool, field_validator
 
 from hapticd.errors import InputError
 from hapticd.scene import library
-from hapticd.scene.model import Model, explained, read_versioned, write_versioned
+from hapticd.scene.model import Model, write_versioned
 from hapticd.scene.profile import Caps, Rate
+from hapticd.scene.stored import read_model
 from hapticd.service.protocol import HOST, PORT, Port
 
 SHORTEST_TOKEN = 16
@@ -41,8 +42,7 @@ class Config(Model):
     @classmethod
     def load(cls, name: str) -> Self:
         path = library.locate("config", name)
-        with explained(path):
-            return cls.model_validate(read_versioned(path)).anchored(path.parent)
+        return read_model(cls, path).anchored(path.parent)
 
     def anchored(self, folder: Path) -> Self:
         """With its relative paths taken from `folder`."""

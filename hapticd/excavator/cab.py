@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from hapticd.errors import DeviceError, InputError
-from hapticd.excavator.autopilot import PERIOD, Valves
 from hapticd.excavator.controls import Hands, Takeover, on_gamepad, on_joysticks
 from hapticd.excavator.journal import Journal
 from hapticd.excavator.linkage import Floats
+from hapticd.excavator.moves import PERIOD, Valves
 from hapticd.excavator.recorder import Recorder
 from hapticd.excavator.simulator import RATE, Excavator, State
 from hapticd.excavator.trench import Score, Trench

@@ -71,26 +71,6 @@ def sweeps(machine: "Machine") -> tuple[Sweep, ...]:
     return tuple(found)
 
 
-def frames(machine: "Machine", angles: ArrayLike) -> Floats:
-    """Denavit and Hartenberg's frames 1 to 4, in the tracks' frame: at the boom's foot, the
-    two pins and the tip. Each x runs along the link before, and each z to the right."""
-    (x, z), lengths = machine.boom.foot, [link.length for link in machine.links]
-    table = zip(
-        np.asarray(angles, float), [z, 0, 0, 0], [x, *lengths], [math.pi / 2, 0, 0, 0], strict=True
-    )
-    found = [np.eye(4)]
-    for theta, d, a, alpha in table:
-        c, s, ca, sa = math.cos(theta), math.sin(theta), math.cos(alpha), math.sin(alpha)
-        step = [
-            [c, -s * ca, s * sa, a * c],
-            [s, c * ca, -c * sa, a * s],
-            [0, sa, ca, d],
-            [0, 0, 0, 1],
-        ]
-        found.append(found[-1] @ np.array(step))
-    return np.array(found[1:])
-
-
 def inverse(machine: "Machine", tip: ArrayLike, pitch: float, *, nearest: bool = False) -> Floats:
     """The four angles that put the tip there, with the line from pin to tip at `pitch`.
 
@@ -131,14 +111,6 @@ def rods(machine: "Machine", angles: ArrayLike) -> dict[str, tuple[complex, comp
         facing, before = facing * cmath.rect(1, angle), link.length
         found[JOINTS[joint]] = pin, (pin := pin + facing * link.length)
     return found
-
-
-def imaginary_joint(machine: "Machine", angles: ArrayLike, changes: ArrayLike) -> complex | None:
-    """Park's: the point about which the bucket is turning. None if it translates."""
-    weights, found = np.asarray(changes, float)[1:], rods(machine, angles)
-    if abs(weights.sum()) <= 1e-9 * np.abs(weights).sum():
-        return None
-    return complex(weights @ [found[name][0] for name in JOINTS[1:]] / weights.sum())
 
 
 def specs(machine: "Machine") -> dict[str, float]:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hapticd.excavator.autopilot import PERIOD, Autopilot
+from hapticd.excavator.autopilot import Autopilot
 from hapticd.excavator.linkage import JOINTS
+from hapticd.excavator.moves import PERIOD
 from hapticd.excavator.simulator import Excavator, State
 from hapticd.files import writing
 from hapticd.progress import Progress, silent

@@ -71,7 +71,7 @@ class Excavator:
         self._drives = list(rig.drives.items(Drive))
         for chain in (rig.now, rig.next):
             chain.pins = Span.over(np.zeros((ARM + 1, 3)))
-        rig.now.base.origin = self.worksite._corner * -1.0
+        rig.now.base.origin = self.worksite.corner * -1.0
         self._owed = 0.0  # of a step
         tip = (0.7 * self.specs["max_reach"], 0, 0.6 * machine.bucket.length)
         self.place(inverse(machine, tip, math.radians(-70), nearest=True))
@@ -82,7 +82,7 @@ class Excavator:
         if given.shape != (ARM,) or not np.isfinite(given).all():
             raise InputError("Give four finite angles, in radians: swing, boom, stick and bucket.")
         swing, *rest = given
-        with self.worksite._lock:
+        with self.worksite.lock:
             self._drives[0].travel = swing
             for drive, sweep, angle in zip(
                 self._drives[1:], sweeps(self.machine), rest, strict=False
@@ -102,7 +102,7 @@ class Excavator:
             raise InputError("Give four or six valves' openings, each from -1 to 1.")
         if not 0 <= seconds <= 3600:
             raise InputError(f"A step of {seconds:g} s is not within 0 to 3,600 s.")
-        with self.worksite._lock:
+        with self.worksite.lock:
             for drive, opening in zip(self._drives, [*openings, 0.0, 0.0], strict=False):
                 drive.command = opening
             steps, self._owed = divmod(self._owed + seconds * RATE + 1e-9, 1)
@@ -135,8 +135,8 @@ class Excavator:
         return np.where(np.abs(valves) < 0.005, 0.0, valves)
 
     def state(self) -> State:
-        rig, drives, corner = self._rig, self._drives, self.worksite._corner
-        with self.worksite._lock:
+        rig, drives, corner = self._rig, self._drives, self.worksite.corner
+        with self.worksite.lock:
             base = rig.now.base
             return State(
                 time=rig.steps / RATE,

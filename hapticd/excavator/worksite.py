@@ -71,13 +71,13 @@ class Worksite:
             )
         self.original = site.heights()
         rows, columns = self.original.shape
-        self._corner = Vec(
+        self.corner = Vec(
             -columns * self.cell / 2,
             -rows * self.cell / 2,
             float(self.original.min()) - DEPTH * bucket.length,
         )
-        self._ground, self._work = Ground.of(self.original - self._corner.z), work
-        self._lock, self._placed = threading.RLock(), False
+        self._ground, self._work = Ground.of(self.original - self.corner.z), work
+        self.lock, self._placed = threading.RLock(), False
         dig, weight = work.dig, soil.density * site.gravity
         dig.terrain = self._ground.terrain(
             Vec(self.cell, self.cell, 0), **standing(soil, site.gravity)
@@ -119,10 +119,10 @@ class Worksite:
         if not 0 < seconds <= 10:
             raise InputError(f"A move of {seconds:g} s is not within 0 to 10 s.")
         out, dig = cmath.rect(1, math.radians(heading_deg)), self._work.dig
-        with self._lock:
+        with self.lock:
             turn = math.remainder(math.radians(pitch_deg) - dig.pose.pitch, math.tau)
             to = shapes.Pose(
-                tip=Vec(*place) - self._corner,
+                tip=Vec(*place) - self.corner,
                 out=(out.real, out.imag, 0),
                 pitch=dig.pose.pitch + turn,
             )
@@ -138,7 +138,7 @@ class Worksite:
         return self.contact()
 
     def contact(self) -> Contact:
-        with self._lock:
+        with self.lock:
             work, met = self._work, self._work.met
             (fx, fy, fz), (mx, my, mz), load = work.force, work.moment, work.dig.load
             parts = met.separation, met.penetration, met.secondary, met.pressing, met.depth
@@ -147,14 +147,14 @@ class Worksite:
 
     def relief(self) -> Relief:
         """The whole surface. Its mass includes the bucket's load."""
-        with self._lock:
+        with self.lock:
             whole, load = self._patch(slice(0, None), slice(0, None)), self._work.dig.load
         rows, columns = whole.z.shape
-        x = self._corner.x + (np.arange(columns) + 0.5) * self.cell
-        y = self._corner.y + (np.arange(rows) + 0.5) * self.cell
+        x = self.corner.x + (np.arange(columns) + 0.5) * self.cell
+        y = self.corner.y + (np.arange(rows) + 0.5) * self.cell
         soil, area = self.site.soil, self.cell**2
         firm, loose = (
-            (whole.z - whole.loose - self._corner.z).sum() * area,
+            (whole.z - whole.loose - self.corner.z).sum() * area,
             whole.loose.sum() * area,
         )
         mass = soil.density * (firm + (loose + load) / (1 + soil.swell))
@@ -162,7 +162,7 @@ class Worksite:
 
     def changes(self) -> Patch | None:
         """The rectangle that has changed since the last call, if any."""
-        with self._lock:
+        with self.lock:
             terrain = self._work.dig.terrain
             changed = self._ground.grid("epoch") == terrain.epoch
             terrain.epoch += 1
@@ -177,17 +177,17 @@ class Worksite:
         row, column = (
             np.clip((np.asarray(each) - start) // self.cell, 0, size - 1).astype(int)
             for each, start, size in zip(
-                (y, x), (self._corner.y, self._corner.x), grid.shape, strict=True
+                (y, x), (self.corner.y, self.corner.x), grid.shape, strict=True
             )
         )
-        return np.asarray(grid[row, column] + self._corner.z)
+        return np.asarray(grid[row, column] + self.corner.z)
 
     def dug_volume(self) -> float:
         """m³ of soil that has been loosened, as it lay."""
-        with self._lock:
-            firm = self._ground.grid("firm") + self._corner.z
+        with self.lock:
+            firm = self._ground.grid("firm") + self.corner.z
         return float((self.original - firm).sum() * self.cell**2)
 
     def _patch(self, rows: slice, columns: slice) -> Patch:
         height, firm = (self._ground.grid(name)[rows, columns] for name in ("height", "firm"))
-        return Patch(int(rows.start), int(columns.start), height + self._corner.z, height - firm)
+        return Patch(int(rows.start), int(columns.start), height + self.corner.z, height - firm)

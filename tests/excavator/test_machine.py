@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from hapticd import InputError
 from hapticd.cli import main
 from hapticd.excavator import Excavator, Machine, Site
-from hapticd.excavator.linkage import frames, imaginary_joint, inverse, rods, specs, sweeps
+from hapticd.excavator.linkage import inverse, rods, specs, sweeps
+from tests.excavator.frames import frames
 
 CAT = Machine.load("20t")
 poses = st.tuples(st.floats(-3, 3), *(st.floats(*each.angles[[0, -1]]) for each in sweeps(CAT)))
@@ -65,20 +66,6 @@ def test_bars_keep_their_lengths_and_cylinders_their_strokes(angles):
     foot, tip = rods(CAT, angles)["boom"]
     ear = foot + (tip - foot) / 5.7 * complex(*CAT.boom.ear)
     assert rods(CAT, angles)["boom cylinder"][1] == pytest.approx(ear, abs=1e-5)
-
-
-@given(poses, st.tuples(*[st.floats(-1, 1)] * 3).filter(lambda rates: abs(sum(rates)) > 0.1))
-def test_the_bucket_turns_about_the_imaginary_joint(angles, rates):
-    changes = np.array([0, *rates]) * 1e-7
-    centre = imaginary_joint(CAT, angles, changes)
-    before, after = (
-        complex(*frames(CAT, [0, *each[1:]])[-1, [0, 2], 3]) for each in (angles, angles + changes)
-    )
-    assert (after - before) * 1e7 == pytest.approx(1j * sum(rates) * (before - centre), abs=1e-4)
-
-
-def test_a_bucket_that_translates_has_no_imaginary_joint():
-    assert imaginary_joint(CAT, [0, 0, -1, -1], [0, 0.1, -0.3, 0.2]) is None
 
 
 @settings(max_examples=10)

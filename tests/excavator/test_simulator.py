@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from hapticd import InputError, Soil
 from hapticd.cli import main
 from hapticd.excavator import Excavator, Site, shift
-from hapticd.excavator.linkage import frames, inverse, rods
+from hapticd.excavator.linkage import inverse, rods
 from hapticd.levers.log import LoadLog
 from hapticd.tables import read_table
+from tests.excavator.frames import frames
 
 STIFF = Soil.load("clay").replace(cohesion=87e3)
 

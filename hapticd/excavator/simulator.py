@@ -66,6 +66,7 @@ class Excavator:
             gauge=machine.tracks.gauge,
             strength=self.specs["bucket_force"],
         )
+        site = (site or Site()).reaching(self.specs["max_reach"], machine.bucket.width)
         self.worksite = Worksite(machine.bucket, site, _work=rig.work)
         rig.drives = Span.of(_drives(machine, self.worksite.site.gravity))
         self._drives = list(rig.drives.items(Drive))

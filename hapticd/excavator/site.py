@@ -1,7 +1,8 @@
 """A building site, as it is before any digging."""
 
+import math
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from hapticd.scene.soil import GRAVITY, Gravity, NamedSoil
 
 Floats = NDArray[np.float64]
 MAX_CELLS = 2048  # along a side
+ACROSS_BUCKET = 15  # cells, unless their size is given
 
 
 class Site(Model):
@@ -38,6 +40,13 @@ class Site(Model):
             return library.locate("mesh", file, (info.context or {}).get("folder", Path()))
         except InputError as error:
             raise ValueError(str(error)) from None
+
+    def reaching(self, reach: float, bucket_width: float) -> Self:
+        """With enough cells for a machine in its middle, unless their number or size was given."""
+        if self.cell or "cells" in self.model_fields_set:
+            return self
+        needed = 32 * math.ceil(2 * reach * ACROSS_BUCKET / bucket_width / 32)
+        return self.replace(cells=min(max(self.cells, needed), MAX_CELLS))
 
     def heights(self) -> Floats:
         """In metres, by rows of rising y."""

@@ -87,7 +87,5 @@ class Trencher:
         return self._trench.grade_at(at.real, at.imag)
 
     def _heap(self, swing: float) -> int:
-        return int(
-            self._moves.ground(swing, 0.6 * self._moves.reach, 0.8 * self._moves.reach).max()
-            / self._moves.size
-        )
+        moves = self._moves
+        return int(moves.ground(swing, 0.6 * moves.reach, 0.8 * moves.reach).max() / moves.size)

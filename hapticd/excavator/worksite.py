@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from hapticd.errors import InputError
 from hapticd.excavator.machine import OUTLINE, Bucket
-from hapticd.excavator.site import Floats, Site
+from hapticd.excavator.site import ACROSS_BUCKET, Floats, Site
 from hapticd.native import Span, Vec
 from hapticd.physics.excavator import bucket as shapes
 from hapticd.physics.excavator.carrying import Work, carry
@@ -60,7 +60,7 @@ class Worksite:
     ) -> None:
         site, work = site or Site(), _work or Work()
         self.bucket, self.site, soil = bucket, site, site.soil
-        self.cell = site.cell or bucket.width / 15
+        self.cell = site.cell or bucket.width / ACROSS_BUCKET
         if not bucket.width / 200 <= self.cell <= bucket.width / 4:
             raise InputError(
                 f"`cell` must be a quarter to a 200th of the bucket's {bucket.width:g} m."

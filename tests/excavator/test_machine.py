@@ -92,3 +92,10 @@ def test_the_frozen_machine_opens_and_comes_back_as_saved(tmp_path):
     assert specs(machine)["max_reach"] == pytest.approx(4.978, abs=1e-3)
     machine.save(tmp_path / "copy.toml")
     assert Machine.load(tmp_path / "copy.toml") == machine
+
+
+@pytest.mark.parametrize("name", ["20t", "mini"])
+def test_the_default_site_holds_the_whole_reach(name):
+    excavator = Excavator(name)
+    assert excavator.worksite.relief().x[-1] > excavator.specs["max_reach"]
+    assert Excavator(name, Site(cells=256)).worksite.site.cells == 256

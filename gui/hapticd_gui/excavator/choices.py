@@ -36,7 +36,16 @@ SITE = (
         start=1.0,
     ),
     Number("seed", "Seed", 0, low=0, high=9999),
-    Number("cells", "Cells along a side", 256, "15 span the bucket.", low=64, high=2048, step=128),
+    Number(
+        "cells",
+        "Cells along a side",
+        None,
+        "15 span the bucket. Auto holds the machine's reach.",
+        low=64,
+        high=2048,
+        step=128,
+        start=256,
+    ),
 )
 CONTROLS = (
     INPUT,
@@ -102,7 +111,9 @@ def excavator_of(values: Mapping[str, Any]) -> Excavator:
         if not values["heightmap"]:
             raise InputError("Choose a height map: an image, or a matrix of heights in metres.")
         ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
-    return Excavator(machine, Site(soil=values["soil"], cells=values["cells"], **ground))
+    if cells := values.get("cells"):
+        ground["cells"] = cells
+    return Excavator(machine, Site(soil=values["soil"], **ground))
 
 
 def profile_of(name: str, machine: Machine) -> LeverProfile:

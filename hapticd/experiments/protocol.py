@@ -1,6 +1,5 @@
 """A study's design, and its file."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,18 +7,16 @@ from pydantic import Field, Strict, StrictBool, field_validator, model_validator
 
 from hapticd.errors import InputError
 from hapticd.experiments.stimuli import Label, Stimulus
-from hapticd.scene.library import locate
 from hapticd.scene.model import (
     Coordinate,
     Model,
     Number,
     Positive,
     Seed,
-    explained,
-    read_versioned,
 )
 from hapticd.scene.reach import USUAL_SPEED
 from hapticd.scene.scene import BASE_HEIGHT
+from hapticd.scene.stored import Stored
 
 MAX_TRIALS = 5000  # of one condition
 Text = Annotated[str, Field(max_length=4000)]
@@ -205,7 +202,9 @@ class Spoiling(Model):
     attempts: Annotated[Count, Field(le=20)] = 4  # in a row, after which the run pauses
 
 
-class Protocol(Model):
+class Protocol(Stored):
+    shelf = "experiment"
+
     name: Label
     instructions: Text = ""
     seed: Seed = 0
@@ -285,12 +284,3 @@ class Protocol(Model):
         if (start := base.get(variable)) is None:
             raise InputError(f"an increment needs the stimulus to state its own `{variable}`")
         return base.at(variable, start + (level if condition.levels_are == "increment" else -level))
-
-    @classmethod
-    def load(cls, name: "str | Path | Protocol") -> "Protocol":
-        """A shipped or saved protocol by name, or a protocol file."""
-        if isinstance(name, Protocol):
-            return name
-        path = locate("experiment", name)
-        with explained(path):
-            return cls.model_validate(read_versioned(path), context={"folder": path.parent})

@@ -2,37 +2,27 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from hapticd.errors import InputError
-from hapticd.scene.model import Model, Number, Positive, Stiffness, looked_up
-from hapticd.scene.soil import Soil
-from hapticd.scene.texture import Texture
+from hapticd.scene.model import Model, Number, Positive, Stiffness
+from hapticd.scene.soil import NamedSoil
+from hapticd.scene.texture import NamedTexture, Texture
 
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Stimulus(Model):
-    texture: Texture | None = None
-    towards: Texture | None = None  # what `blend` goes to
+    texture: NamedTexture | None = None
+    towards: NamedTexture | None = None  # what `blend` goes to
     blend: Annotated[Number, Field(ge=0, le=1)] = 0.0
-    soil: Soil | None = None
+    soil: NamedSoil | None = None
     force_scale: Annotated[Number, Field(gt=0, le=1)] = 1.0  # on a soil's forces
     real: Label | None = None  # the sample, as the operator knows it
     stiffness: Stiffness | None = None  # N/m; the device's, if not given
     damping: Annotated[Number, Field(ge=0, le=1000)] = 0.0
     probe_stiffness: Stiffness | None = None
     value: Positive | None = None  # its level in a list of stimuli, such as a grit's size
-
-    @field_validator("texture", "towards", mode="before")
-    @classmethod
-    def _look_up_texture(cls, texture: Any, info: ValidationInfo) -> Any:
-        return looked_up("texture", Texture.load, texture, info)
-
-    @field_validator("soil", mode="before")
-    @classmethod
-    def _look_up_soil(cls, soil: Any, info: ValidationInfo) -> Any:
-        return looked_up("soil", Soil.load, soil, info)
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:

@@ -17,6 +17,7 @@ BLUE, ORANGE, GREEN, PURPLE, YELLOW, GREY = (
 )
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, YELLOW, GREY)
 RED = "#c62828"
+LETTERBOX = "#16181c"  # beside a video, in either theme
 TINTS: dict[Tone, str] = {"plain": GREY, "good": GREEN, "warning": YELLOW, "danger": "#e53935"}
 
 _COLOURS: dict[Role, tuple[str, str]] = {  # light, dark

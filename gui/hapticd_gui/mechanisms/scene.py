@@ -11,13 +11,13 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QVector3D, QWheelEvent
 from hapticd.ar.overlay import SUN
 from hapticd.mechanisms.instant import Line
 from hapticd_gui.mechanisms.screening import Picture, Screening
-from hapticd_gui.mechanisms.viewer import DARK
 from hapticd_gui.mechanisms.writing import Writing
 from hapticd_gui.stage.backdrop import Backdrop
 from hapticd_gui.stage.items import Body, Strokes
 from hapticd_gui.stage.pinhole import Sight
 from hapticd_gui.stage.shapes import Floats
 from hapticd_gui.stage.view import StageWindow, from_qt, to_qt
+from hapticd_gui.theme import LETTERBOX
 
 RULES = (0.27, 0.29, 0.33)
 RULE = 0.05  # m between the lines on the desk
@@ -35,7 +35,7 @@ class MechanismView(StageWindow):
         self._bounds = np.zeros((2, 3))
         self._redraw = QTimer(self, interval=50, singleShot=True)  # if no frame comes first
         self._redraw.timeout.connect(self.follow)
-        self.setBackgroundColor(QColor(DARK))
+        self.setBackgroundColor(QColor(LETTERBOX))
 
     def prepare_for(self, screening: Screening) -> None:
         self.clear()
@@ -106,7 +106,7 @@ class MechanismView(StageWindow):
                     QRectF(area.topRight(), whole.bottomRight()),
                     QRectF(area.bottomLeft(), whole.bottomRight()),
                 ):
-                    painter.fillRect(bar, QColor(DARK))
+                    painter.fillRect(bar, QColor(LETTERBOX))
             writing = Writing(painter, area)
             writing.captions(picture.shot.captions)
             if self._lines.visible():

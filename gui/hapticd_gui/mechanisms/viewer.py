@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QWidget
 
 from hapticd_gui.cockpit.cameras import Cameras
 from hapticd_gui.stage.pinhole import Sight
+from hapticd_gui.theme import LETTERBOX
 
 if TYPE_CHECKING:
     from hapticd_gui.mechanisms.scene import MechanismView
     from hapticd_gui.mechanisms.screening import Picture, Screening
 
 VIDEO, ORBIT, FLAT = "Video", "Orbit", "As recorded"
-DARK = "#16181c"
+
 _DRAGS = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick, QEvent.Type.MouseMove
 
 
@@ -38,7 +39,7 @@ class Flat(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(DARK))
+            painter.fillRect(self.rect(), QColor(LETTERBOX))
             if self.picture:
                 rows, columns, _ = (pixels := self.picture.image).shape
                 image = QImage(pixels.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)

@@ -1,11 +1,14 @@
 """Work off the window's thread, with its answers delivered on that thread."""
 
 import itertools
+import logging
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 from PySide6.QtCore import QObject, Qt, Signal
+
+log = logging.getLogger("hapticd.panel")
 
 Work = Callable[[], object]
 
@@ -57,4 +60,7 @@ class Queue:
                     self._running = False
                     return
                 work = self._waiting.pop(next(iter(self._waiting)))
-            work()
+            try:
+                work()
+            except Exception as error:  # what waits behind it may be a stop
+                log.exception("The panel failed in the background: %r", error)

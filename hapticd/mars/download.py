@@ -75,15 +75,22 @@ def _fetch(address: str, image: Path, progress: Progress) -> int:
         raise InputError(f"{address}.lbl describes another tile. Check the archive's address.")
     part = image.with_name(f"{image.name}.part")
     fetched = _resume(f"{address}.img", part, label.bytes, progress)
-    try:
-        mapped(part, None, label).extremes()
-    except InputError:
+    if flaw := _flaw(part, label):
         part.unlink()
-        raise
+        raise InputError(flaw)
     with writing(image.with_suffix(".lbl"), overwrite=True) as temporary:
         temporary.write_bytes(text)
     part.replace(image)
     return fetched
+
+
+def _flaw(image: Path, label: labels.Label) -> str | None:
+    """As text: an exception would keep the file mapped, and Windows could not then remove it."""
+    try:
+        mapped(image, None, label).extremes()
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def _get(address: str, start: int = 0) -> HTTPResponse:

@@ -72,11 +72,15 @@ class Rover:
         self.place(0.0, 0.0)
 
     def state(self) -> State:
-        return self._state
+        return self._published[0]
 
     def poses(self) -> Floats:
         """A 4 × 4 matrix for each of `parts`."""
-        return self._poses
+        return self._published[1]
+
+    def seen(self) -> tuple[State, Floats]:
+        """The state and the poses, both from the same step."""
+        return self._published
 
     def step(self, throttle: float, steer: float, brake: float, seconds: float) -> None:
         """`throttle` asks for a share of the top speed, and `steer` of the lock to the left: -1 to
@@ -100,7 +104,7 @@ class Rover:
 
     def recover(self) -> None:
         """Stand it on its wheels, where it is and as it faces."""
-        state = self._state
+        state = self.state()
         self.place(state.position[0], state.position[1], state.heading)
 
     def place(self, x: float, y: float, heading: float = 0.0, height: float = 0.0) -> None:
@@ -166,8 +170,7 @@ class Rover:
         self._engine.mujoco.mj_kinematics(self.model, data)  # a step leaves them a step old
         rotation = self._rotation()
         angles = [each.sign * data.qpos[self.model.jnt_qposadr[each.joint]] for each in steers]
-        self._poses = self._body_poses(data)[self._bodies]
-        self._state = State(
+        state = State(
             time=self._steps / RATE,
             position=tuple(data.qpos[:3].tolist()),
             rotation=rotation,
@@ -177,10 +180,11 @@ class Rover:
             steering_load=self._load,
             bumps=self._bumps,
         )
+        self._published = state, self._body_poses(data)[self._bodies]
 
 
 def check_commands(throttle: float, steer: float, brake: float) -> None:
-    if not all(abs(each) <= 1 for each in (throttle, steer, brake)):
+    if not (abs(throttle) <= 1 and abs(steer) <= 1 and 0 <= brake <= 1):
         raise InputError(
             "Give the throttle and the steering from -1 to 1, and the brake as 0 or 1."
         )

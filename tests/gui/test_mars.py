@@ -56,6 +56,16 @@ def test_keys_drive_until_the_focus_goes_and_a_flip_is_recovered(open_panel):
     assert driver.paused and tab.note.text() == "Stopped." and not user.errors
 
 
+def test_a_configuration_that_comes_while_the_site_is_made_is_used(open_panel):
+    user = open_panel()
+    tab = user.window.mars
+    tab._renew()
+    tab.choices.site.fill({"seed": 7})
+    tab.choices.site.loaded.emit()
+    user.until(lambda: tab.world)
+    assert tab.world.land.landscape.seed == 7
+
+
 def test_a_measured_site_and_what_cannot_be_had(open_panel, public_data, tmp_path):
     user = open_panel()
     tab = seated(user)

@@ -148,6 +148,21 @@ def test_keys_accelerate_and_reverse_and_a_pause_stops_time():
     for bad in (2, math.nan):
         with pytest.raises(InputError, match="-1 to 1"):
             driver.keys(bad, 0, 0)
+    with pytest.raises(InputError, match="brake"):  # it would cancel another input's
+        driver.keys(0, 0, -1)
+
+
+def test_poses_never_come_before_their_state(monkeypatch):
+    rover, glimpses = Rover(landscape=FLAT), []
+    before = rover.state(), rover.poses()
+
+    def slowly(**fields):
+        glimpses.append(rover.poses() is before[1])
+        return type(before[0])(**fields)
+
+    monkeypatch.setattr("hapticd.rover.simulator.State", slowly)
+    rover.step(1, 0, 0, 0.01)
+    assert glimpses == [True] and rover.seen()[0].time == 0.01
 
 
 def test_the_script_stands_it_up_and_backs_away_from_a_wall(monkeypatch):

@@ -97,6 +97,10 @@ class Cockpit(Tab):
         self.pause(saying)
         self.session.compute(work, key=self._name)
 
+    def _awaited(self) -> bool:
+        """Whether a site is being made, or is wanted on the screen."""
+        return self._making is not None or self.isVisible()
+
     def _engaged(self) -> None:
         if self.seat:
             self.seat.paused = False

@@ -80,10 +80,7 @@ class World:
         self._threads.close()
 
     def look(self) -> None:
-        while True:  # both from the same step, or the rover would shake before its camera
-            self.state, self.poses = self.rover.state(), self.rover.poses()
-            if self.state is self.rover.state():
-                break
+        self.state, self.poses = self.rover.seen()  # or the rover would shake before its camera
         self.position, place = np.array(self.state.position), self.state.position[:2]
         self.quadtree.look_from(*place)
         if (tiles := self.quadtree.tiles()) != self._tiles:

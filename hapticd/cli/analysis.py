@@ -83,14 +83,14 @@ def fit(
 def analyze(study: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:
     """Thresholds, PSEs, exponents and equivalence, for each participant and the group."""
     from hapticd.experiments import read_study
-    from hapticd.experiments.analysis import analyse, tables
+    from hapticd.experiments.analysis import analyze, tables
     from hapticd.files import check_target
     from hapticd.reports.experiments import PAGE, write_study
 
     if out:
         check_target(out / PAGE, overwrite)
     with common.progress_bars() as progress:
-        analysis = analyse(read_study(study), progress=progress)
+        analysis = analyze(read_study(study), progress=progress)
         progress("Drawing", None)
         page = str(write_study(analysis, out, overwrite)) if out else None
     lines = [analysis.title, *analysis.notices]

@@ -11,7 +11,7 @@ from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple
 
 from hapticd.experiments import Protocol
-from hapticd.experiments.analysis import analyse
+from hapticd.experiments.analysis import analyze
 from hapticd.experiments.logbook import Participant
 from hapticd.experiments.observers import simulated_answer
 from hapticd.experiments.records import Finish, Header, Record
@@ -107,7 +107,7 @@ def observers(design, count, seed):
 
 
 def recovered(design, runs):
-    found = [(truth, *analyse([run]).series[-1].results.values()) for truth, run in runs]
+    found = [(truth, *analyze([run]).series[-1].results.values()) for truth, run in runs]
     figures = {}
     for key in DESIGNS[design][1]:
         pairs = [(truth[key], each.measures[key]) for truth, each in found if key in each.measures]

@@ -10,7 +10,7 @@ from scipy import stats
 from hapticd.cli.analysis import analyze
 from hapticd.errors import InputError
 from hapticd.experiments import Logbook, Run
-from hapticd.experiments.analysis import analyse, tables
+from hapticd.experiments.analysis import analyze, tables
 from hapticd.experiments.analysis.thresholds import targeted
 from hapticd.experiments.observers import simulated_answer
 from hapticd.experiments.records import Delivered
@@ -23,7 +23,7 @@ RATED = {**CONSTANT, "method": "magnitude", "levels": [0.1, 0.2, 0.4, 0.8], "rep
 
 
 def only(participant):
-    (result,) = analyse([participant]).series[-1].results.values()
+    (result,) = analyze([participant]).series[-1].results.values()
     return result
 
 
@@ -53,7 +53,7 @@ def test_staircases_of_one_task_are_pooled_and_their_reversals_averaged():
     stairs = {**STAIRCASE, "step_type": "lin", "steps": [0.1]}
     other = {**stairs, "name": "other", "start": 0.2}
     design = protocol(stairs, other, {**stairs, "name": "apart", "block": "b"})
-    *alone, pooled = analyse([simulated(design, answer=sharp)]).series
+    *alone, pooled = analyze([simulated(design, answer=sharp)]).series
     result = pooled.results["s1"]
     assert (pooled.name, len(alone)) == ("staircase + other", 3)
     assert result.trials == sum(each.results["s1"].trials for each in alone[:2])
@@ -98,7 +98,7 @@ def test_a_groups_line_that_describes_a_minority_is_flagged():
         bend = math.exp(-(math.log(trial.level / 0.283) ** 2)) if number > 2 else 1
         return simulated_answer(design, trial, number) * bend
 
-    analysis = analyse([simulated(protocol(RATED), n, peaked) for n in range(1, 6)])
+    analysis = analyze([simulated(protocol(RATED), n, peaked) for n in range(1, 6)])
     assert analysis.series[0].shapes["curved"] >= 3
     assert "rising line describes half of them or fewer" in list(tables(analysis))[1].rows[-1][-1]
 
@@ -109,7 +109,7 @@ def test_a_groups_line_that_describes_a_minority_is_flagged():
 def test_equivalence_is_two_one_sided_t_tests(gain, verdict):
     design = protocol({**MAGNITUDE, "observer": {"virtual_gain": gain}})
     runs = [simulated(design, n) for n in range(1, 7)]
-    (found,) = analyse(runs).equivalence
+    (found,) = analyze(runs).equivalence
     ratings = [
         [
             np.log([r.outcome for r in run.results if r.trial.stimulus == name])
@@ -130,12 +130,12 @@ def test_equivalence_is_two_one_sided_t_tests(gain, verdict):
 
 
 def test_one_rating_for_everything_proves_no_equivalence():
-    (found,) = analyse([simulated(protocol(MAGNITUDE), answer=lambda *_: 5.0)]).equivalence
+    (found,) = analyze([simulated(protocol(MAGNITUDE), answer=lambda *_: 5.0)]).equivalence
     assert found.results["s1"].verdict == found.group.verdict == "undecided"
 
 
 def test_always_answering_first_is_an_order_bias_and_no_fit():
-    analysis = analyse([simulated(protocol(CONSTANT), answer=lambda *_: "first")])
+    analysis = analyze([simulated(protocol(CONSTANT), answer=lambda *_: "first")])
     share = analysis.order[0].results["s1"].measures["first"]
     assert share.value == 1 and share.low > 0.9
     assert not analysis.series[0].results["s1"].measures
@@ -157,7 +157,7 @@ def test_practice_spoiled_and_unfinished_are_left_out_and_counted():
         wild = (felt.replace(force_mean=9.0),)
         first.entries.insert(-2, last.replace(spoiled=reason, outcome=1e6, delivered=wild))
     del second.entries[10:], third.entries[:]
-    analysis = analyse([first, second, third])
+    analysis = analyze([first, second, third])
     conduct, (series,) = analysis.participants["s1"], analysis.series
     assert (conduct.trials, conduct.practice, conduct.force_mean) == (16, 2, 1.5)
     assert conduct.spoiled == {"The force was clipped": 2}
@@ -169,12 +169,12 @@ def test_practice_spoiled_and_unfinished_are_left_out_and_counted():
 def test_logs_that_do_not_belong_together_are_refused():
     first, other = simulated(protocol(RATED)), simulated(protocol(RATED, seed=1), 2)
     with pytest.raises(InputError, match="different protocols"):
-        analyse([first, other])
+        analyze([first, other])
     with pytest.raises(InputError, match="another folder's code"):
-        analyse([first, first])
+        analyze([first, first])
     first.entries.append(first.results[0])
     with pytest.raises(InputError, match="Trial 1 in sub-s1 is repeated"):
-        analyse([first])
+        analyze([first])
 
 
 def test_the_report_keeps_text_as_text_and_marks_simulated_data(tmp_path):
@@ -190,6 +190,6 @@ def test_the_report_keeps_text_as_text_and_marks_simulated_data(tmp_path):
     assert result["series"][0]["results"][odd]["measures"]["exponent"]["low"] > 0
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "Simulated data" in page and "&lt;script&gt;" in page and "<b>" not in page
-    (figure,) = [each.figure for each in sections(analyse([log.participant])) if each.figure]
+    (figure,) = [each.figure for each in sections(analyze([log.participant])) if each.figure]
     assert figure.get_suptitle().endswith("(simulated)") and figure.axes[0].get_title() == odd
     assert "already exists" in str(CliRunner().invoke(analyze, arguments).exception)

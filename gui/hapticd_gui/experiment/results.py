@@ -95,9 +95,9 @@ class Results(W.QWidget):
         self._work("The analysis", partial(self._analyse, study))
 
     def _analyse(self, study: Path, progress: Progress) -> Said:
-        from hapticd.experiments.analysis import analyse
+        from hapticd.experiments.analysis import analyze
 
-        analysis = analyse(read_study(study), progress=progress)
+        analysis = analyze(read_study(study), progress=progress)
         progress("Drawing", 1.0)
         parts = drawn(analysis)
 

@@ -2,7 +2,7 @@
 
 from hapticd.experiments.analysis.findings import Analysis
 from hapticd.experiments.analysis.psychometric import Counts, Unsettled, fit
-from hapticd.experiments.analysis.study import analyse
+from hapticd.experiments.analysis.study import analyze
 from hapticd.experiments.analysis.wording import tables
 
-__all__ = ["Analysis", "Counts", "Unsettled", "analyse", "fit", "tables"]
+__all__ = ["Analysis", "Counts", "Unsettled", "analyze", "fit", "tables"]

@@ -19,7 +19,7 @@ from hapticd.jobs.progress import Progress, silent
 LEVELS = ("threshold", "pse", "target", "reversals")  # measures that are levels of the variable
 
 
-def analyse(participants: Sequence[Participant], *, progress: Progress = silent) -> Analysis:
+def analyze(participants: Sequence[Participant], *, progress: Progress = silent) -> Analysis:
     """Practice and spoiled trials are left out, and counted."""
     study = _Study(participants)
     protocol, plans = study.protocol, list(study.plans())

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from hapticd.cli.analysis import analyze
+from hapticd.cli.analysis import analyze as command
 from hapticd.errors import InputError
 from hapticd.experiments import Logbook, Run
 from hapticd.experiments.analysis import analyze, tables
@@ -185,11 +185,11 @@ def test_the_report_keeps_text_as_text_and_marks_simulated_data(tmp_path):
         (run := Run(log)).note("<script>")
         run.run()
     arguments = [str(study), "--out", str(out), "--json"]
-    result = json.loads(CliRunner().invoke(analyze, arguments, catch_exceptions=False).stdout)
+    result = json.loads(CliRunner().invoke(command, arguments, catch_exceptions=False).stdout)
     assert result["simulated"] and result["participants"][odd]["notes"] == ["<script>"]
     assert result["series"][0]["results"][odd]["measures"]["exponent"]["low"] > 0
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "Simulated data" in page and "&lt;script&gt;" in page and "<b>" not in page
     (figure,) = [each.figure for each in sections(analyze([log.participant])) if each.figure]
     assert figure.get_suptitle().endswith("(simulated)") and figure.axes[0].get_title() == odd
-    assert "already exists" in str(CliRunner().invoke(analyze, arguments).exception)
+    assert "already exists" in str(CliRunner().invoke(command, arguments).exception)

@@ -52,7 +52,10 @@ def pilot(protocol: str, out: Path, observers: int, seed: int | None, as_json: b
     loaded = experiments.Protocol.load(protocol)
     with common.progress_bars() as progress:
         experiments.pilot(
-            loaded if seed is None else loaded.replace(seed=seed), out, observers, progress=progress
+            loaded if seed is None else loaded.replace(seed=seed),
+            out,
+            observers=observers,
+            progress=progress,
         )
     trials = [len(each.results) for each in experiments.read_study(out)]
     text = f"{out} holds {len(trials)} simulated observer(s), and {sum(trials)} trials."

@@ -211,8 +211,8 @@ def forecast(protocol: Protocol) -> tuple[int, float]:
 def pilot(
     protocol: Protocol | str | Path,
     study: str | Path,
-    observers: int = 8,
     *,
+    observers: int = 8,
     progress: Progress = silent,
 ) -> None:
     """Run simulated observers, with no device. Any that have begun are finished."""

@@ -41,7 +41,7 @@ class LeverProfile(Model):
     single: Literal["left", "right"] = "right"  # the side that a stick is, if there is only one
 
     @classmethod
-    def load(cls, name: str | Path, folder: Path | None = Path()) -> Self:
+    def load(cls, name: str | Path, *, folder: Path | None = Path()) -> Self:
         """By name, or by a path from `folder`. With None, only the library is reached."""
         path = library.locate("lever", name, folder)
         with explained(path):

@@ -208,7 +208,7 @@ def open_feed(client: "Connection", params: p.OpenFeed) -> p.FeedOpened:
     """Make each device a lever, and take loads by UDP until control ends. `start` comes next."""
     client.server.jobs.require_idle()
     if isinstance(params.profile, str):
-        profile = LeverProfile.load(params.profile, None)
+        profile = LeverProfile.load(params.profile, folder=None)
     else:
         with explained("profile"):
             profile = LeverProfile.model_validate({} if params.profile is None else params.profile)

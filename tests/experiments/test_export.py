@@ -55,7 +55,7 @@ def contents(folder):
 
 @pytest.fixture
 def study(tmp_path):
-    pilot(protocol(TWO, MAGNITUDE | {"repeats": 1}, practice=1), tmp_path / "study", 2)
+    pilot(protocol(TWO, MAGNITUDE | {"repeats": 1}, practice=1), tmp_path / "study", observers=2)
     return tmp_path / "study"
 
 

@@ -38,12 +38,12 @@ def test_fifty_kills_lose_no_trial_and_repeat_none(tmp_path):
 @given(st.floats(0, 1))
 def test_a_log_cut_at_any_byte_resumes_to_the_same_end(tmp_path_factory, share):
     study = tmp_path_factory.mktemp("study")
-    pilot(DESIGN, study, 1)
+    pilot(DESIGN, study, observers=1)
     whole, log = answers(study), study / "sub-sim001" / "trials.jsonl"
     text = log.read_bytes()
     start = text.index(b"\n")
     log.write_bytes(kept := text[: start + int(share * (len(text) - start))])
-    pilot(DESIGN, study, 1)
+    pilot(DESIGN, study, observers=1)
     assert answers(study) == whole
     assert log.read_bytes().startswith(kept[: kept.rfind(b"\n") + 1])
 
@@ -88,11 +88,11 @@ def test_any_code_has_a_safe_label_of_its_own(a, b):
     ],
 )
 def test_a_damaged_log_is_explained_and_left_alone(tmp_path, old, new, cause):
-    pilot(DESIGN, tmp_path, 1)
+    pilot(DESIGN, tmp_path, observers=1)
     log = tmp_path / "sub-sim001" / "trials.jsonl"
     log.write_bytes(text := b"".join(log.read_bytes().replace(old, new, 1).splitlines(True)[:6]))
     with pytest.raises(InputError, match=cause):
-        pilot(DESIGN, tmp_path, 1)
+        pilot(DESIGN, tmp_path, observers=1)
     assert log.read_bytes() == text
 
 
@@ -109,8 +109,8 @@ def test_a_full_disk_stops_the_run_and_leaves_a_log_that_resumes(tmp_path, monke
         patch.setattr(os, "fsync", full)
         with pytest.raises(HapticError, match="No space left"):
             Run(log).run()
-    pilot(DESIGN, tmp_path, 1)
-    pilot(DESIGN, tmp_path / "whole", 1)
+    pilot(DESIGN, tmp_path, observers=1)
+    pilot(DESIGN, tmp_path / "whole", observers=1)
     assert answers(tmp_path) == answers(tmp_path / "whole")
 
 
@@ -123,7 +123,7 @@ def test_the_frozen_study_opens_and_resumes_in_its_order(tmp_path):
     design = Protocol.load(FROZEN / "experiment-1.toml")
     yes_no, *rest = design.conditions
     asked = yes_no.replace(question="Which was rougher?")  # the default when that log was made
-    pilot(design.replace(conditions=[asked, *rest]), tmp_path, 1)
+    pilot(design.replace(conditions=[asked, *rest]), tmp_path, observers=1)
     assert [(trial.level, answer) for trial, answer in answers(tmp_path)] == [
         (pytest.approx(trial.level), answer) for trial, answer in whole
     ]

@@ -86,7 +86,7 @@ class Results(W.QWidget):
         folder = library.home() / "pilots" / f"{library.slug(protocol.name)}-{digest[:8]}"
 
         def work(progress: Progress) -> Said:
-            pilot(protocol, folder, observers, progress=progress)
+            pilot(protocol, folder, observers=observers, progress=progress)
             return self._analyse(folder, progress)
 
         self._work("The pilot", work)

@@ -1,5 +1,6 @@
 """A report as HTML. All text is escaped."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ from matplotlib.figure import Figure
 
 from hapticd.errors import InputError
 from hapticd.files import check_target, writing
+
+DPI = 130
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,13 @@ def check_picture(path: Path, overwrite: bool) -> None:
 def save_picture(figure: Figure, path: Path, overwrite: bool) -> None:
     check_picture(path, overwrite)
     with writing(path, overwrite) as temporary:
-        figure.savefig(temporary, dpi=130, format=path.suffix[1:].lower())
+        figure.savefig(temporary, dpi=DPI, format=path.suffix[1:].lower())
+
+
+def as_png(figure: Figure) -> bytes:
+    """The picture that a report would hold."""
+    figure.savefig(png := io.BytesIO(), dpi=DPI, format="png")
+    return png.getvalue()
 
 
 def write_report(

@@ -1,6 +1,5 @@
 """An analysis, part by part, with the report's own tables and figures."""
 
-import io
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6 import QtWidgets as W
@@ -23,13 +22,11 @@ class Part(NamedTuple):
 def drawn(analysis: "Analysis") -> list[Part]:
     """For a worker thread."""
     from hapticd.reports.experiments import sections
+    from hapticd.reports.page import as_png
 
     parts = []
     for each in sections(analysis):
-        picture = None
-        if each.figure:
-            each.figure.savefig(png := io.BytesIO(), format="png", dpi=130)
-            picture = QImage.fromData(png.getvalue())
+        picture = QImage.fromData(as_png(each.figure)) if each.figure else None
         rows = [[*row] for row in each.table]
         parts.append(Part(each.title, each.text, rows, picture))
     return parts

@@ -112,7 +112,7 @@ class Client(Controller):
         """The one that is loaded."""
         return self.find(None)
 
-    def find(self, name: str | None, kind: str | None = None) -> Scene:
+    def find(self, name: str | None, *, kind: str | None = None) -> Scene:
         """A scene, texture or soil in the service's library, as a scene."""
         found = self._call("scene", p.SceneChoice, name=name, kind=kind)
         # A mesh may be on that machine only.

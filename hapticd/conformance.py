@@ -25,6 +25,8 @@ from hapticd.scene.effects import ConstantForce
 from hapticd.scene.program import Program
 from hapticd.scene.scene import Scene
 
+__all__ = ["CHECKS", "Rig"]
+
 T = TypeVar("T")
 Triple = tuple[float, float, float]
 PATIENCE = 20.0  # s

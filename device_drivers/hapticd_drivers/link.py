@@ -17,6 +17,8 @@ from hapticd.servo.clock import SECOND, Clock, Wait, now, read_clock
 from hapticd.servo.driver import Demand, Driver, Reading
 from hapticd.servo.faults import Cause
 
+__all__ = ["Link", "Sensed"]
+
 log = logging.getLogger(__name__)
 
 FRESH = 0.02  # s for which a tick's force is sent; after that, zero is

@@ -1,8 +1,5 @@
 """An excavator simulator, and its bucket-soil model alone."""
 
-from hapticd.excavator.machine import Bucket, Machine
-from hapticd.excavator.simulator import Excavator
-from hapticd.excavator.site import Site
-from hapticd.excavator.worksite import Worksite
+import lazy_loader
 
-__all__ = ["Bucket", "Excavator", "Machine", "Site", "Worksite"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """The operator's seat: the simulator in real time, and whatever drives it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -59,6 +60,10 @@ class Cab(Seat):
     def journal(self) -> Journal:
         """Of the run so far. It does not grow: ask again."""
         return self._recorder.journal()
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """The journal, which `hapticd excavator replay` runs again."""
+        self.journal.save(path, overwrite=overwrite)
 
     def score(self) -> Score | None:
         return self.task.score(self.excavator) if self.task else None

@@ -30,7 +30,7 @@ class Hands(NamedTuple):
         return np.array([*self.profile.commands(self.levers or [0.0] * 4), *tracks])
 
 
-def profile_for(machine: Machine, profile: LeverProfile | None = None) -> LeverProfile:
+def profile_for(machine: Machine, *, profile: LeverProfile | None = None) -> LeverProfile:
     """With scales to suit the machine, so that a mini's stall is felt as much as a large one's."""
     figures = specs(machine)
     share = figures["bucket_force"] * figures["max_reach"] / USUAL_MOMENT

@@ -1,7 +1,5 @@
 """Psychophysics: protocols, running them without losing a trial, and their analysis."""
 
-from hapticd.experiments.logbook import Logbook, read_study
-from hapticd.experiments.protocol import Protocol
-from hapticd.experiments.runner import Run, pilot
+import lazy_loader
 
-__all__ = ["Logbook", "Protocol", "Run", "pilot", "read_study"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
 """Mechanisms that a hand poses, releases and grabs. They need the extra `rover` or `ar`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from hapticd.mars import Land
 from hapticd.reports.plots import INK, REAL, VIRTUAL
-from hapticd.rover import State
+from hapticd.rover.simulator import State
 
 POINTS = 300  # along each side of the map
 LABELS = ("Speed (m/s)", "Tilt (°)", "Steering load (N m)", "Bumps (m/s²)")

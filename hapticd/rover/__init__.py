@@ -1,5 +1,5 @@
 """A wheeled vehicle on Mars. MuJoCo, the extra `rover`, is imported when one is built."""
 
-from hapticd.rover.simulator import GRAVITY, Rover, State
+from hapticd.rover.simulator import Rover
 
-__all__ = ["GRAVITY", "Rover", "State"]
+__all__ = ["Rover"]

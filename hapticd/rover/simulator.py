@@ -105,9 +105,9 @@ class Rover:
     def recover(self) -> None:
         """Stand it on its wheels, where it is and as it faces."""
         state = self.state()
-        self.place(state.position[0], state.position[1], state.heading)
+        self.place(state.position[0], state.position[1], heading=state.heading)
 
-    def place(self, x: float, y: float, heading: float = 0.0, height: float = 0.0) -> None:
+    def place(self, x: float, y: float, *, heading: float = 0.0, height: float = 0.0) -> None:
         """At rest, and `height` metres clear of the ground, whose slope it takes."""
         if not (math.isfinite(heading) and 0 <= height <= 1000):
             raise InputError("Give a finite heading, and a height of 0 to 1,000 m.")

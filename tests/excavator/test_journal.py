@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from hapticd.cli import main
 from hapticd.errors import InputError
-from hapticd.excavator import Excavator, Site
+from hapticd.excavator import Cab, Excavator, Site
 from hapticd.excavator.journal import PARTS, Journal
 from hapticd.excavator.recorder import Recorder
 
@@ -114,3 +114,10 @@ def test_train_saves_what_replay_repeats(tmp_path):
     assert trained["seconds"] == 5 and trained["total"] > 0 and plot.stat().st_size
     assert "already exists" in hapticd("train", *words, "--out", out).stderr
     assert "--scripted" in hapticd("train").stderr
+
+
+def test_a_cab_saves_its_run(tmp_path):
+    cab = Cab(Excavator("mini"))
+    cab.turn(20)
+    cab.save(tmp_path / "run.hdig")
+    assert Journal.load(tmp_path / "run.hdig").header.steps == 20

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hapticd.errors import HapticError, InputError
-from hapticd.mars import Land, Tile
+from hapticd.mars.land import Land, Tile
 from hapticd.mars.streaming import Quadtree, cover
 
 

@@ -120,4 +120,4 @@ def profile_of(name: str, machine: Machine) -> LeverProfile:
     """Unless it has scales of its own, they suit the machine."""
     profile = LeverProfile.load(name)
     usual = profile.joint_scales == LeverProfile().joint_scales
-    return profile_for(machine, profile) if usual else profile
+    return profile_for(machine, profile=profile) if usual else profile

@@ -5,8 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from hapticd.mars import Land, Tile
-from hapticd.mars.land import CELLS
+from hapticd.mars.land import CELLS, Land, Tile
 from hapticd_gui.stage.scenery import Climate
 from hapticd_gui.stage.shapes import Floats
 

@@ -5,8 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from hapticd.mars import Land, Tile
-from hapticd.mars.land import CELLS, Key
+from hapticd.mars.land import CELLS, Key, Land, Tile
 from hapticd_gui.rover import looks
 from hapticd_gui.stage.camera import in_view
 from hapticd_gui.stage.shapes import Floats, grid

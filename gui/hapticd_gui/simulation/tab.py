@@ -121,7 +121,7 @@ class SimulationTab(Tab):
 
         def find(client: Client) -> Scene:
             try:
-                return client.find(entry.name, kind)
+                return client.find(entry.name, kind=kind)
             except InputError:
                 self.session.post(lambda: self.shelf.point_at(self._entry))
                 raise

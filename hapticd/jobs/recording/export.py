@@ -14,6 +14,7 @@ from hapticd.files import writing
 from hapticd.jobs.recording.format import Recording
 from hapticd.progress import Progress, silent
 from hapticd.rows import Rows, columns
+from hapticd.scene.model import FORMAT
 from hapticd.tables import write_table
 
 Columns = dict[str, NDArray[Any]]
@@ -48,6 +49,7 @@ def metadata(recording: Recording) -> dict[str, Any]:
     except (KeyError, IndexError, TypeError):
         raise InputError(f"{recording.path} is damaged: it does not give its scene.") from None
     return {
+        "format": FORMAT,
         **header.model_dump(mode="json", exclude={"state", "layout"}, exclude_none=True),
         "simulated": header.profile.simulated,
         "program": first,

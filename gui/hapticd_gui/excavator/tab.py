@@ -37,7 +37,9 @@ class ExcavatorTab(Cockpit):
         self.fill(split("excavator", (side, 0), (self.viewer, 1), (self.gauges, 0)))
         self.viewer.keys.moved.connect(self._keyed)
         self.choices.site.changed.connect(self._renew)
-        self.choices.site.loaded.connect(lambda: (self.shift or self._awaited()) and self._renew())
+        self.choices.site.loaded.connect(
+            lambda: self._renew() if self.shift or self._awaited() else None
+        )
         self.choices.controls.changed.connect(self._recontrol)
         self.choices.controls.loaded.connect(self._recontrol)
         self.training.asked.connect(partial(self._renew, training=True))

@@ -151,7 +151,7 @@ def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> li
         records, warnings = read_records(path, **how)
     except InputError as error:
         raise InputError(_in_fields(str(error))) from None
-    warnings = [*map(_in_fields, warnings)]
+    warnings = tuple(map(_in_fields, warnings))
     analyses, failures = [], []
     for record in records:
         try:

@@ -43,7 +43,9 @@ class MarsTab(Cockpit):
         self.fill(split("mars", (side, 0), (viewer, 1), (self.gauges, 0)))
         viewer.keys.moved.connect(self._keyed)
         choices.site.changed.connect(self._renew)
-        choices.site.loaded.connect(lambda: (self.world or self._awaited()) and self._renew())
+        choices.site.loaded.connect(
+            lambda: self._renew() if self.world or self._awaited() else None
+        )
         # A lever must not come to mean something else under a hand.
         choices.controls.changed.connect(lambda: self.pause() if self.running else None)
         choices.controls.loaded.connect(lambda: self.pause() if self.running else None)

@@ -1,14 +1,15 @@
 """The operator's seat: the simulator in real time, and whatever drives it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from hapticd.errors import DeviceError, InputError
-from hapticd.excavator.autopilot import PERIOD, Valves
 from hapticd.excavator.controls import Hands, Takeover, on_gamepad, on_joysticks
 from hapticd.excavator.journal import Journal
 from hapticd.excavator.linkage import Floats
+from hapticd.excavator.moves import PERIOD, Valves
 from hapticd.excavator.recorder import Recorder
 from hapticd.excavator.simulator import RATE, Excavator, State
 from hapticd.excavator.trench import Score, Trench
@@ -59,6 +60,10 @@ class Cab(Seat):
     def journal(self) -> Journal:
         """Of the run so far. It does not grow: ask again."""
         return self._recorder.journal()
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """The journal, which `hapticd excavator replay` runs again."""
+        self.journal.save(path, overwrite=overwrite)
 
     def score(self) -> Score | None:
         return self.task.score(self.excavator) if self.task else None

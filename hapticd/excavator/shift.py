@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hapticd.excavator.autopilot import PERIOD, Autopilot
+from hapticd.excavator.autopilot import Autopilot
 from hapticd.excavator.linkage import JOINTS
+from hapticd.excavator.moves import PERIOD
 from hapticd.excavator.simulator import Excavator, State
 from hapticd.files import writing
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 from hapticd.tables import write_table
 
 

@@ -1,7 +1,8 @@
 """A building site, as it is before any digging."""
 
+import math
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,17 +10,18 @@ from pydantic import Field, Strict, ValidationInfo, field_validator
 
 from hapticd.errors import InputError
 from hapticd.scene import library
-from hapticd.scene.model import Model, Number, Seed, looked_up
-from hapticd.scene.soil import GRAVITY, Gravity, Soil
+from hapticd.scene.model import Model, Number, Seed
+from hapticd.scene.soil import GRAVITY, Gravity, NamedSoil
 
 Floats = NDArray[np.float64]
 MAX_CELLS = 2048  # along a side
+ACROSS_BUCKET = 15  # cells, unless their size is given
 
 
 class Site(Model):
     """Its middle is the origin, and the ground there is at z = 0."""
 
-    soil: Soil = Field(default="dry-sand", validate_default=True)
+    soil: NamedSoil = Field(default="dry-sand", validate_default=True)
     cells: Annotated[int, Strict(), Field(ge=16, le=MAX_CELLS)] = 256  # along the longer side
     cell: Annotated[Number, Field(ge=0.005, le=1)] | None = None  # m; a fifteenth of the bucket
     heightmap: Path | None = None  # an image, a .npy array or a text matrix; its first row is +y
@@ -28,11 +30,6 @@ class Site(Model):
     gravity: Gravity = GRAVITY
     failure_angle: Literal["exact", "shortcut"] = "exact"
     failure_strain: Annotated[Number, Field(ge=0.002, le=0.5)] = 0.05  # in a triaxial test
-
-    @field_validator("soil", mode="before")
-    @classmethod
-    def _look_up(cls, soil: Any, info: ValidationInfo) -> Any:
-        return looked_up("soil", Soil.load, soil, info)
 
     @field_validator("heightmap", mode="before")
     @classmethod
@@ -43,6 +40,13 @@ class Site(Model):
             return library.locate("mesh", file, (info.context or {}).get("folder", Path()))
         except InputError as error:
             raise ValueError(str(error)) from None
+
+    def reaching(self, reach: float, bucket_width: float) -> Self:
+        """With enough cells for a machine in its middle, unless their number or size was given."""
+        if self.cell or "cells" in self.model_fields_set:
+            return self
+        needed = 32 * math.ceil(2 * reach * ACROSS_BUCKET / bucket_width / 32)
+        return self.replace(cells=min(max(self.cells, needed), MAX_CELLS))
 
     def heights(self) -> Floats:
         """In metres, by rows of rising y."""

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_type_hints
 from hapticd._version import __version__
 from hapticd.anchor import Pull
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress
 from hapticd.levers.profile import LeverProfile
+from hapticd.progress import Progress
 from hapticd.rows import layout_of
 from hapticd.scene import library
 from hapticd.scene.model import FORMAT, Model, explained, without_format
@@ -208,7 +208,7 @@ def open_feed(client: "Connection", params: p.OpenFeed) -> p.FeedOpened:
     """Make each device a lever, and take loads by UDP until control ends. `start` comes next."""
     client.server.jobs.require_idle()
     if isinstance(params.profile, str):
-        profile = LeverProfile.load(params.profile, None)
+        profile = LeverProfile.load(params.profile, folder=None)
     else:
         with explained("profile"):
             profile = LeverProfile.model_validate({} if params.profile is None else params.profile)

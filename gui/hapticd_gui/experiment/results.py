@@ -14,7 +14,7 @@ from PySide6.QtGui import QDesktopServices
 
 from hapticd.errors import HapticError
 from hapticd.experiments import Protocol, pilot, read_study
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene import library
 from hapticd_gui import dialogs
 from hapticd_gui.experiment.findings import Findings, drawn
@@ -86,7 +86,7 @@ class Results(W.QWidget):
         folder = library.home() / "pilots" / f"{library.slug(protocol.name)}-{digest[:8]}"
 
         def work(progress: Progress) -> Said:
-            pilot(protocol, folder, observers, progress=progress)
+            pilot(protocol, folder, observers=observers, progress=progress)
             return self._analyse(folder, progress)
 
         self._work("The pilot", work)
@@ -95,9 +95,9 @@ class Results(W.QWidget):
         self._work("The analysis", partial(self._analyse, study))
 
     def _analyse(self, study: Path, progress: Progress) -> Said:
-        from hapticd.experiments.analysis import analyse
+        from hapticd.experiments.analysis import analyze
 
-        analysis = analyse(read_study(study), progress=progress)
+        analysis = analyze(read_study(study), progress=progress)
         progress("Drawing", 1.0)
         parts = drawn(analysis)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hapticd.device import WaitName, open
-from hapticd.jobs.progress import Progress
+from hapticd.progress import Progress
 from hapticd.scene.model import Model
 from hapticd.servo.realtime import Granted
 
@@ -45,7 +45,7 @@ def diagnose(rate: float, seconds: float, progress: Progress) -> Diagnosis:
                 progress(f"Trying to {wait}", step / steps)
                 time.sleep(0.1)
                 batches.append(telemetry.read()[["skipped", "late", "dt"]])
-            granted = device._servo.granted if wait == "hybrid" else granted
+            granted = device.mount.servo.granted if wait == "hybrid" else granted
             rows, text = np.concatenate(batches), device.status().granted
         missed = int(rows["skipped"].sum())
         trials.append(

@@ -48,3 +48,9 @@ class Pull(Model):
     buttons: int
     force: Triple  # on the hand, before the safety stage
     saturated: int  # ticks at the coupling's `max_force`, since the start
+    grip: int  # the hold that the next two are of; 0 is none
+    goal: Triple  # the probe's end of the spring, from the anchor's origin, at the ledger's time
+    presence: float  # from 0 to 1: the share of the force that is on, as it rises or fades
+    stiffness: float  # N/m
+    damping: float  # N s/m
+    max_force: float  # N

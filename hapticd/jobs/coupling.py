@@ -1,8 +1,10 @@
 """Handing a mechanism's report to the coupling in a running loop."""
 
+from typing import cast
+
 from hapticd.anchor import Anchor, Pull
 from hapticd.errors import InputError
-from hapticd.physics.coupling import Hold, Report
+from hapticd.physics.coupling import Coupling, Hold, Report
 from hapticd.servo.servo import Servo
 from hapticd.servo.state import State
 
@@ -17,6 +19,7 @@ def couple(servo: Servo, anchor: Anchor | None) -> Pull:
     with servo.settled():
         if KEY not in port.loaded.laws:
             raise InputError('The scene has no coupling. Load one with the effect "coupling".')
+        coupling = cast(Coupling, port.loaded.laws[KEY].data)
         servo.tell(KEY, report, hold, {"anchor": anchor})
     live, probe = servo.state == State.RUNNING, port.channel.probe
     return Pull(
@@ -26,4 +29,10 @@ def couple(servo: Servo, anchor: Anchor | None) -> Pull:
         buttons=probe.buttons,
         force=tuple(hold.force * live),
         saturated=hold.saturated,
+        grip=hold.report.grip,
+        goal=tuple(hold.goal),
+        presence=hold.presence * live,
+        stiffness=coupling.stiffness,
+        damping=coupling.damping,
+        max_force=coupling.max_force,
     )

@@ -6,17 +6,20 @@ from contextlib import suppress
 
 import numpy as np
 
-from hapticd.anchor import Anchor, Ledger
+from hapticd.anchor import Anchor, Pull
 from hapticd.controller import Controller
 from hapticd.errors import HapticError, InputError
-from hapticd.mechanisms.instant import Line
+from hapticd.mechanisms.instant import Line, Local
 from hapticd.mechanisms.simulation import Simulation
 from hapticd.meshes.x3d_nodes import Floats
-from hapticd.pacing import CATCH_UP
+from hapticd.pacing import CATCH_UP, TURN
+from hapticd.physics.coupling import FRESH
 from hapticd.scene.effects import Coupling
 from hapticd.scene.scene import Scene
 
 REACH = 0.02  # m from a body, within which the probe takes hold where it is
+STEP = 0.001  # s for which the force on the mechanism is steady
+MEMORY = 0.5  # s, the time constant with which a late turn is forgotten
 SHAKE, SHAKE_RATE = 0.015, 4.0  # m, rad/s
 LOOSE, HOLDING = (1.0, 1.0, 1.0), (0.2, 1.0, 0.55)
 _grips = itertools.count(1)
@@ -45,14 +48,14 @@ class Touch:
         self._zoom = np.maximum((highest - lowest) / np.where(high > low, high - low, np.inf), 1)
         self._held: tuple[int, Floats] | None = None
         self._anchor: Anchor | None = None
-        self._saturated = False
-        self._grip, self._shift, self._owed = 0, np.zeros(3), 0.0
+        self._point: Local | None = None  # as it was last reported
+        self._saturated, self._shift, self._owed = False, np.zeros(3), 0.0
+        self._gap = TURN  # s, the longest of late between two turns
         if device.status().state == "running":
             device.stop()
-        self.verdict = device.load(Scene(effects=(coupling or Coupling(),))).verdict
+        device.load(Scene(effects=(coupling or Coupling(),)))
         device.start()
         self.pull = self._grabbed_at = device.couple(None)
-        self._taken = self.pull.ledger
 
     @property
     def grabbed(self) -> bool:
@@ -86,6 +89,8 @@ class Touch:
             said.append("The device's force is off.")
         if self._saturated:
             said.append("The coupling is at its greatest force, and yields.")
+        if self._held and self._gap > FRESH / 2:
+            said.append("The dynamics are late, and the force may fade.")
         return said
 
     def grab(self, *, anywhere: bool = True) -> None:
@@ -98,7 +103,6 @@ class Touch:
         simulation.release()
         self._shift = simulation.local(*self._held).position - self.pull.position
         self._grabbed_at = self.pull
-        self._begin()
 
     def shake(self) -> None:
         """Have a simulated hand move what it holds from side to side."""
@@ -108,7 +112,7 @@ class Touch:
             self._device.steer((x + SHAKE * math.sin(angle), y))
 
     def let_go(self) -> None:
-        self._held = self._anchor = None
+        self._held = self._anchor = self._point = None
         self._simulation.pull(None)
 
     def close(self) -> None:
@@ -123,46 +127,80 @@ class Touch:
         pressed, was_pressed = self.pull.buttons & 1, before.buttons & 1
         if not self.pull.live or pressed < was_pressed:
             self.let_go()
-        if self._held and 0 <= self.pull.ledger.time - self._taken.time <= CATCH_UP:
-            self._follow(self._held, self.pull.ledger)
+        elapsed = self.pull.ledger.time - before.ledger.time
+        waited = min(max(elapsed, TURN), CATCH_UP)
+        self._gap = max(waited, self._gap * math.exp(-waited / MEMORY))
+        if self._held and self._anchor and 0 <= elapsed <= CATCH_UP:
+            self._follow(self._held, self._anchor.grip, before)
+            self._report(self._held, self._anchor.grip)
         else:
+            self._anchor = self._point = None
             self._simulation.pull(None)
-            self._simulation.advance(seconds)
-            if self._held:  # the force has faded meanwhile
-                self._begin()
+            # Before a hold: enough to settle on the floor, and too little to fall far.
+            self._simulation.advance(TURN if self._held else seconds)
+            if self._held and not self.pull.presence:  # any earlier force has faded
+                self._owed = 0.0
+                self._report(self._held, next(_grips))
+        if self._anchor and self._gap > 1.4 * TURN:  # too long for it to wait for the next turn
+            self._device.couple(self._anchor)
         if pressed > was_pressed:
             self.grab()
 
-    def _begin(self) -> None:
-        self._grip, self._taken, self._owed = next(_grips), self.pull.ledger, 0.0
-        self._report()
+    def _follow(self, held: tuple[int, Floats], grip: int, before: Pull) -> None:
+        """The coupling acts again here, along the probe's path.
 
-    def _follow(self, held: tuple[int, Floats], ledger: Ledger) -> None:
-        """Two steady forces in turn give both the speed and the travel that the loop gave."""
-        simulation, taken, step = self._simulation, self._taken, self._simulation.timestep
-        elapsed = ledger.time - taken.time
-        steps = int((elapsed + self._owed) / step)
-        if steps < 2:
-            return
-        first, second = steps // 2 * step, (steps - steps // 2) * step
-        impulse = np.subtract(ledger.impulse, taken.impulse)
-        shove = np.subtract(ledger.shove, taken.shove) - np.multiply(taken.impulse, elapsed)
-        early = (2 * shove / elapsed - impulse * second / (first + second)) if elapsed else impulse
-        for seconds, share in ((first, early), (second, impulse - early)):
-            simulation.pull(*held, share / seconds)
-            simulation.advance(seconds)
-        self._taken, self._owed = ledger, self._owed + elapsed - steps * step
-        self._report()
+        To pass on the loop's own force instead would close a loop with a delay in it, and a light
+        link on a spring would ring.
+        """
+        simulation, pull = self._simulation, self.pull
+        step = simulation.timestep * max(round(STEP / simulation.timestep), 1)
+        elapsed = pull.ledger.time - before.ledger.time
+        was, now = (each.presence * (each.grip == grip) for each in (before, pull))
+        velocity = np.subtract(pull.goal, before.goal if was else pull.goal) / (elapsed or 1)
+        if now:
+            self._shift = np.subtract(pull.goal, pull.position)
+        self._owed += elapsed
+        while self._owed > step - 1e-9:
+            presence = now and now + (was - now) * self._owed / max(elapsed, self._owed)
+            goal, point = pull.goal - velocity * self._owed, simulation.local(*held)
+            simulation.pull(*held, _force(pull, point, goal, velocity, step, presence))
+            simulation.advance(step)
+            self._owed -= step
 
-    def _report(self) -> None:
-        assert self._held is not None
-        position, velocity, acceleration, mobility = self._simulation.local(*self._held)
-        sizes, axes = np.linalg.eigh(mobility)  # rounding must not leave a negative mass
+    def _report(self, held: tuple[int, Floats], grip: int) -> None:
+        pull, last = self.pull, self._point
+        position, velocity, acceleration, mobility = self._point = self._simulation.local(*held)
+        # The loop takes the mechanism's own forces as steady, and a spring that is felt late gives
+        # out energy. So they are given a turn ahead, unless a contact has come or gone.
+        if last and np.abs(mobility - last.mobility).max() <= 0.1 * np.abs(mobility).max():
+            acceleration = 2 * acceleration - last.acceleration
+        # Nor may it foresee motion that is too quick for the reports to correct.
+        ahead = max(self._gap / 2, TURN)
+        lightest = (pull.stiffness * ahead + pull.damping) * ahead  # kg
+        sizes, axes = np.linalg.eigh(mobility)
+        sizes = sizes.clip(0)  # rounding must not leave a negative mass
+        shares = 1 / np.maximum(lightest * sizes, 1)
         self._anchor = Anchor(
-            grip=self._grip,
-            taken=self._taken,
+            grip=grip,
+            taken=pull.ledger,
             position=(position + velocity * self._owed).tolist(),
-            velocity=(velocity + acceleration * self._owed).tolist(),
-            acceleration=acceleration.tolist(),
-            mobility=(axes * sizes.clip(0) @ axes.T).tolist(),
+            velocity=velocity.tolist(),
+            acceleration=(axes * shares @ axes.T @ acceleration).tolist(),
+            mobility=(axes * (shares * sizes) @ axes.T).tolist(),
         )
+
+
+def _force(
+    pull: Pull, point: Local, goal: Floats, velocity: Floats, step: float, presence: float
+) -> Floats:
+    """On the point, for one step: the tick's law, and like that implicit in the point's motion."""
+    drag = pull.stiffness * step + pull.damping
+    spring = _limited(pull.stiffness * (goal - point.position), pull.max_force)
+    rigid = presence * (spring + drag * (velocity - point.velocity - point.acceleration * step))
+    force = np.linalg.solve(np.eye(3) + presence * drag * step * point.mobility, rigid)
+    return _limited(force, presence * pull.max_force)
+
+
+def _limited(force: Floats, most: float) -> Floats:
+    size = math.hypot(*force)
+    return force * (most / size) if size > most else force

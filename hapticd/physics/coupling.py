@@ -43,6 +43,7 @@ class Hold(Struct):
     ledger: Ledger
     presence: float  # 0 to 1
     offset: Vec  # from the report's frame to ours: each hold begins with the spring at rest
+    goal: Vec  # the probe, in the report's frame
     seam: Vec  # how far the reports' corrections have yet to be let in
     seam_velocity: Vec
     force: Vec  # on the hand
@@ -61,8 +62,13 @@ def render_coupling(coupling: Coupling, probe: Probe, output: Output) -> None:
     hold, ledger, dt = coupling.state, coupling.state.ledger, min(probe.dt, LONGEST_STEP)
     if probe.time <= probe.dt:  # each start begins with an empty hand
         hold.told.new, hold.told.grip, hold.report.grip = False, 0, 0
-        hold.presence, hold.saturated = 0.0, 0
+        hold.presence, hold.saturated, hold.force = 0.0, 0, zero()
+    # The last tick's force has acted until now, so the point and the probe are of one moment.
+    ledger.shove += (ledger.impulse - hold.force * (0.5 * dt)) * probe.dt
+    ledger.impulse -= hold.force * dt
+    ledger.time += probe.dt
     _take_report(hold, probe)
+    hold.goal = probe.position - hold.offset
     age, held = ledger.time - hold.report.taken.time, hold.report.grip != 0
     held = held and hold.told.grip == hold.report.grip
     output.stale = held and not 0.0 <= age <= FRESH
@@ -73,9 +79,6 @@ def render_coupling(coupling: Coupling, probe: Probe, output: Output) -> None:
 
     kept = MEND / (MEND + dt)
     hold.seam, hold.seam_velocity = hold.seam * kept, hold.seam_velocity * kept
-    ledger.shove += (ledger.impulse - hold.force * (0.5 * dt)) * probe.dt
-    ledger.impulse -= hold.force * dt
-    ledger.time += probe.dt
 
 
 @kernel
@@ -97,12 +100,12 @@ def _take_report(hold: Hold, probe: Probe) -> None:
 def _force(coupling: Coupling, probe: Probe, dt: float) -> Vec:
     """Implicit in the point's motion, so that the lightest link cannot make it unstable."""
     hold, report = coupling.state, coupling.state.report
-    stretch = _position(report, hold.ledger) + hold.offset + hold.seam - probe.position
+    stretch = _position(report, hold.ledger) + hold.seam - hold.goal
     speed = _velocity(report, hold.ledger) + hold.seam_velocity - probe.velocity
     # Limited first, so that the damper still works when the spring has yielded.
     spring = limited(stretch * coupling.stiffness, coupling.max_force)
-    rigid = spring + speed * coupling.damping
     give = (coupling.stiffness * dt + coupling.damping) * dt
+    rigid = spring + speed * coupling.damping + report.acceleration * give
     x = Vec(1.0, 0.0, 0.0) + report.mobility_x * give
     y = Vec(0.0, 1.0, 0.0) + report.mobility_y * give
     z = Vec(0.0, 0.0, 1.0) + report.mobility_z * give

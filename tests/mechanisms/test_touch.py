@@ -16,7 +16,7 @@ from hapticd.rows import Flag
 from hapticd.scene.effects import Coupling
 from hapticd.scene.stability import judge
 from hapticd.servo.scripted import IDEAL
-from tests.mechanisms.linkages import built
+from tests.mechanisms.linkages import bar, built, pendulum
 from tests.mechanisms.test_dynamics import one_coordinate, plain_slider_crank
 from tests.rigs import Bench, size
 
@@ -74,17 +74,16 @@ def block(folder, mass, **joint):
 
 
 @pytest.mark.parametrize(
-    ("hertz", "rate", "every", "within"),
-    [(1, 8000, 0.005, 0.02), (4, 1000, 0.005, 0.06), (20, 8000, 0.025, 0.12)],
+    ("hertz", "rate", "within"), [(1, 8000, 0.01), (4, 1000, 0.03), (20, 8000, 0.07)]
 )
 def test_the_hand_feels_the_mass_and_spring_in_series_with_the_coupling(
-    tmp_path, hertz, rate, every, within
+    tmp_path, hertz, rate, within
 ):
-    """At 20 Hz there are only two reports a cycle, so the tick must be doing the dynamics."""
+    """At 20 Hz a report is a seventh of a cycle old, so the tick must be doing the dynamics."""
     mass, spring, drag, s = 0.2, 30.0, 0.5, 2j * np.pi * hertz
     simulation = block(tmp_path, mass, stiffness=spring, damping=drag)
-    times, forces = felt(simulation, lambda t: 0.002 * np.sin(s.imag * t), 2.5, rate, every)
-    last = times > 1.5
+    times, forces = felt(simulation, lambda t: 0.002 * np.sin(s.imag * t), 0.7 + 1 / hertz, rate)
+    last = times > 0.7
     measured = 2j * np.mean(forces[last, 0] * np.exp(-s * times[last])) / 0.002
     exact = -1 / (1 / (K + B * s) + 1 / (mass * s * s + drag * s + spring))
     assert abs(measured / exact - 1) < within
@@ -116,6 +115,83 @@ def test_a_grabbed_slider_crank_pushes_as_a_one_coordinate_model_does(tmp_path):
 def test_a_link_of_a_gram_is_quiet_at_the_lowest_rate(tmp_path):
     _, forces = felt(block(tmp_path, 0.001), lambda t: 0.05 * t, 0.5, 1000)
     assert np.abs(forces[-200:]).max() < 1e-3
+
+
+@pytest.mark.parametrize(("mass", "spring"), [(1e-5, 1), (0.001, 500), (0.01, 200), (0.2, 5000)])
+def test_a_light_link_on_a_stiff_spring_is_quiet_and_as_stiff_as_it_should_be(
+    tmp_path, mass, spring
+):
+    simulation = block(tmp_path, mass, stiffness=spring)
+    _, forces = felt(simulation, lambda t: np.minimum(0.05 * t, 0.005), 0.6, 1000)
+    assert forces[-100:, 0] == pytest.approx(-0.005 / (1 / K + 1 / spring), rel=0.01)
+
+
+def test_a_light_link_that_is_pulled_taut_is_quiet(tmp_path):
+    tip = [0.02, 0, 0.28]
+    link = {"body": {"bar": bar([0, 0, 0.3], tip, 0.001)}, "hold": {"body": "bar", "at": tip}}
+    _, forces = felt(
+        built(tmp_path, pendulum() | link), lambda t: (0.1 * t).clip(0, 0.01), 0.4, 1000
+    )
+    stretch = np.hypot(0.03, 0.02) - np.hypot(0.02, 0.02)
+    assert np.linalg.norm(forces[-100:], axis=1) == pytest.approx(K * stretch, rel=0.02)
+
+
+@pytest.mark.parametrize("gaps", [[5], [12], [2, 5, 25, 5, 12, 5]], ids=str)
+def test_a_device_that_no_hand_holds_comes_to_rest_on_a_spring(tmp_path, gaps):
+    """It weighs 80 g and has 0.5 N s/m of its own. `gaps` are the ms between turns."""
+    device, place, speeds = Virtual(1000), 0.0, [0.0]
+    touch = Touch(block(tmp_path, 0.03, stiffness=500), device, COUPLING)
+    touch.grab(anywhere=False)
+    while len(speeds) < 800:
+        for gap in gaps:
+            touch.turn(gap / 1000)
+            for _ in range(gap):
+                force = device.run(0.001, (place, 0, 0))["force"][0, 0] + (80 < len(speeds) < 100)
+                speeds.append(speeds[-1] + (force - 0.5 * speeds[-1]) / 0.08 / 1000)
+                place += speeds[-1] / 1000
+    assert np.abs(speeds[-150:]).max() < 0.3 * np.abs(speeds).max()
+
+
+def held(name):
+    """An example in the hand, and a way to let time pass."""
+    device, simulation = Virtual(1000), Simulation(Mechanism.load(name))
+    touch, reports = Touch(simulation, device, COUPLING), []
+    device.couple = lambda anchor: reports.append(anchor) or couple(device.servo, anchor)
+    touch.grab(anywhere=False)
+
+    def wait(turns, every=0.005, to=None):
+        rows = [(device.run(every, to), touch.turn(every))[0] for _ in range(turns)]
+        return size(np.concatenate(rows))
+
+    return touch, wait, reports
+
+
+def test_a_resting_ball_is_reported_at_rest():
+    _, wait, reports = held("ball")
+    assert wait(20).max() < 0.05
+    first = next(filter(None, reports))
+    assert abs(first.mobility[2][2]) < 1 and first.acceleration[2] > -1
+
+
+def test_a_quick_second_grab_does_not_inherit_the_force_of_the_first():
+    touch, wait, _ = held("ball")
+    wait(15)
+    assert wait(15, to=(0, 0, -0.005))[-1] > 2
+    touch.let_go()
+    wait(1)
+    touch.grab(anywhere=False)
+    forces = wait(30)
+    assert np.diff(forces).max() < 0.02 and forces[30:].max() < 0.05
+
+
+def test_late_dynamics_are_told_and_the_hold_begins_again():
+    touch, wait, reports = held("manipulator")
+    wait(20)
+    assert not any("are late" in each for each in touch.captions())
+    assert wait(1, every=0.15)[-1] == 0
+    assert any("are late" in each for each in touch.captions())
+    assert 0.1 < wait(40)[-1] < 0.5  # it bears the arm
+    assert len({each.grip for each in reports if each}) == 2
 
 
 def test_a_mechanism_dragged_past_its_dead_centre_settles_at_the_greatest_force():

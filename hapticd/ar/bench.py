@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from hapticd.ar import READOUTS
 from hapticd.ar.markers import Markers
 from hapticd.ar.overlay import Overlay
-from hapticd.ar.readouts import READOUTS
 from hapticd.ar.sources import GENERATED, open_source
 from hapticd.ar.tracking import Tracker
 from hapticd.jobs.progress import Progress, silent

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image as Pillow
+from PIL.PngImagePlugin import PngInfo
 
 from hapticd.ar.camera import Image
-from hapticd.ar.frames import size_of
+from hapticd.ar.frames import STAMP, size_of
 from hapticd.ar.opencv import cv2
 from hapticd.errors import HapticError, InputError
 from hapticd.files import writing
@@ -21,14 +22,21 @@ Write = Callable[[Image], None]
 
 @contextmanager
 def writing_video(
-    path: Path, size: tuple[int, int], rate: float, overwrite: bool = False
+    path: Path, size: tuple[int, int], rate: float, overwrite: bool = False, generated: bool = False
 ) -> Iterator[Write]:
-    """To .mp4, .mov or .avi, or to a folder of PNGs if the name has no ending."""
+    """To .mp4, .mov or .avi, or to a folder of PNGs if the name has no ending.
+
+    What is `generated` is stamped so, and is known for that when it is opened again.
+    """
     folder = not path.suffix or path.is_dir()
     if not folder and path.suffix.lower() not in CODECS:
         raise InputError(f"{path} must end in .mp4, .mov or .avi, or name a folder for PNG images.")
     count = 0
-    with _folder(path, overwrite) if folder else _file(path, size, rate, overwrite) as put:
+    with (
+        _folder(path, overwrite, generated)
+        if folder
+        else _file(path, size, rate, overwrite, generated)
+    ) as put:
 
         def write(image: Image) -> None:
             nonlocal count
@@ -43,7 +51,9 @@ def writing_video(
 
 
 @contextmanager
-def _file(path: Path, size: tuple[int, int], rate: float, overwrite: bool) -> Iterator[Write]:
+def _file(
+    path: Path, size: tuple[int, int], rate: float, overwrite: bool, generated: bool
+) -> Iterator[Write]:
     codec, count = CODECS[path.suffix.lower()], 0
     right, below = size[0] % 2, size[1] % 2  # the codecs need even sides
     with writing(path, overwrite) as temporary:
@@ -65,6 +75,9 @@ def _file(path: Path, size: tuple[int, int], rate: float, overwrite: bool) -> It
             yield put
         finally:
             writer.release()
+        if generated:
+            with temporary.open("ab") as file:
+                file.write(_padding(STAMP.encode(), avi=codec == "MJPG"))
         check = cv2.VideoCapture(name, cv2.CAP_FFMPEG)  # the writer reports no errors
         stored = check.get(cv2.CAP_PROP_FRAME_COUNT)
         check.release()
@@ -72,8 +85,18 @@ def _file(path: Path, size: tuple[int, int], rate: float, overwrite: bool) -> It
             raise HapticError(f"Cannot write {path}: frames are missing from it. Is the disk full?")
 
 
+def _padding(text: bytes, avi: bool) -> bytes:
+    """A last chunk that players pass over: OpenCV writes no metadata."""
+    if avi:
+        return b"JUNK" + len(text).to_bytes(4, "little") + text
+    return (len(text) + 8).to_bytes(4, "big") + b"free" + text
+
+
 @contextmanager
-def _folder(path: Path, overwrite: bool) -> Iterator[Write]:
+def _folder(path: Path, overwrite: bool, generated: bool) -> Iterator[Write]:
+    notes = PngInfo()
+    if generated:
+        notes.add_text("Comment", STAMP)
     try:
         path = path.resolve()
         _check_folder(path, overwrite)
@@ -84,7 +107,8 @@ def _folder(path: Path, overwrite: bool) -> Iterator[Write]:
 
             def put(image: Image) -> None:
                 nonlocal count
-                Pillow.fromarray(image).save(new / f"frame-{count:06}.png", compress_level=1)
+                name = new / f"frame-{count:06}.png"
+                Pillow.fromarray(image).save(name, compress_level=1, pnginfo=notes)
                 count += 1
 
             yield put

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
 from hapticd.ar.camera import MAX_SIDE, Image
+from hapticd.ar.frames import STAMP
 from hapticd.errors import InputError
 from hapticd.files import writing
 
@@ -52,6 +54,13 @@ def read_picture(path: Path) -> Image:
         raise InputError(f"{path} is not a {kinds} image. Save it as one of those.") from None
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
         raise InputError(f"Cannot read the image {path}: {str(error).rstrip('.')}.") from None
+
+
+def is_stamped(path: Path) -> bool:
+    """Whether a picture that can be read says that it was generated."""
+    with suppress(OSError), Pillow.open(path, formats=["PNG"]) as file:
+        return file.info.get("Comment") == STAMP
+    return False
 
 
 def _rgb(picture: Pillow.Image) -> Image:

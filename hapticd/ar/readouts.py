@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hapticd.ar import READOUTS
 from hapticd.errors import InputError
 from hapticd.mechanisms.instant import Colour, Instant, Line
 from hapticd.meshes.x3d_nodes import Floats
 
-READOUTS = ("reactions", "speeds", "energy")
 FORCE, SPEED, SHORTFALL = (1.0, 0.62, 0.2), (0.3, 0.85, 1.0), (1.0, 0.42, 0.42)
 ENERGIES = {
     "Kinetic": SPEED,

@@ -24,17 +24,17 @@ def screen(
 ) -> dict[str, Any]:
     """Until the video ends, or for `seconds`. Ctrl-C ends a live one, and keeps the file."""
     overlay, written, placed, began = Overlay(show.camera, show.parts), 0, 0, time.perf_counter()
-    result: dict[str, Any] = {"simulated": False, "seconds": 0.0, "interrupted": None}
+    result: dict[str, Any] = {"seconds": 0.0, "interrupted": None}
     with ExitStack() as opened:
         size = show.camera.width, show.camera.height
-        write = out and opened.enter_context(writing_video(out, size, show.rate, overwrite))
+        film = out and writing_video(out, size, show.rate, overwrite, show.video.generated)
+        write = film and opened.enter_context(film)
         opened.enter_context(suppress(*[KeyboardInterrupt] * show.video.live))
         try:
             for shot in show:
                 if seconds is not None and shot.frame.time >= seconds:
                     break
-                result.update(simulated=shot.frame.generated, seconds=shot.frame.time)
-                result["phase"] = shot.instant.phase
+                result.update(seconds=shot.frame.time, phase=shot.instant.phase)
                 placed += shot.sighting.view is not None
                 progress("Tracking", shot.frame.time / seconds if seconds else None)
                 if write:
@@ -49,6 +49,7 @@ def screen(
         except Unplugged as error:
             result["interrupted"] = str(error)
     return result | {
+        "simulated": show.video.generated,
         "frames": show.frames,
         "placed": placed,
         "dropped": show.video.dropped,

@@ -202,7 +202,7 @@ def generated(
             poses = {markers.world: np.eye(4), **held}
             yield studio.shoot(time, view(time) if view else fixed, poses)
 
-    video = Video(frames(), rate, (camera.width, camera.height), live=paced)
+    video = Video(frames(), rate, (camera.width, camera.height), live=paced, generated=True)
     return video
 
 

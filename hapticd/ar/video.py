@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hapticd.ar import pictures
 from hapticd.ar.filming import writing_video
-from hapticd.ar.frames import RATE, Frame, Video, from_bgr, size_of
+from hapticd.ar.frames import RATE, STAMP, Frame, Video, from_bgr, size_of
 from hapticd.ar.opencv import cv2
 from hapticd.ar.webcam import Webcam
 from hapticd.errors import InputError
@@ -56,7 +56,7 @@ def open_video(
 
 
 def _stills(paths: list[Path], rate: float) -> Video:
-    first = pictures.read_picture(paths[0])
+    first, generated = pictures.read_picture(paths[0]), pictures.is_stamped(paths[0])
 
     def frames() -> Generator[Frame, None, None]:
         for index, path in enumerate(paths):
@@ -66,15 +66,17 @@ def _stills(paths: list[Path], rate: float) -> Video:
                     f"{path} is {image.shape[1]} × {image.shape[0]} pixels, and {paths[0].name} is "
                     f"{first.shape[1]} × {first.shape[0]}. Keep only one size in the folder."
                 )
-            yield Frame(image, index / rate)
+            yield Frame(image, index / rate, generated)
 
-    return Video(frames(), rate, size_of(first))
+    return Video(frames(), rate, size_of(first), generated=generated)
 
 
 def _film(path: Path, rate: float | None) -> Video:
     try:
         with path.open("rb") as file:
             known = CONTAINER.match(file.read(1024))
+            file.seek(max(path.stat().st_size - len(STAMP), 0))
+            generated = file.read() == STAMP.encode()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if not known:
@@ -96,11 +98,11 @@ def _film(path: Path, rate: float | None) -> Video:
         got, image, count, time = True, first, 0, 0.0
         start = capture.get(cv2.CAP_PROP_POS_MSEC)
         while got:
-            yield Frame(from_bgr(image), time)
+            yield Frame(from_bgr(image), time, generated)
             (got, image), count = capture.read(), count + 1
             stamp = (capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000  # a phone's rate varies
             time = stamp if stamp > time and not rate else time + 1 / pace
         if count + 1 < 0.98 * (promised := capture.get(cv2.CAP_PROP_FRAME_COUNT)):
             log.warning("%s ended after %d of its %d frames. Is it damaged?", path, count, promised)
 
-    return Video(frames(), pace, size_of(first), release=capture.release)
+    return Video(frames(), pace, size_of(first), release=capture.release, generated=generated)

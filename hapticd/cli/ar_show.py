@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hapticd.ar import READOUTS
 from hapticd.cli import ar, ar_setup, common
 from hapticd.errors import HapticError
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from hapticd.mechanisms.runner import Action, Runner
 
 EXAMPLES = "ball", "manipulator", "slider-crank"
-READOUTS = "reactions", "speeds", "energy"
 
 
 @click.command()
@@ -81,7 +81,7 @@ def run(
         common.say_how_read(show.motion.notes if show.motion else ())
         if show.camera.caveat:
             common.warn(show.camera.caveat)
-        if seconds is None and show.generated:
+        if seconds is None and show.scripted:
             seconds = show.seconds
         with common.progress_bars() as progress:
             result = screen(
@@ -212,9 +212,9 @@ def touch(
             runner.shakes = True
             runner.do("grab_handle")
             end = time.monotonic() + (float("inf") if seconds is None else seconds)
-            while time.monotonic() < end and runner.touch and runner.touch.pull.live:
-                runner.raise_problem()
+            while time.monotonic() < end and runner.touching:
                 time.sleep(0.02)
+        runner.raise_problem()
         if record is not None:
             kept = device.stop_recording()
             if kept.error:

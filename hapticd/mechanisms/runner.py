@@ -43,6 +43,11 @@ class Runner(Paced):
             return self.touch.probe if self.touch else None
 
     @property
+    def touching(self) -> bool:
+        """Whether the force is still on."""
+        return bool(self.touch and self.touch.pull.live and not self.problem)
+
+    @property
     def grabbed(self) -> bool:
         return bool(self.touch and self.touch.grabbed)
 

@@ -1,10 +1,11 @@
-"""A model from X3D, MJCF or URDF. MuJoCo is given only checked text, and opens no file itself."""
+"""A model from X3D, VRML97, MJCF or URDF. MuJoCo is given checked text, and opens no file."""
 
 from pathlib import Path
 from xml.etree import ElementTree
 
 from hapticd.errors import InputError
 from hapticd.files import read_xml
+from hapticd.meshes import vrml
 from hapticd.meshes.reading import read_mesh
 from hapticd.meshes.x3d_nodes import MAX_DEPTH, MAX_NODES, MAX_TRIANGLES
 from hapticd.rigid.assembly import assemble
@@ -12,19 +13,24 @@ from hapticd.rigid.engine import mujoco, refusing
 from hapticd.rigid.shapes import fill
 from hapticd.scene import library
 
-SUFFIXES = (".x3d", ".xml", ".mjcf", ".urdf")
+SCENES = (".x3d", *vrml.SUFFIXES)  # y is up in these
+SUFFIXES = (*SCENES, ".xml", ".mjcf", ".urdf")
 MAX_BYTES = 16 << 20
 # These read other files, load code, or make any number of bodies from one line.
 REFUSED = ("include", "model", "attach", "extension", "replicate", "composite", "flexcomp")
 DROPPED = ("texture", "layer", "skin", "size", "gazebo")  # looks, memory, and other programs'
 
 
+def is_scene(path: Path) -> bool:
+    return path.name.lower().endswith(SCENES)
+
+
 def load_spec(path: Path) -> mujoco.MjSpec:
     """With z up, and not yet compiled."""
-    if path.suffix.lower() not in SUFFIXES:
+    if not path.name.lower().endswith(SUFFIXES):
         raise InputError(f"{path}: a model's name must end in one of {', '.join(SUFFIXES)}.")
     with refusing(path):
-        if path.suffix.lower() == ".x3d":
+        if is_scene(path):
             return assemble(path)
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(_checked(path), encoding="unicode"))
         triangles = 0

@@ -1,5 +1,6 @@
 """The properties of an X3D file's objects: its metadata, and a TOML file beside it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -56,7 +57,7 @@ Properties = BodyProperties | JointProperties
 
 def properties_of(objects: list[Object], path: Path) -> dict[str, Properties]:
     """By each object's name. The TOML file's take the place of the metadata."""
-    beside = path.with_suffix(".toml")
+    beside = path.with_name(re.sub(r"(?i)\.gz$", "", path.name)).with_suffix(".toml")
     tables = read_versioned(beside) if beside.is_file() else {}
     tables = {plain_name(name): table for name, table in tables.items()}
     found: dict[str, Properties] = {}

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from hapticd.errors import InputError
 from hapticd.meshes.x3d_nodes import Floats
 from hapticd.rigid.engine import mujoco, refusing
-from hapticd.rigid.loading import load_spec
+from hapticd.rigid.loading import is_scene, load_spec
 from hapticd.rigid.parts import body_poses, corners_of
 from hapticd.rover.ground import add_ground
 
@@ -60,7 +60,7 @@ class Vehicle:
         self.chassis, self.mass = chassis, float(model.body_subtreemass[chassis])
         self._at_rest = data = mujoco.MjData(model)
         self.home = Rotation.from_quat(np.roll(model.qpos0[3:7], -1))  # of the chassis's body
-        self.home = FACING_X3D * self.home if self.path.suffix.lower() == ".x3d" else self.home
+        self.home = FACING_X3D * self.home if is_scene(self.path) else self.home
         data.qpos[:7] = [0, 0, 0, *np.roll(self.home.as_quat(), 1)]
         mujoco.mj_forward(model, data)
         poses, solid = body_poses(data)[model.geom_bodyid], np.flatnonzero(model.geom_contype)

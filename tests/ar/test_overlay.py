@@ -4,11 +4,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from hapticd.ar import READOUTS
 from hapticd.ar.camera import Camera
 from hapticd.ar.lettering import lettered
 from hapticd.ar.opencv import cv2
 from hapticd.ar.overlay import Overlay
-from hapticd.ar.readouts import READOUTS, Label, Scale, annotate, quantity
+from hapticd.ar.readouts import Label, Scale, annotate, quantity
 from hapticd.ar.sheet import Box, Sheet
 from hapticd.ar.studio import look_at
 from hapticd.errors import InputError

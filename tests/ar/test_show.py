@@ -35,7 +35,10 @@ def test_a_run_is_filmed_and_its_film_can_be_a_source(tmp_path):
     with open_video(film) as video:
         assert sum(1 for _ in video) == 12
     done = run("slider-crank", "--source", film, "--motion", table, "--json")
-    assert json.loads(done.stdout)["phase"] == "recorded"
+    assert (json.loads(done.stdout)["phase"], json.loads(done.stdout)["simulated"]) == (
+        "recorded",
+        True,
+    )
     assert "calibrated" in done.stderr
     assert "already exists" in run("ball", "--out", film).stderr
 

@@ -33,7 +33,9 @@ def test_what_is_written_reads_back(tmp_path, name):
     assert frames[2].image[20, 20].tolist() == pytest.approx([200, 100, 30], abs=8)
     with pytest.raises(InputError, match="--overwrite"):
         film(path)
-    assert len(list(open_video(film(path, [1], overwrite=True)))) == 1
+    assert not video.generated and not frames[0].generated
+    with open_video(film(path, [1], overwrite=True, generated=True)) as video:
+        assert video.generated and [frame.generated for frame in video] == [True]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "frames"])

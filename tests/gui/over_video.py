@@ -46,7 +46,7 @@ def main():
     bead = Part(1, corners, np.arange(len(corners)).reshape(-1, 3), (0, 1, 0))
     show = SimpleNamespace(camera=lens, parts=[bead], bounds=[point - 0.1, point + 0.1])
     screening, viewer = Screening(show, Markers()), Viewer(False, ())
-    shot = Shot(Frame(image, 0), Sighting(0, pose, True, None, {}), instant, ["A caption"], None)
+    shot = Shot(Frame(image, 0), Sighting(0, pose, True, None, {}), instant, ["A caption"])
     viewer.open()
     viewer.show()
     viewer.prepare_for(screening)

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from hapticd.ar.board import Board
 from hapticd.ar.camera import Camera
+from hapticd.ar.pictures import read_picture, write_picture
 from hapticd.ar.video import open_video
 from hapticd_gui.stage.pinhole import Pinhole, Sight
+from tests.ar.desk import pose, shot
 from tests.gui.test_excavator import gauge
 
 
@@ -58,7 +61,8 @@ def test_the_marker_is_dragged_and_the_run_is_recorded_and_played(open_panel, tm
     user.choose_file(film)
     user.until(lambda: gauge(tab, "Camera") == "not calibrated")
     run = tab.run
-    assert "crank.avi" in tab.viewer.title.text() and not tab.show_me.isEnabled()
+    assert "crank.avi, which is generated" in tab.viewer.title.text()
+    assert not tab.show_me.isEnabled()
     user.tab("System")
     user.until(run.over.is_set)
 
@@ -72,8 +76,13 @@ def test_the_marker_is_dragged_and_the_run_is_recorded_and_played(open_panel, tm
 
 def test_touch_is_steered_by_the_mouse_and_ended_by_a_stop(user):
     tab, session = watching(user), user.session
-    user.click("Touch")
-    user.until(lambda: gauge(tab, "Probe") == "free" and session.status.state == "running")
+    run = tab.run
+    user.click("Release (Space)")
+    for state in ("running", "idle", "running"):
+        user.click("Touch")
+        user.state(state)
+    user.until(lambda: gauge(tab, "Probe") == "free")
+    assert tab.run is run and gauge(tab, "Mechanism") == "released"
     assert "Mechanisms tab" in session.status.controller
     runner = tab.run.screening.show.runner
     goal = runner.probe + np.array([0.02, 0.01, 0])
@@ -85,23 +94,42 @@ def test_touch_is_steered_by_the_mouse_and_ended_by_a_stop(user):
     user.until(lambda: float(gauge(tab, "Force").split()[0]) > 0.2)
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_Escape)
     user.until(lambda: session.status.fault and session.status.controller is None)
-    assert session.status.force == (0, 0, 0) and not tab.touch.isChecked() and not user.errors
+    assert session.status.force == (0, 0, 0) and not tab.touch.isChecked()
+    user.click("Touch")  # which the fault refuses
+    user.until(lambda: not tab.touch.isChecked() and "reset" in tab.note.text().lower())
+    shown = tab.viewer.flat.picture
+    user.until(lambda: tab.viewer.flat.picture is not shown)
+    assert tab.run is run and not user.errors
 
 
-def test_a_camera_is_calibrated_and_its_markers_printed(open_panel, public_data, tmp_path):
+def test_a_camera_is_calibrated_its_pages_printed_and_a_folder_played(
+    open_panel, public_data, tmp_path
+):
     user = open_panel()
     tab, note = user.window.mechanisms, user.window.mechanisms.workshop.note
     tab.choices.setup.fill({"source": "Folder"})
     user.tab("Mechanisms")
     user.click("Print markers…")
     user.choose_file(tmp_path / "markers.pdf")
+    user.click("Print the board…")
+    user.choose_file(tmp_path / "board.png")
     user.click("Calibrate from a folder…")
     assert (tmp_path / "markers.pdf").read_bytes().startswith(b"%PDF")
+    assert len(Board().find(read_picture(tmp_path / "board.png")[::3, ::3].copy(), "").ids) == 24
     user.choose_file(public_data / "markers")
     user.until(lambda: "RMS" in note.text())
     user.choose_file(tmp_path / "desk.toml")
     user.until(lambda: "desk.toml" in tab.choices.setup["camera"])
-    assert Camera.load(tmp_path / "desk.toml").rms < 0.5 and not user.errors
+    assert Camera.load(tmp_path / "desk.toml").rms < 0.5
+
+    (folder := tmp_path / "frames").mkdir()
+    for number in range(3):
+        write_picture(folder / f"{number}.png", shot(number, pose(0.14, 0, 0.04)).image)
+    user.click("Choose the video…")
+    user.choose_file(folder)
+    user.until(lambda: tab.note.text() == "The video has ended.")
+    assert (gauge(tab, "Camera"), gauge(tab, "Hand marker")) == ("calibrated", "seen")
+    assert tab.viewer.title.text().endswith("on frames") and not user.errors
 
 
 def test_without_opencv_it_gives_the_command(open_panel, monkeypatch):
@@ -116,8 +144,8 @@ def test_without_opencv_it_gives_the_command(open_panel, monkeypatch):
 
 @pytest.mark.parametrize("pane", [(900, 300), (200, 700)])
 def test_the_pointer_finds_the_point_that_is_drawn_under_it(pane):
-    pose = np.array([[1, 0, 0, 0.1], [0, -0.6, -0.8, 0], [0, 0.8, -0.6, 0.5], [0, 0, 0, 1]])
-    camera = Pinhole(np.array([[500, 0, 300], [0, 520, 260], [0, 0, 1]]), (640, 480), pose)
+    view = np.array([[1, 0, 0, 0.1], [0, -0.6, -0.8, 0], [0, 0.8, -0.6, 0.5], [0, 0, 0, 1]])
+    camera = Pinhole(np.array([[500, 0, 300], [0, 520, 260], [0, 0, 1]]), (640, 480), view)
     sight, point = Sight(camera.projection(pane) @ camera.view(), pane), np.array([0.1, 0.2, 0.05])
     up = np.array([0, 0, 1])
     assert sight.under(*sight.place(point), point * up, up) == pytest.approx(point)

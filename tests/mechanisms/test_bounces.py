@@ -6,7 +6,7 @@ pytest.importorskip("mujoco")
 from tests.mechanisms import linkages as lk
 from tests.mechanisms.linkages import G, built, example, put
 
-RADIUS = 0.018
+RADIUS, MASS = 0.018, 0.05
 
 
 def ball(folder, **floor):
@@ -68,12 +68,12 @@ def test_it_rolls_to_rest_and_then_yields_as_a_rolling_ball(tmp_path):
     assert rest[-1, 2] == pytest.approx(RADIUS, abs=1e-4)
     local = simulation.local(*simulation.handle)
     assert local.acceleration == pytest.approx(0, abs=1e-3)
-    assert local.mobility == pytest.approx(np.diag([5 / 7, 5 / 7, 0]) / 0.1, abs=0.05)
+    assert local.mobility == pytest.approx(np.diag([5 / 7, 5 / 7, 0]) / MASS, abs=0.1)
     simulation.pull(*simulation.handle, (0, 0, 2))
     simulation.advance(0.01)
     local = simulation.local(*simulation.handle)
     assert local.acceleration == pytest.approx([0, 0, -G])
-    assert local.mobility == pytest.approx(np.eye(3) / 0.1)
+    assert local.mobility == pytest.approx(np.eye(3) / MASS)
 
 
 def test_the_hand_cannot_put_it_under_the_floor(tmp_path):

@@ -57,6 +57,20 @@ def blender():
     return x3d(scene), toml
 
 
+def vrml():
+    """With its TOML file."""
+    scene = "#VRML V2.0 utf8\nDEF Body Transform { children Shape { geometry Box { size .6 .1 1 }}}"
+    toml = "format = 1\nBody.Mass = 20\n"
+    for name, (x, y) in WHEELS.items():
+        scene += f"""
+          DEF {name} Transform {{ translation {y} 0 {x} rotation 0 0 1 1.5707963
+            children Shape {{ geometry Cylinder {{ radius .2 height .1 }} }} }}
+          DEF Const{name} Transform {{ translation {y} 0 {x} }}"""
+        toml += f'[{name}]\nMass = 2\n[Const{name}]\nConst1 = "Body"\nConst2 = "{name}"\n'
+        toml += f"Limit2 = {[-30, 30] if x > 0 else [0, 0]}\n"
+    return scene, toml
+
+
 def mjcf(rear="roll"):
     wheels = ""
     for name, (x, y) in WHEELS.items():

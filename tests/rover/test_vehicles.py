@@ -32,10 +32,11 @@ def build(tmp_path):
     [
         (".x3d", carts.paper()),
         (".x3d", *carts.blender()),
+        (".wrl", *carts.vrml()),
         (".xml", carts.mjcf()),
         (".urdf", carts.urdf()),
     ],
-    ids=["paper", "blender", "mjcf", "urdf"],
+    ids=["paper", "blender", "vrml", "mjcf", "urdf"],
 )
 def test_each_format_gives_the_cart_and_it_turns_as_its_geometry_says(build, cart):
     rover = build(*cart)
@@ -100,7 +101,7 @@ BAD = {
     "declares XML entities": (".x3d", ENTITY + PAPER),
     "XML entities": (".xml", ENTITY + MJCF),
     "entities": (".urdf", ENTITY + carts.urdf()),
-    "must end in": (".wrl", "#VRML"),
+    "must end in": (".obj", "v 0 0 0"),
 }
 
 

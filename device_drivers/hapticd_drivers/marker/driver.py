@@ -10,7 +10,7 @@ from pydantic import Field
 from hapticd.ar.camera import Camera
 from hapticd.ar.frames import Video
 from hapticd.ar.markers import Markers
-from hapticd.ar.sources import GENERATED, open_source
+from hapticd.ar.sources import open_source
 from hapticd.ar.tracking import Tracker
 from hapticd.ar.webcam import Unplugged
 from hapticd.errors import DeviceError, InputError
@@ -61,12 +61,12 @@ def open_marker(which: str) -> "Marker":
         raise
 
 
-def _profile(name: str, rate: float) -> Profile:
+def _profile(name: str, video: Video) -> Profile:
     """It has no motors, so the stiffnesses and forces only serve to render a scene at all."""
     return Profile(
         name=name,
         description="A tracked marker",
-        simulated=name == f"marker:{GENERATED}",
+        simulated=video.generated,
         axes="",
         rate=1000,
         max_rate=MAX_RATE,
@@ -76,7 +76,7 @@ def _profile(name: str, rate: float) -> Profile:
         stable_stiffness=400,
         surface_stiffness=400,
         probe_stiffness=400,
-        link_delay=LAG + 1 / rate,
+        link_delay=LAG + 1 / video.rate,
         limits=Limits(peak_force=10, continuous_force=10, data_age=1.0),
     )
 
@@ -95,7 +95,7 @@ class Marker(Link):
         self._sensed, self._said = Sensed(Vec(0.0, 0.0, 0.0)), set[str]()
         first = self.exchange(None)
         # A live source sets the pace itself, and a file is played at its rate.
-        super().__init__(_profile(name, video.rate), 1000 if video.live else video.rate, first)
+        super().__init__(_profile(name, video), 1000 if video.live else video.rate, first)
         self.measure = self.read
         self.read = glide.bind(Glide(measure=self.measure, position=first.position))
 

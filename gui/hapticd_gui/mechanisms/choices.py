@@ -81,11 +81,11 @@ class Choices(QWidget):
     def shown(self) -> frozenset[str]:
         return frozenset(key for key, wanted in self.readouts.values().items() if wanted)
 
-    def chosen(self, touch: bool) -> Setup:
+    def chosen(self) -> Setup:
         setup, source = self.setup, self._source()
         camera = None if setup["camera"] == GUESSED or source is None else setup["camera"]
         motion = None if setup["motion"] == LIVE else setup["motion"]
-        return Setup(setup["mechanism"], source, camera, setup["marker_size"], motion, touch)
+        return Setup(setup["mechanism"], source, camera, setup["marker_size"], motion)
 
     def _source(self) -> int | str | None:
         """None is generated video, and "" is a path that has yet to be chosen."""

@@ -19,14 +19,14 @@ PHASES = {"held": "follows the hand", "free": "released", "recorded": "precomput
 def of_the_picture(picture: "Picture", calibrated: bool, rate: float) -> list[list[Reading]]:
     (frame, sighting, instant, *_), notes = picture.shot, picture.notes
     hand, short = bool(sighting.hand and sighting.hand.seen), round(instant.shortfall * 1e3)
-    lens = "generated" if frame.generated else "calibrated" if calibrated else "not calibrated"
+    lens = "not calibrated" if not calibrated else "generated" if frame.generated else "calibrated"
     energy = []
     for name, value, colour in notes.bars:
         ink = GREY if min(colour) == 1 else QColor.fromRgbF(*colour).darker(125).name()
         energy.append(Reading(name, quantity(value, "J"), value / notes.full_bar, ink, True))
     return [
         [
-            Reading("Camera", lens, colour=None if frame.generated or calibrated else ORANGE),
+            Reading("Camera", lens, colour=None if calibrated else ORANGE),
             Reading("Frames a second", f"{rate:.0f}"),
             _marker("World marker", sighting.world_seen),
             _marker("Hand marker", hand),

@@ -38,7 +38,8 @@ class Recorder:
         camera, last = show.camera, None
         try:
             overlay = Overlay(camera, show.parts)
-            with writing_video(self.path, (camera.width, camera.height), show.rate, True) as write:
+            size, generated = (camera.width, camera.height), show.video.generated
+            with writing_video(self.path, size, show.rate, True, generated) as write:
                 while taken := self._shots.get():
                     (frame, sighting, instant, captions), shown = taken
                     image = overlay.draw(frame.image, sighting.view, instant, shown, captions)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from hapticd.client import Client
 from hapticd.errors import HapticError
-from hapticd_gui.cockpit.inputs import own_client
+from hapticd_gui.cockpit.inputs import give_way, own_client
 from hapticd_gui.session import Session
+from hapticd_gui.workers import Queue
 
 if TYPE_CHECKING:
     from hapticd_gui.mechanisms.recorder import Recorder
@@ -24,36 +25,46 @@ class Setup:
     camera: str | None
     marker_size: float
     motion: str | None
-    touch: bool
 
 
 @dataclass(eq=False)
 class Run:
-    """`changed` is called on the window's thread: for a new picture, and when it is over."""
+    """`changed` is called on the window's thread: for a new picture, and when it is over.
+
+    So is `lost`, with the reason, if touch fails.
+    """
 
     session: Session
     setup: Setup
     changed: Callable[["Run"], object]
+    lost: Callable[[str], object]
     shown: Collection[str] = ()
     drawn: bool = False  # by the library, for the flat view
     screening: "Screening | None" = None
     recorder: "Recorder | None" = None
+    touching: bool = False  # as the user last asked
     device: Client | None = None
     problem: str = ""
     over: threading.Event = field(default_factory=threading.Event)
     _picture: "Picture | None" = None
     _told: bool = False  # so a slow window gets the newest picture, and no queue of them
     _ended: bool = False
+    _touches: Queue = field(default_factory=Queue)  # so the force waits for no camera's frame
 
     def take(self) -> "Picture | None":
         self._told = False
         return self._picture
 
     def end(self) -> None:
-        """The force does not wait for a camera's next frame."""
         self._ended = True
-        if self.device:
-            self.session.compute(self.device.close)
+        self.touch(False)
+
+    def touch(self, wanted: bool) -> None:
+        self.touching = wanted
+        if wanted:
+            self.session.do(give_way, lambda _: self._touches.put(self._attach))
+        else:
+            self._touches.put(self._detach)
 
     def work(self) -> None:
         try:
@@ -69,24 +80,44 @@ class Run:
             self.over.set()
             self.session.post(lambda: self.changed(self))
 
+    def _attach(self) -> None:
+        if self.device or not (self.touching and self.screening):
+            return
+        try:
+            self.device = own_client(self.session, "Mechanisms")
+            self.session.hold_to_caps(self.device)
+            if self.touching:  # or a stop has come meanwhile
+                self.screening.show.touch(self.device)
+        except HapticError as error:
+            self._lose(error)
+
+    def _detach(self) -> None:
+        device, self.device = self.device, None
+        if device and self.screening:
+            with device:
+                self.screening.show.touch(None)
+
+    def _lose(self, error: HapticError) -> None:
+        self.session.post(lambda: self.touching and self.lost(str(error)))
+
     def _play(self, held: ExitStack) -> None:
         from hapticd.ar.markers import Markers
-        from hapticd.ar.show import Show
+        from hapticd.ar.show import Show, TouchEnded
         from hapticd.mechanisms.mechanism import Mechanism
         from hapticd_gui.mechanisms.screening import Screening
 
         setup, markers = self.setup, Markers(size=self.setup.marker_size)
         mechanism = Mechanism.load(setup.mechanism)
-        if setup.touch:
-            self.device = held.enter_context(own_client(self.session, "Mechanisms"))
-            self.session.hold_to_caps(self.device)
-        if self._ended:  # a stop may have come meanwhile
-            return
         motion = Path(setup.motion) if setup.motion else None
-        show = Show(mechanism, setup.source, setup.camera, markers, motion, self.device, paced=True)
+        show = Show(mechanism, setup.source, setup.camera, markers, motion, paced=True)
         screening = Screening(held.enter_context(show), markers)
-        for shot in show:
-            if self._ended:
+        while True:
+            try:
+                shot = next(show, None)
+            except TouchEnded as error:
+                self._lose(error)
+                continue
+            if shot is None or self._ended:
                 return
             if recorder := self.recorder:
                 recorder.add(shot, self.shown)

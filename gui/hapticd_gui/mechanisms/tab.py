@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
 from hapticd_gui.cockpit.gauges import Gauges
-from hapticd_gui.cockpit.inputs import give_way, obstacle
+from hapticd_gui.cockpit.inputs import obstacle
 from hapticd_gui.mechanisms import pointer
 from hapticd_gui.mechanisms.actions import KEYS, Actions
 from hapticd_gui.mechanisms.choices import Choices
@@ -53,7 +53,7 @@ class MechanismsTab(Tab):
         self._frames, self._glanced = deque[float](maxlen=30), 0.0
         self._actions = Actions(session)
         self.touch, self.show_me = QCheckBox("&Touch"), QCheckBox("Show &me")
-        self.touch.setToolTip("Turns the device's force on. The mechanism starts again.")
+        self.touch.setToolTip("Turns the device's force on.")
         self.show_me.setToolTip("A script moves the generated hand, until you drag its marker.")
         self._go = button("", lambda: self.end() if self.run else self.start(), primary=True)
         self._go.setToolTip("F5")
@@ -67,7 +67,7 @@ class MechanismsTab(Tab):
         self.choices.changed.connect(self._set_up)
         self.choices.setup.loaded.connect(lambda: self._set_up() if self.isVisible() else None)
         self.workshop.calibrated.connect(partial(self.choices.choose, "camera"))
-        self.touch.clicked.connect(lambda wanted: self.start(touch=wanted))
+        self.touch.clicked.connect(self._touch)
         self.show_me.clicked.connect(self._demonstrate)
         self.viewer.dragged.connect(self._drag)
         self.viewer.keys.moved.connect(self._actions.keyed)
@@ -86,19 +86,17 @@ class MechanismsTab(Tab):
     def hideEvent(self, event: QHideEvent) -> None:
         self.end()
 
-    def start(self, *, touch: bool = False, saying: str = "", tone: Tone = "plain") -> None:
-        """Only the user's own click on Touch turns a force on."""
-        setup = self.choices.chosen(touch)
-        if touch and (why := obstacle(self.session, "Touch needs")):
-            self.note.say(why, "danger")
-            return self._refresh()
+    def start(self, saying: str = "") -> None:
+        setup = self.choices.chosen()
         self.end()
         if setup.source == "":
             return self.note.say("Choose the video.")
-        self.run = self._last = run = Run(self.session, setup, self._changed, self.choices.shown())
+        lost = partial(self._let_go, tone="danger")
+        run = Run(self.session, setup, self._changed, lost, self.choices.shown())
+        self.run = self._last = run
         run.drawn, self._prepared, self._marker = self.viewer.view is self.viewer.flat, False, None
         self._frames.clear()
-        self.note.say(saying, tone)
+        self.note.say(saying)
         self.viewer.title.setText(f"Preparing {Path(setup.mechanism).stem}…")
 
         def play() -> None:
@@ -107,10 +105,7 @@ class MechanismsTab(Tab):
             except Exception as error:
                 self.session.post(partial(self.session.report, error))
 
-        if touch:
-            self.session.do(give_way, lambda _: self._runs.put(play))
-        else:
-            self._runs.put(play)
+        self._runs.put(play)
         return self._refresh()
 
     def end(self) -> None:
@@ -120,12 +115,23 @@ class MechanismsTab(Tab):
         self._refresh()
 
     def _set_up(self) -> None:
-        touching = self.run and self.run.setup.touch
+        touching = self.run and self.run.touching
         self.start(saying="Touch is off, since the scene has changed." if touching else "")
 
+    def _touch(self, wanted: bool) -> None:
+        """Only the user's own click turns a force on."""
+        why = obstacle(self.session, "Touch needs") if wanted else None
+        self.note.say(why or "", "danger")
+        if self.run and not why:
+            self.run.touch(wanted)
+        self.viewer.screen_area.setFocus()
+        self._refresh()
+
     def _let_go(self, why: str, tone: Tone = "plain") -> None:
-        if self.run and self.run.setup.touch:
-            self.start(saying=why, tone=tone)
+        if self.run and self.run.touching:
+            self.run.touch(False)
+            self.note.say(why, tone)
+            self._refresh()
 
     def _check_device(self) -> None:
         if (status := self.session.status) is None or status.fault:
@@ -144,7 +150,7 @@ class MechanismsTab(Tab):
             if not self._prepared:
                 self._prepared = True
                 self.viewer.prepare_for(run.screening)
-                video = "generated video" if picture.shot.frame.generated else _named(run)
+                video = _named(run.setup.source, picture.shot.frame.generated)
                 self.viewer.title.setText(
                     f"{Path(run.setup.mechanism).stem} (simulated) on {video}"
                 )
@@ -159,15 +165,12 @@ class MechanismsTab(Tab):
             self._ended(run)
 
     def _ended(self, run: Run) -> None:
-        if run.problem and run.setup.touch:
-            return self._let_go(run.problem, "danger")
         self.end()
         self.note.say(run.problem or "The video has ended.", "danger" if run.problem else "plain")
         if run.screening is None:
             self.viewer.title.setText("")
             self.viewer.take(None)
             self.gauges.show_readings([])
-        return None
 
     def _drag(self, sight: Sight, at: QPointF, notches: float) -> None:
         what = pointer.moves(self.run)
@@ -196,11 +199,12 @@ class MechanismsTab(Tab):
         show = run.screening.show if run and run.screening else None
         picture = self.viewer.view.picture if show else None
         phase = picture.shot.instant.phase if picture else ""
-        live, touching = phase in ("held", "free"), bool(run and run.setup.touch)
+        live, wanted = phase in ("held", "free"), bool(run and run.touching)
+        touching = bool(wanted and show and show.runner.touch)
         self._actions.offer(show, phase, touching)
         self._go.setText("&End" if run else "&Start")
-        self.touch.setChecked(touching)
-        self.touch.setEnabled(live or touching)
+        self.touch.setChecked(wanted)
+        self.touch.setEnabled(live or wanted)
         self.show_me.setEnabled(live and run is not None and run.setup.source is None)
         self.show_me.setChecked(self.show_me.isEnabled() and self._marker is None)
         self.filming.follow(run if show else None)
@@ -216,6 +220,7 @@ class MechanismsTab(Tab):
             self.gauges.show_readings(groups)
 
 
-def _named(run: Run) -> str:
-    source = run.setup.source
-    return f"camera {source}" if isinstance(source, int) else Path(str(source)).name
+def _named(source: int | str | None, generated: bool) -> str:
+    if isinstance(source, str):
+        return Path(source).name + ", which is generated video" * generated
+    return "generated video" if source is None else f"camera {source}"

@@ -13,7 +13,7 @@ from hapticd_gui.forms import Choice, Form, Number, Switch, Text
 from hapticd_gui.widgets import button, group, label, row
 
 GENERATED, MOLA = "Generated", "MOLA"
-VEHICLES = "Vehicles (*.x3d *.xml *.mjcf *.urdf);;All files (*)"
+VEHICLES = "Vehicles (*.x3d *.wrl *.xml *.mjcf *.urdf);;All files (*)"
 TILES = "MOLA tiles (*.img *.lbl);;All files (*)"
 _degrees = partial(Number, unit="°", decimals=3)
 SITE = (

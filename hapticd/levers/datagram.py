@@ -97,6 +97,8 @@ class Reply(NamedTuple):
         state, session, sequence, time = fields[2:6]
         if state >= len(STATES):
             raise Dropped("kind")
+        if not math.isfinite(time + sum(fields[6:14])):
+            raise Dropped("not_finite")
         return cls(STATES[state], session, sequence, time, fields[6:10], fields[10:14], fields[14:])
 
 

@@ -20,15 +20,20 @@ _NOT_FACES = {"l": "lines", "p": "points", "curv": "curves", "surf": "free-form 
 
 def read_obj(path: Path) -> Soup:
     points, sides, indices = [np.empty(0)], [np.empty(0, int)], [np.empty(0, int)]
-    vertices, triangles, carried, others = 0, 0, "", set()
+    vertices, triangles, others = 0, 0, set()
+    carried: list[str] = []  # lines that end in a backslash
     for batch in batches(path):
         coordinates: list[str] = []
         corners: list[str] = []
         counts, known = [], []  # for each face: its corners, and the vertices above it
         for number, line in enumerate(batch.lines, batch.start):
-            line = carried + line.partition("#")[0]
-            carried = line[:-1] + " " if line.endswith("\\") and line[0] in "vf" else ""
-            if carried or not (words := line.split()):
+            line = line.partition("#")[0]
+            if line.endswith("\\") and (carried or line[0] in "vf"):
+                carried.append(line[:-1])
+                continue
+            if carried:
+                line, carried = " ".join([*carried, line]), []
+            if not (words := line.split()):
                 continue
             if words[0] in ("v", "f") and len(words) < 4:
                 raise InputError(f"line {number} needs at least three numbers. {AGAIN}")

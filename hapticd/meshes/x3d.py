@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -78,6 +79,7 @@ class _Walk:
     def __init__(self, scene: Element, defined: dict[str, Element], metres: float) -> None:
         self._defined = defined
         self._faceted: dict[Element, Corners] = {}
+        self._points = cache(nodes.points)  # many sets of faces may USE one list
         self._nodes = self._triangles = 0
         self.objects = [Object("", nodes.Y_UP @ np.diag([metres, metres, metres, 1]), None)]
         self._visit(scene, self.objects[0].matrix, self.objects[0], 0, copied=False)
@@ -149,7 +151,7 @@ class _Walk:
             kind, corners = "mesh", self._faceted[node]
         elif node.tag in nodes.FACETED:
             if node not in self._faceted:
-                points = self._child(node, "Coordinate", "CoordinateDouble")
+                points = self._points(self._child(node, "Coordinate", "CoordinateDouble"))
                 self._faceted[node] = nodes.faceted(node, points)
             kind, corners = "mesh", self._faceted[node]
         else:

@@ -80,19 +80,23 @@ def solid(node: Element) -> tuple[Corners, Floats]:
     return corners, np.diag([x, y, z, 1]) @ Y_UP.T
 
 
-def faceted(node: Element, coordinates: Element | None) -> Corners:
-    points = np.empty(0) if coordinates is None else numbers(coordinates, "point")
-    if len(points) % 3:
-        raise InputError(f"`point` has {len(points):,} numbers. Give three for each point.")
+def points(coordinates: Element | None) -> Floats:
+    found = np.empty(0) if coordinates is None else numbers(coordinates, "point")
+    if len(found) % 3:
+        raise InputError(f"`point` has {len(found):,} numbers. Give three for each point.")
+    return found.reshape(-1, 3)
+
+
+def faceted(node: Element, points: Floats) -> Corners:
     if node.tag == "IndexedFaceSet":
         indices = np.append(numbers(node, "coordIndex"), -1)
         sides = np.diff(np.flatnonzero(indices == -1), prepend=-1) - 1
         indices = indices[indices != -1]
     else:
         whole = node.tag == "TriangleSet"
-        indices = np.arange(len(points) / 3) if whole else numbers(node, "index")
+        indices = np.arange(len(points)) if whole else numbers(node, "index")
         if len(indices) % 3:
             raise InputError(f"a {node.tag} has {len(indices):,} corners. Give three for each.")
         sides = np.full(len(indices) // 3, 3)
-    corners = np.asarray(triangulated(points.reshape(-1, 3), indices, sides), float)
+    corners = np.asarray(triangulated(points, indices, sides), float)
     return corners if flag(node, "ccw") else corners[:, ::-1]

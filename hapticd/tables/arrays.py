@@ -1,6 +1,6 @@
 """Tables of named arrays: those of one struct that have one length are the columns of one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,9 +72,9 @@ def read_arrays(path: Path) -> list[Block]:
             f"{path} has no real numeric vector or matrix. Cells, tables and other objects must "
             "be saved as plain arrays."
         )
-    structs = [struct for struct, _ in groups]
+    structs = Counter(struct for struct, _ in groups)
     return [
-        _block(struct, members, structs.count(struct) == 1, scalars)
+        _block(struct, members, structs[struct] == 1, scalars)
         for (struct, _), members in groups.items()
     ]
 

@@ -18,10 +18,10 @@ _NUMBER = re.compile(
 _DECIMAL_OR_THOUSANDS = re.compile(r"[-+−–]?[1-9]\d{0,2}[.,]\d{3}")
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 # A bracket belongs to the name before it, as in "x (mm)".
-_WORD = re.compile(r'"([^"]*)"|([^\W\d]\S*\s+[(\[][^)\]]*[)\]]|\S+)')
+_WORD = re.compile(r'"([^"]*)"|([^\W\d]\S*\s+[(\[][^)\]]{0,100}[)\]]|\S+)')
 # Spreadsheets' errors (#N/A, #DIV/0!, #### for a narrow column) are cells, not comments.
 _COMMENT = re.compile(r"\s*(?!#[A-Z]+/[A-Z]|#[A-Z/0]+[!?]|##+[,;\t|])(#+|%+|//+)")
-_DECORATION = re.compile(r"\s*(```\w*\s*|[\s|+:,;]*[-=_*]{3}[-=_*\s|+:,;]*)")
+_DECORATION = re.compile(r"\s*+(```\w*\s*|[\s|+:,;]*+[-=_*]{3}[-=_*\s|+:,;]*)")
 
 
 def split(text: str, separator: str) -> list[str]:

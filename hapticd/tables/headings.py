@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hapticd.tables.units import Quantity, Unit, find_unit
 
-_BRACKETS = re.compile(r"[(\[{<\uff08]([^)\]}>\uff09]*)[)\]}>\uff09]")
+_BRACKETS = re.compile(r"[(\[{<\uff08]([^)\]}>\uff09]{0,100})[)\]}>\uff09]")
 _SUFFIX = re.compile(r"(.*?[^\s_/,.:-])(?:[\s_]+in[\s_]+|[\s_/,.:-]+)([^\s_/,.:-]+)\.?", re.I)
 _NO_UNIT = {"", "-", "--", "–", "—"}
 # These mark a units row, although no column can be fetched in them.

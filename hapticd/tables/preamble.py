@@ -1,5 +1,6 @@
 """What the lines above the data say: settings, and remarks about units."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -62,7 +63,10 @@ def _parse(text: str, unit: str | None, quantity: Quantity, mark: str | None) ->
     number, suffix = match.groups() if match and match[1] else (text, "")
     value = parse_number(number, mark)
     unit = suffix.strip("()[]") or unit
-    return require_unit(unit, quantity).to_si(value) if unit else value
+    value = require_unit(unit, quantity).to_si(value) if unit else value
+    if not math.isfinite(value):
+        raise ValueError(f"{text[:40]!r} is too large. Correct it.")
+    return value
 
 
 def find_unit_remark(preamble: Iterable[Line], quantity: Quantity) -> Line | None:
@@ -72,7 +76,8 @@ def find_unit_remark(preamble: Iterable[Line], quantity: Quantity) -> Line | Non
             unit = find_unit(word[0])
             if unit is None or unit.quantity != quantity or unit.size == 1:
                 continue
-            before, after = text[: word.start()][-20:], text[word.end() :][:20]
+            start, end = word.span()
+            before, after = text[max(start - 20, 0) : start], text[end : end + 20]
             is_setting = re.search(r'\d[\s,;|"(\[]*$', before) or re.match(r"\W*\d", after)
             # "in", "min" and single letters are ordinary words unless they stand alone.
             is_prose = word[0].lower() in ("in", "min", "h", "g") and (

@@ -139,7 +139,7 @@ def _encoding(start: bytes) -> str:
 
 
 def _cleaned(path: Path, number: int, text: str) -> Line:
-    text = text.rstrip("\r\x1a")
+    text = text.rstrip("\r\x1a").replace("\r", " ")
     if len(text) > MAX_LINE_LENGTH:
         raise InputError(
             f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
@@ -159,5 +159,5 @@ def _close_quote(path: Path, number: int, text: str, rest: Iterator[Line]) -> st
             break  # A row of its own, which a stray quote must not swallow.
         text += " " + more
         if text.count('"') % 2 == 0:
-            return text
+            return _cleaned(path, number, text)[1]
     raise InputError(f'{path}, line {number}: a quote (") is not closed. Close it or remove it.')

@@ -27,8 +27,9 @@ NUMBERS += [math.nan, math.inf, -math.inf]
 TEXTS = ["", " ", "a", "1", ".", "..", "/", "a\0b", "\n", "µ", "٣", "²", "x" * 300, "x" * 5000]
 VALUES = [*NUMBERS, *TEXTS, True, False, [], {}, [[]], [0], [0, 0, 0], [{}], {"a": 1}]
 WORDS = [str(each).encode() for each in (*NUMBERS, *TEXTS, "1e999", "1,5", "1.234", "9" * 5000)]
+WORDS += [b"0x" + b"f" * 5000]
 MARKS = [bytes([each]) for each in b"\r\n\t\0\x1a\x85\xff \"'\\,;|:=#%/*-+._()[]{}<>&e0"]
-MARKS += [b"\r\r\n", b"\xef\xbb\xbf", b"\xff\xfe", "\u2028".encode(), b"a (", b"1 ", b',"']
+MARKS += [b"\r\r\n", b"\xef\xbb\xbf", b"\xff\xfe", "\u2028".encode(), b"a (", b"1 ", b',"', b".a"]
 _NUMBER = re.compile(rb"-?\d+\.?\d*(?:e[-+]?\d+)?")
 _WORD = re.compile(rb"\w+")
 _LINE = re.compile(rb".*\n")

@@ -46,6 +46,7 @@ from tests.drivers.hid import descriptors
 from tests.fuzz import mutation, seeds
 from tests.fuzz.seeds import frozen, shipped
 from tests.rigs import PROFILE
+from tests.rover import carts
 from tests.textures import toolkit
 
 STROKE = [[0, 0, 0, 0.03], [0.01, 0, 0, -0.025], [0.02, 0.01, 0.002, -0.025]]
@@ -291,6 +292,8 @@ TARGETS = {
     "camera": of_toml(camera, "camera-1.toml"),
     "yaml": of_text("a.yml", [seeds.CAMERA_YAML], camera),
     "vehicle": of_bytes("a.x3d", lambda: frozen("vehicle-1.x3d"), vehicle, mutation.xml),
+    "mjcf": of_bytes("a.xml", [carts.mjcf().encode()], vehicle, mutation.xml),
+    "urdf": of_bytes("a.urdf", [carts.urdf().encode()], vehicle, mutation.xml),
     "toolkit": of_bytes(
         "a.xml", [toolkit.xml(toolkit.filters()).encode()], hapticd.import_texture, mutation.xml
     ),

@@ -4,6 +4,7 @@ A file cut off anywhere is therefore good up to its last whole chunk.
 """
 
 import json
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -23,7 +24,8 @@ MAX_CHUNK = 64 << 20  # bytes, unpacked
 # Each chunk is a kind, its length, its CRC-32, and then that many bytes packed by zlib.
 _FRAME = struct.Struct("<cII")
 Kind = Literal[b"H", b"L", b"T"]  # the header; a list of log entries; ticks
-_NEEDED = {"tick", "time", "dt", "position", "force"}
+_NEEDED = {("tick", "i8", 1), ("time", "f8", 1), ("dt", "f8", 1)}
+_NEEDED |= {("position", "f8", 3), ("force", "f8", 3)}
 
 
 class Header(Model):
@@ -60,9 +62,7 @@ class Recording:
                 raise ValueError("it has no header")
             with explained(self.path):
                 self.header = Header.model_validate(without_format(fields, self.path))
-            self.dtype = dtype_of(self.header.layout)
-            if _NEEDED - set(self.dtype.names or ()):
-                raise ValueError("its ticks lack positions or forces")
+            self.dtype = _checked_dtype(self.header.layout)
             self.log: list[dict[str, Any]] = [dict(e) for part in chunks for e in json.loads(part)]
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError(f"{self.path} is damaged: {error}.") from None
@@ -108,6 +108,15 @@ class Recording:
                 self.unreadable = file.seek(0, 2) - good
         except (OSError, zlib.error) as error:
             raise InputError(f"Cannot read {self.path}: {error}.") from None
+
+
+def _checked_dtype(layout: Layout) -> np.dtype[np.void]:
+    if _NEEDED - set(layout):
+        raise ValueError("its ticks lack positions or forces")
+    for name, _, count in layout:
+        if not (re.fullmatch(r"[a-z]\w{0,30}", name, re.ASCII) and 1 <= count <= 64):
+            raise ValueError(f"its ticks cannot have the field {name!r:.40}, of {count} number(s)")
+    return dtype_of(layout)
 
 
 def _unpack(packed: bytes) -> bytes:

@@ -12,6 +12,7 @@ from hapticd.anchor import Anchor
 from hapticd.errors import InputError
 from hapticd.jobs.coupling import couple
 from hapticd.jobs.progress import Progress, silent
+from hapticd.jobs.recording.checks import check_state, check_ticks
 from hapticd.jobs.recording.format import Recording
 from hapticd.jobs.sampling.strokes import Setup
 from hapticd.jobs.soil.survey import survey
@@ -115,7 +116,8 @@ def _checked(
     recording: str | Path, laws: Sequence[ForceLaw], seconds: float
 ) -> Iterator[tuple[Servo, Rows, float]]:
     opened = Recording(recording)
-    if lost := [each["dropped"] for each in opened.entries("dropped") if each["what"] != "events"]:
+    dropped = opened.entries("dropped")
+    if lost := [each["dropped"] for each in dropped if each.get("what") != "events"]:
         raise InputError(f"{opened.path} cannot be replayed: {lost[0]} were dropped from it.")
     if opened.spoiled:
         raise InputError(f"{opened.path} cannot be replayed: part of it is damaged.")
@@ -159,9 +161,11 @@ def _compared(
             servo.send(order, seconds=seconds, engaged=False, trips=trips)
 
     restore(servo, header.state, parse, build)
+    check_state(servo.ports[0])
     commands, ring = deque(recording.entries("command")), servo.ports[0].samples
     reader = ring.reader()
     for rows in recording.batches():
+        check_ticks(rows)
         while len(rows):
             while commands and commands[0]["tick"] <= rows["tick"][0]:
                 obey(commands.popleft())

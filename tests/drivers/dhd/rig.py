@@ -1,6 +1,7 @@
 """The device's side of the stand-in library."""
 
-import subprocess
+import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -17,19 +18,23 @@ STATE = np.dtype([("position", "3f8"), ("force", "3f8"), *((f, "f8") for f in FI
 AXES = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
 
 
+def now():
+    """The stand-in's clock."""
+    if sys.platform == "win32":
+        return time.perf_counter()
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
+
+
 class Rig:
     """An omega.3. Its watchdog runs `slowness` times slower, so a busy machine does not trip it."""
 
     name = "dhd:sn4711"
 
-    def __init__(self, folder, *flags):
+    def __init__(self, folder, library):
         self.positions = [(0.0, 0.0, 0.0), (0.01, -0.02, 0.03), (-0.03, 0.01, -0.02)]
         self.state = np.memmap(folder / "state", STATE, "w+", shape=1)
         self.set(type=33, attached=1, has_watchdog=1, slowness=30)
-        self.library = folder / "libdhd.so"
-        source, state = Path(__file__).with_name("standin.c"), f'-DSTATE="{folder / "state"}"'
-        options = ["-shared", "-fPIC", "-pthread", state, *flags]
-        subprocess.run(["cc", *options, source, "-o", self.library, "-lm"], check=True)
+        self.library = Path(shutil.copy(library, folder))  # a copy is loaded afresh
 
     def __getitem__(self, field):
         return self.state[field][0]
@@ -43,7 +48,7 @@ class Rig:
 
     def force(self):
         allowed = self["watchdog"] * 125e-6 * self["slowness"]
-        starved = allowed and time.clock_gettime(time.CLOCK_MONOTONIC) - self["fed"] > allowed
+        starved = allowed and now() - self["fed"] > allowed
         return tuple(self["force"] @ AXES * (self["enabled"] and not starved))
 
     def unplug(self):

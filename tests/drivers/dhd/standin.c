@@ -1,12 +1,17 @@
-/* One device behind the ABI of dhdc.h, in dhd's frame. Its state is the mapped file STATE, so a
- * test can watch it from another process. -DBARE leaves out every function that is optional. */
+/* One device behind the ABI of dhdc.h, in dhd's frame. Its state is the file that DHD_STANDIN_STATE
+ * names, so a test can watch it from another process. -DBARE leaves out every optional function. */
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <sys/mman.h>
+#endif
 
 enum { ID = 2, SERIAL = 4711 }; /* an id that is neither the index nor the default */
 enum { COM = 2, NO_DEVICE = 5, NOT_AVAILABLE = 6, NOT_EXPERT = 9, INVALID = 21 };
@@ -27,9 +32,18 @@ static int opened, expert;
 static double velocity[3], moved;
 
 __attribute__((constructor)) static void map(void) {
-    int file = open(STATE, O_RDWR);
+#ifdef _WIN32
+    char path[MAX_PATH]; /* getenv would miss a change made through another C runtime */
+    GetEnvironmentVariableA("DHD_STANDIN_STATE", path, sizeof path);
+    HANDLE file = CreateFileA(path, GENERIC_READ | GENERIC_WRITE, 7, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE mapping = CreateFileMappingA(file, NULL, PAGE_READWRITE, 0, 0, NULL);
+    s = MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, sizeof *s);
+    CloseHandle(mapping), CloseHandle(file);
+#else
+    int file = open(getenv("DHD_STANDIN_STATE"), O_RDWR);
     s = mmap(0, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
+#endif
 }
 
 static double now(void) {

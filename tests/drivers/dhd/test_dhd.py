@@ -1,8 +1,8 @@
 import json
 import math
-import shutil
 import subprocess
 import sys
+from functools import cache, partial
 
 import pytest
 
@@ -16,18 +16,21 @@ from hapticd.scene.scene import Scene
 from hapticd_drivers.dhd import PLUGIN, permissions
 from hapticd_drivers.dhd.models import profile_of
 from tests.drivers.dhd.rig import Rig
+from tests.drivers.standins import build
 from tests.rigs import until
-
-pytestmark = pytest.mark.skipif(
-    sys.platform == "win32" or not shutil.which("cc"), reason="the stand-in needs POSIX and cc"
-)
 
 PUSH = Scene(effects=[ConstantForce(force=(0.5, 0.25, -0.125))])
 
 
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    return cache(partial(build, tmp_path_factory.mktemp("dhd")))
+
+
 @pytest.fixture
-def rig(request, tmp_path, monkeypatch):
-    rig = Rig(tmp_path, *getattr(request, "param", ()))
+def rig(request, library, tmp_path, monkeypatch):
+    rig = Rig(tmp_path, library(getattr(request, "param", "dhd")))
+    monkeypatch.setenv("DHD_STANDIN_STATE", str(tmp_path / "state"))
     monkeypatch.setenv("HAPTICD_DHD_LIBRARY", str(rig.library))
     monkeypatch.setattr(permissions, "SYSFS", tmp_path / "sysfs")
     DirectionCheck(device=rig.name, date="2026-01-01").save(profile_of(rig.name, 33))
@@ -163,7 +166,7 @@ def test_force_waits_for_calibration(rig):
         push(rig, device)
 
 
-@pytest.mark.parametrize("rig", [["-DBARE"]], indirect=True)
+@pytest.mark.parametrize("rig", ["dhd-bare"], indirect=True)
 def test_optional_functions_may_be_absent(rig, caplog):
     with hapticd.open("dhd", wait="sleep") as device:
         assert device.profile.name == "dhd:0"

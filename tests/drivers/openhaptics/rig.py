@@ -1,13 +1,6 @@
-"""The stand-in library, and the devices' side of it."""
-
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+"""The devices' side of the stand-in library."""
 
 import numpy as np
-import pytest
 
 OK, NEEDS_UPDATE, NEEDS_MANUAL_INPUT = 0x5000, 0x5001, 0x5002
 _SCALARS = """buttons unplugged calibration style updates enabled open frames
@@ -24,19 +17,6 @@ WORLD = np.dtype(
     + [("violation", "S128")]
 )
 TO_VENDOR = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-
-def build(folder, name, *flags):
-    """Compile the stand-in, unless HD_STANDIN_BUILT names a folder that has it ready."""
-    file = name + (".dll" if sys.platform == "win32" else ".so")
-    if built := os.environ.get("HD_STANDIN_BUILT"):
-        return Path(built, file)
-    if not (compiler := shutil.which("cc") or shutil.which("gcc")):
-        pytest.skip("there is no C compiler for the stand-in library")
-    source = Path(__file__).with_name("standin.c")
-    options = ["-shared", "-fPIC", "-O1", "-pthread", *flags]
-    subprocess.run([compiler, *options, source, "-o", folder / file, "-lm"], check=True)
-    return folder / file
 
 
 def create_world(path):

@@ -27,9 +27,9 @@ from tests.drivers.openhaptics.rig import (
     OK,
     TO_VENDOR,
     StandIn,
-    build,
     create_world,
 )
+from tests.drivers.standins import build
 from tests.rigs import PROFILE, until
 
 LIBRARY = "HAPTICD_OPENHAPTICS_LIBRARY"
@@ -38,7 +38,7 @@ PUSH = (0.3, -0.2, 0.1)
 
 @pytest.fixture(scope="session")
 def library(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("hd"), "full")
+    return build(tmp_path_factory.mktemp("hd"), "openhaptics")
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_a_nonsensical_rating_is_replaced_by_a_low_one(rig, nonsense, caplog):
 
 
 def test_optional_functions_and_queries_may_be_absent(rig, tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv(LIBRARY, str(build(tmp_path, "minimal", "-DMINIMAL")))
+    monkeypatch.setenv(LIBRARY, str(build(tmp_path, "openhaptics-minimal")))
     rig["refused"] = [0x2000, 0x2052, 0x2550, 0x2551, 0x2555, 0x2602, 0x2604, 0x2609]
     with opened(rig) as device:
         assert device.profile.rates == (1000,)

@@ -4,16 +4,27 @@ import codecs
 import os
 import re
 import secrets
+import shutil
+import sys
+import time
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from xml.etree import ElementTree
 
 from hapticd.errors import HapticError, InputError
 
 MAX_TOML_BYTES = 1 << 20
+WINDOWS = sys.platform == "win32"
+PATIENCE = 2.0  # s for which a virus scanner or an indexer may hold a new file on Windows
+
+# A device's name, with any ending; a colon, which would hide the data inside another file; a last
+# character that Windows would drop; and those that it refuses.
+_NOT_ON_WINDOWS = re.compile(
+    r'(?i)^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[1-9¹²³]) *(\.|$)|[<>:"|?*\x00-\x1f]|[. ]$'
+)
 
 
 def check_target(path: Path, overwrite: bool) -> None:
@@ -25,6 +36,7 @@ def check_target(path: Path, overwrite: bool) -> None:
 
 
 def _check_target(path: Path, overwrite: bool) -> None:
+    _check_names(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file name.")
     if not overwrite and path.exists() and path.stat().st_size > 0:
@@ -32,8 +44,48 @@ def _check_target(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Give a file name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+    if not (folder.is_dir() and can_write_in(folder)):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder.")
+    if WINDOWS and path.exists():
+        try:
+            _patiently(lambda: path.open("r+b").close())
+        except PermissionError:
+            raise InputError(
+                f"{path} is read-only, or open in another program. Close it there."
+            ) from None
+
+
+def _check_names(path: PurePath) -> None:
+    for name in path.parts[bool(path.anchor) :] if WINDOWS else ():
+        if name != ".." and _NOT_ON_WINDOWS.search(name):
+            raise InputError(f"Windows does not allow the name {name!r:.120}. Choose another.")
+
+
+def can_write_in(folder: Path) -> bool:
+    if not WINDOWS:
+        return os.access(folder, os.W_OK)
+    try:  # there `os.access` says yes to every folder, and `tempfile` then tries for ever
+        (probe := folder / f".{secrets.token_hex(4)}").touch(exist_ok=False)
+    except OSError:
+        return False
+    with suppress(OSError):
+        probe.unlink()
+    return True
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder in one step, in place of any file that is there."""
+    _patiently(lambda: source.replace(target))
+
+
+def _patiently(action: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while WINDOWS and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(0.02)
+    action()
 
 
 @contextmanager
@@ -47,12 +99,24 @@ def writing(path: Path, overwrite: bool = False) -> Iterator[Path]:
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
         check_target(path, overwrite)
-        temporary.replace(path)
+        move(temporary, path)
     except OSError as error:
         raise HapticError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A temporary folder. On Windows, what is made in `tempfile`'s stays closed to other users."""
+    _check_names(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (scratch := path.with_name(f".{secrets.token_hex(4)}")).mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def read_text(path: Path, limit: int, kind: str) -> str:

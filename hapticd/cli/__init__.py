@@ -31,6 +31,7 @@ from hapticd.cli import (
 )
 from hapticd.errors import HapticError
 from hapticd.signals import handle_signals
+from hapticd.streams import write_utf8
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -44,6 +45,10 @@ def _added() -> "EntryPoints":
 
 class _Main(click.Group):
     """Other packages add commands through the entry points `hapticd.commands`."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        write_utf8()
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*self.commands, *_added().names})

@@ -5,6 +5,7 @@ cache folder is named after the contents of every file that holds compiled code.
 """
 
 import atexit
+import errno
 import hashlib
 import logging
 import os
@@ -19,6 +20,8 @@ from pathlib import Path
 
 import numba
 import platformdirs
+
+from hapticd.files import can_write_in
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +65,8 @@ def _root() -> Path:
     root /= "compiled"
     try:
         root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
+        if not can_write_in(root):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     except OSError as error:
         log.warning(
             "Cannot write to %s (%s), so every start compiles afresh. "

@@ -67,7 +67,7 @@ class Connection:
             for line in self.wire.lines(MAX_LINE):
                 if self.server.lease.holder is self and b'"method"' in line:
                     self.server.lease.renew(self)
-                    self.server.quiet_until = time.monotonic() + COMMAND_TIME
+                    self.server.quiet_until = time.perf_counter() + COMMAND_TIME
                 self._inbox.put(line)
                 received += len(line) + 100
                 while received - self._taken > 2 * MAX_LINE and not self._gone.wait(0.005):
@@ -109,7 +109,7 @@ class Connection:
     def _encode_next(self, topic: str, messages: Iterator[dict[str, Any]]) -> bytes | None:
         """Publishers take turns, and let a command go first: all of them share the GIL."""
         with self.server.publishing:
-            if (wait := self.server.quiet_until - time.monotonic()) > 0:
+            if (wait := self.server.quiet_until - time.perf_counter()) > 0:
                 time.sleep(wait)
             params = next(messages, None)
             return encode({"jsonrpc": "2.0", "method": topic, "params": params}) if params else None

@@ -3,7 +3,6 @@
 import gc
 import ipaddress
 import logging
-import os
 import socket
 import sys
 import threading
@@ -21,6 +20,7 @@ from hapticd.service.lease import Lease
 from hapticd.service.protocol import MAX_CLIENTS, MAX_WAITING, SEND_PATIENCE
 from hapticd.service.rig import Rig
 from hapticd.service.wire import Wire
+from hapticd.streams import take_input
 
 log = logging.getLogger(__name__)
 
@@ -132,10 +132,9 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         ) from None
 
 
-def _end_with_input(server: Server) -> None:
-    with suppress(OSError):
-        while os.read(0, 4096):
-            pass
+def _end_with(given: Iterator[bytes], server: Server) -> None:
+    for _ in given:
+        pass
     server.closing.set()
 
 
@@ -169,7 +168,7 @@ def serve(config: Config, ready: Callable[[int], None], attached: bool = False) 
     """
     with _opened(config) as server:
         if attached:
-            threading.Thread(target=_end_with_input, args=(server,), daemon=True).start()
+            threading.Thread(target=_end_with, args=(take_input(), server), daemon=True).start()
         ready(server.port)
         server.run()
 

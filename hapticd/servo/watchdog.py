@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable
 
+from hapticd.timers import sharpen_timers
+
 LOOK = 0.01  # s between looks
 LOOKS = 10  # counted, not timed: a pause of the whole machine is then only one look
 
@@ -13,6 +15,7 @@ class Watchdog(threading.Thread):
         super().__init__(name="hapticd-watchdog", daemon=True)
         self._stuck_at, self._alarm = stuck_at, alarm
         self.done = threading.Event()
+        sharpen_timers()
 
     def run(self) -> None:
         last, same = None, 0

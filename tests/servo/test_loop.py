@@ -122,6 +122,32 @@ def test_a_script_that_is_interrupted_leaves_zero_force(tmp_path, ending):
     assert not np.fromfile(motor).any()
 
 
+# What Windows does: it calls CtrlRoutine on a new thread, and after a close it ends the process.
+CONSOLE = """
+import ctypes, os, threading
+def event(number):
+    ctypes.WinDLL("kernel32").CtrlRoutine(number)
+    if number == 2:
+        os._exit(1)
+threading.Timer(0.2, event, [int(sys.argv[2])]).start()
+time.sleep(60)
+"""
+
+
+@pytest.mark.skipif(os.name != "nt", reason="sends a Windows console's events")
+@pytest.mark.parametrize("event", [0, 1, 2], ids=["Ctrl-C", "Ctrl-Break", "close"])
+def test_a_console_event_leaves_zero_force_though_the_script_sleeps(tmp_path, event):
+    motor, code = tmp_path / "motor", PRESSING.replace("time.sleep(60)", CONSOLE)
+    with subprocess.Popen(
+        [sys.executable, "-c", code, motor, str(event)], cwd=ROOT, stdout=subprocess.PIPE
+    ) as script:
+        try:
+            assert script.stdout.readline() == b"pressing\r\n"
+            until(lambda: not np.fromfile(motor).any(), 10)
+        finally:
+            script.kill()
+
+
 def test_emergency_stop_latches_until_reset():
     with hapticd.open("sim", rate=1000) as device:
         device.load("wall")

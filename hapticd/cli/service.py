@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,15 +71,19 @@ def serve(
         if as_json:
             click.echo(json.dumps({"host": settings.host, "port": port}))
 
-    log = _log(settings.log_file)
-    try:
-        server.serve(settings, ready, attached)
-    except (KeyboardInterrupt, SystemExit):  # asked to end, and everything has been unwound
-        log.info("Stopped, with zero force")
+    with _log(settings.log_file) as log:
+        try:
+            server.serve(settings, ready, attached)
+        except (KeyboardInterrupt, SystemExit):  # asked to end, and everything has been unwound
+            log.info("Stopped, with zero force")
 
 
-def _log(file: Path | None) -> logging.Logger:
-    from logging.handlers import RotatingFileHandler
+@contextmanager
+def _log(file: Path | None) -> Iterator[logging.Logger]:
+    """A thread of its own writes it. Selecting text in a Windows console, Ctrl-S and a full pipe
+    each block the writer, and a stop must not wait for that."""
+    from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
+    from queue import SimpleQueue
 
     handlers: list[logging.Handler] = [logging.StreamHandler()]
     if file is not None:
@@ -86,10 +91,17 @@ def _log(file: Path | None) -> logging.Logger:
             handlers.append(RotatingFileHandler(file, "a", 5_000_000, 3, encoding="utf-8"))
         except OSError as error:
             raise click.ClickException(f"Cannot log to {file}: {error.strerror}.") from None
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+    waiting: SimpleQueue[logging.LogRecord] = SimpleQueue()
+    writer = QueueListener(waiting, *reversed(handlers))  # the file first
+    form = "%(asctime)s %(levelname)s %(message)s"
+    logging.basicConfig(format=form, handlers=[QueueHandler(waiting)])
     log = logging.getLogger("hapticd")
     log.setLevel(logging.INFO)
-    return log
+    writer.start()
+    try:
+        yield log
+    finally:
+        writer.stop()
 
 
 address = click.option("--connect", metavar="[HOST:]PORT", default="4444", show_default=True)

@@ -9,6 +9,7 @@ from typing import Any
 import pydantic_core
 
 from hapticd.service.protocol import MAX_DEPTH, Code, Refusal
+from hapticd.timers import sharpen_timers
 
 
 class Wire:
@@ -19,6 +20,8 @@ class Wire:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         connection.settimeout(patience)
+        self._hung_up = False  # on Windows, a shutdown need not wake the reader
+        sharpen_timers()
 
     @property
     def peer(self) -> str:
@@ -32,6 +35,8 @@ class Wire:
             try:
                 received = self._socket.recv(1 << 16)
             except TimeoutError as error:
+                if self._hung_up:
+                    return
                 if error.errno is None:  # only our patience, not the network, has run out
                     continue
                 raise
@@ -53,6 +58,7 @@ class Wire:
 
     def hang_up(self) -> None:
         """From any thread. It ends `lines`."""
+        self._hung_up = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
 from hapticd.errors import HapticError
+from hapticd.timers import sharpen_timers
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Paced(ABC):
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def __enter__(self) -> Self:
+        sharpen_timers()
         self._thread.start()
         return self
 

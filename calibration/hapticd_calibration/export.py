@@ -92,7 +92,7 @@ def export_signal(
 
 
 def _csv(path: Path, columns: Mapping[str, Any]) -> None:
-    with path.open("w", newline="") as stream:
+    with path.open("w", encoding="utf-8", newline="") as stream:
         write_table(stream, columns)
 
 

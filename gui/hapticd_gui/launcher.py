@@ -28,6 +28,7 @@ class OwnService:
             errors="replace",
             env={**os.environ, "PYTHONIOENCODING": "utf-8"},
             start_new_session=True,  # Ctrl-C in the terminal is for the panel
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
         )
         self._said: deque[str] = deque(maxlen=1)
         self._relay = threading.Thread(target=self._pass_on, args=(say,), daemon=True)

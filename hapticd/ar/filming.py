@@ -1,7 +1,6 @@
 """Writing video, so that it appears whole or not at all."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from hapticd.ar.camera import Image
 from hapticd.ar.frames import size_of
 from hapticd.ar.opencv import cv2
 from hapticd.errors import HapticError, InputError
-from hapticd.files import writing
+from hapticd.files import move, scratch_beside, writing
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}
 
@@ -77,8 +76,7 @@ def _folder(path: Path, overwrite: bool) -> Iterator[Write]:
     try:
         path = path.resolve()
         _check_folder(path, overwrite)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+        with scratch_beside(path) as scratch:
             new, count = Path(scratch, "new"), 0
             new.mkdir()
 
@@ -90,8 +88,8 @@ def _folder(path: Path, overwrite: bool) -> Iterator[Write]:
             yield put
             _check_folder(path, overwrite)
             if path.exists():
-                path.rename(Path(scratch, "old"))
-            new.rename(path)
+                move(path, Path(scratch, "old"))
+            move(new, path)
     except OSError as error:
         raise HapticError(f"Cannot write {path}: {error.strerror or error}.") from error
 

@@ -186,4 +186,4 @@ def _table(
 
 def _json(path: Path, fields: Mapping[str, Any]) -> None:
     given = {key: value for key, value in fields.items() if value is not None}
-    path.write_text(json.dumps(given, indent=2) + "\n", newline="\n")
+    path.write_text(json.dumps(given, indent=2) + "\n", "utf-8", newline="\n")

@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hapticd.errors import HapticError, InputError
+from hapticd.files import move, scratch_beside
 
 
 def check_folder(folder: Path, overwrite: bool, ours: re.Pattern[str]) -> None:
@@ -28,21 +27,19 @@ def building(folder: Path, overwrite: bool, ours: re.Pattern[str]) -> Iterator[P
     """A folder to fill, which becomes `folder` only if the block succeeds."""
     try:
         check_folder(folder, overwrite, ours)
-        (target := folder.resolve()).parent.mkdir(parents=True, exist_ok=True)
-        if target == Path.cwd():
+        if (target := folder.resolve()) == Path.cwd():
             raise InputError("The dataset cannot take the present folder's place. Name a new one.")
-        scratch = Path(tempfile.mkdtemp(prefix=".bids-", dir=target.parent))
-        new, old = scratch / "new", scratch / "old"
-        try:
-            new.mkdir()
-            yield new
-            check_folder(folder, overwrite, ours)
-            if target.exists():
-                target.rename(old)
-            new.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-            shutil.rmtree(scratch, ignore_errors=True)
+        with scratch_beside(target) as scratch:
+            new, old = scratch / "new", scratch / "old"
+            try:
+                new.mkdir()
+                yield new
+                check_folder(folder, overwrite, ours)
+                if target.exists():
+                    move(target, old)
+                move(new, target)
+            finally:
+                if old.exists() and not target.exists():
+                    move(old, target)
     except OSError as error:
         raise HapticError(f"Cannot write {folder}: {error.strerror or error}.") from error

@@ -1,13 +1,12 @@
 """A room in a terminal, for an operator who types what the participant says."""
 
-import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 
 from hapticd.experiments.records import Record
 from hapticd.experiments.room import Cue, Event, Marker, Prompt, Room
+from hapticd.streams import take_input
 
 HELP = "Type an answer or its number, r to repeat the trial, or q to pause; then Enter."
 
@@ -16,7 +15,8 @@ def terminal_room(listening: bool) -> Room:
     room = Room(_show)
     if listening:
         _say(HELP)
-        threading.Thread(target=_listen, args=(room,), name="hapticd-keys", daemon=True).start()
+        given = room, take_input()
+        threading.Thread(target=_listen, args=given, name="hapticd-keys", daemon=True).start()
     return room
 
 
@@ -38,17 +38,15 @@ def _show(event: Event) -> None:
             _say(f"  Spoiled, and to be repeated. {why}")
 
 
-def _lines() -> Iterator[str]:
-    """Past Python's buffer, whose lock a waiting thread would hold as the program ends."""
+def _lines(typed: Iterator[bytes]) -> Iterator[str]:
     rest = b""
-    with suppress(OSError):
-        while more := os.read(0, 4096):
-            *lines, rest = (rest[-4096:] + more).split(b"\n")
-            yield from (line.decode(errors="replace") for line in lines)
+    for more in typed:
+        *lines, rest = (rest[-4096:] + more).split(b"\n")
+        yield from (line.decode(errors="replace") for line in lines)
 
 
-def _listen(room: Room) -> None:
-    for line in _lines():
+def _listen(room: Room, typed: Iterator[bytes]) -> None:
+    for line in _lines(typed):
         if not take(room, line):
             _say(f"  That is no answer now. {HELP}")
     room.stop()

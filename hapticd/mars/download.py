@@ -12,7 +12,7 @@ from urllib.request import Request, urlopen
 import filelock
 
 from hapticd.errors import HapticError, InputError
-from hapticd.files import check_target, writing
+from hapticd.files import check_target, move, writing
 from hapticd.jobs.progress import Progress, silent
 from hapticd.mars import labels, names
 from hapticd.mars.megdr import mapped, open_sheet
@@ -82,7 +82,7 @@ def _fetch(address: str, image: Path, progress: Progress) -> int:
         raise
     with writing(image.with_suffix(".lbl"), overwrite=True) as temporary:
         temporary.write_bytes(text)
-    part.replace(image)
+    move(part, image)
     return fetched
 
 

@@ -69,7 +69,7 @@ def table_of(rows: Rows, simulated: bool) -> Columns:
 
 
 def _csv(path: Path, batches: Iterator[Columns], about: str) -> None:
-    with path.open("w", newline="") as stream:
+    with path.open("w", encoding="utf-8", newline="") as stream:
         for number, batch in enumerate(batches):
             write_table(stream, batch, header=number == 0)
 
@@ -101,7 +101,7 @@ def _hdf5(path: Path, batches: Iterator[Columns], about: str) -> None:
 
 
 def _json(path: Path, batches: Iterator[Columns], about: str) -> None:
-    path.write_text(about + "\n")
+    path.write_text(about + "\n", encoding="utf-8")
     deque(batches, 0)  # only to count the ticks that it describes
 
 

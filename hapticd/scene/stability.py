@@ -27,6 +27,7 @@ class Verdict(Model):
     message: str
     # For each object, the factor on its soil's forces. A plane's is 1.
     force_scales: tuple[float, ...] = ()
+    problems: tuple[str, ...] = ()  # why it is not stable
     warnings: tuple[str, ...] = ()  # of meshes, and of textures beyond the device
 
     @property
@@ -95,6 +96,7 @@ def judge(scene: Scene, profile: Profile, rate: float, speed: float = USUAL_SPEE
         safe_stiffness=safe,
         message=" ".join([*(problems or [fine]), *scaled, *warnings[:4]]),
         force_scales=scales,
+        problems=problems,
         warnings=warnings,
     )
 

@@ -30,7 +30,7 @@ def check(protocol: str, as_json: bool, **loop: Any) -> None:
 
     loaded = Protocol.load(protocol)
     with common.opened(**loop, wait=None if loop["connect"] else "sleep") as device:
-        warnings, name = staging.check(loaded, device), device.profile.name
+        warnings, name = staging.check(loaded, device).warnings, device.profile.name
     for warning in warnings:
         common.warn(warning)
     trials, seconds = forecast(loaded)
@@ -97,14 +97,14 @@ def run(
     if (loaded := Protocol.load(protocol) if protocol else stored_protocol(out)) is None:
         raise click.UsageError(f"{out} holds no study yet. Name a protocol.")
     with common.opened(**loop) as device, ExitStack() as held:
-        staging.check(loaded, device)  # before the participant has a folder
+        checked = staging.check(loaded, device)  # before the participant has a folder
         streams = (
             held.enter_context(Streams(device, lsl_name or "hapticd")) if lsl or lsl_name else None
         )
         options: dict[str, Any] = {"resume": resume, "simulated_observer": simulated_observer}
         with Logbook(out, loaded, participant, number=number, **options) as log:
             room = terminal_room(listening=not simulated_observer)
-            running = Run(log, device, room, accept_change=accept_change)
+            running = Run(log, device, room, accept_change=accept_change, checked=checked)
             if streams:
                 running.room.listeners.append(streams)
             if note:

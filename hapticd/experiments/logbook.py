@@ -16,7 +16,7 @@ from pydantic import Field, TypeAdapter
 
 from hapticd.errors import HapticError, InputError
 from hapticd.experiments.protocol import Protocol
-from hapticd.experiments.records import Entry, Finish, Header, Record, Start
+from hapticd.experiments.records import Begun, Entry, Finish, Header, Record, Start
 from hapticd.files import writing
 from hapticd.scene.model import FORMAT, explained, without_format
 
@@ -49,6 +49,11 @@ class Participant:
         return [each for each in self.attempts if not (each.spoiled or each.trial.practice)]
 
     @property
+    def latest(self) -> Begun | Record | None:
+        """The last attempt. One that has only begun is under way, or was cut off."""
+        return next((e for e in reversed(self.entries) if isinstance(e, Begun | Record)), None)
+
+    @property
     def finished(self) -> bool:
         return any(isinstance(each, Finish) for each in self.entries)
 
@@ -63,6 +68,14 @@ def label_of(code: str) -> str:
     """Fit for a file's name and for BIDS. Codes that differ have labels that differ."""
     plain = re.sub(r"[^A-Za-z0-9]", "", code)[:40]
     return plain if plain == code else f"{plain}x{hashlib.sha256(code.encode()).hexdigest()[:8]}"
+
+
+def has_begun(study: str | Path, code: str) -> bool:
+    return (_folder(study, code) / LOG).exists()
+
+
+def _folder(study: str | Path, code: str) -> Path:
+    return Path(study, f"sub-{label_of(code)}")
 
 
 def read_participant(folder: Path) -> Participant:
@@ -125,7 +138,7 @@ class Logbook:
         study, code = Path(study), code.strip()
         if not (code.isprintable() and 0 < len(code) <= 100):
             raise InputError("A participant's code is 1 to 100 characters, on one line.")
-        folder = study / f"sub-{label_of(code)}"
+        folder = _folder(study, code)
         with _failing(study), ExitStack() as held:
             study.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(study / ".lock", timeout=30):
@@ -215,6 +228,8 @@ def _admitted(
             "or leave the protocol out to go on with theirs."
         )
     if any(each.simulated_observer != simulated for each in others):
+        if own and own.simulated_observer:
+            raise InputError(f"{code!r} is a simulated observer. Give --simulated-observer again.")
         raise InputError("Simulated observers and people cannot share a folder. Give another.")
     taken = {each.number for each in others if each is not own}
     if number is not None and (number in taken or (own and own.number != number)):

@@ -67,12 +67,13 @@ class Presenter:
             time.sleep(LOOK)
         self._device.load(scene)
 
-    def begin(self, trial: Trial, folder: Path) -> None:
+    def begin(self, trial: Trial, folder: Path) -> str:
+        """Returns the recording's name."""
         self.stimuli, self.late, self._folder = [], None, folder
         self._name = f"trial-{trial.number:04}-{secrets.token_hex(4)}"
-        if (recording := self._device.status().recording) and recording.active:
-            self._device.stop_recording()  # that of a run which crashed
+        end_stray_recording(self._device)
         self._device.record(self._name)
+        return self._name
 
     def present(self, trial: Trial) -> None:
         parts = intervals(self._protocol, trial)
@@ -91,18 +92,7 @@ class Presenter:
                     self.late
                     or f"The recording is not whole: {status.error or 'it dropped ticks'}."
                 )
-        source = library.place("recording", self._name)
-        if not source.exists():  # it is in the library of a service elsewhere
-            return self._name
-        try:
-            with writing(self._folder / "recordings" / source.name) as temporary:
-                shutil.copyfile(source, temporary)
-        except HapticError as error:  # the answer must still reach the log
-            log.warning("%s It stays in the library.", error)
-            return self._name
-        with suppress(OSError):
-            source.unlink()
-        return f"recordings/{source.name}"
+        return collect(self._name, self._folder)
 
     def _gap(self, shown: Sequence[Shown]) -> None:
         """It lasts as long, and asks as much of the operator, whatever comes next."""
@@ -164,6 +154,29 @@ class Presenter:
         """A simulated hand does as the cue says."""
         if self._device.profile.simulated:
             self._device.steer(to, press=press)
+
+
+def end_stray_recording(device: Controller) -> None:
+    """A service goes on with that of a run which crashed."""
+    if (recording := device.status().recording) and recording.active:
+        device.stop_recording()
+
+
+def collect(name: str, folder: Path) -> str:
+    """Move a recording from the library to a participant's folder. Returns where it is."""
+    source = library.place("recording", name)
+    if not (kept := folder / "recordings" / source.name).exists():
+        if not source.exists():  # it is in the library of a service elsewhere
+            return name
+        try:
+            with writing(kept) as temporary:
+                shutil.copyfile(source, temporary)
+        except HapticError as error:  # the answer must still reach the log
+            log.warning("%s It stays in the library.", error)
+            return name
+    with suppress(OSError):
+        source.unlink()
+    return f"recordings/{source.name}"
 
 
 def _swap(shown: Sequence[Shown]) -> str:

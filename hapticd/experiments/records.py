@@ -51,6 +51,16 @@ class Delivered(Model):
     dropped: int  # that the telemetry lost, and which these figures therefore lack
 
 
+class Begun(Model):
+    """An attempt begins on a device. Its record follows, unless the program is cut off."""
+
+    kind: Literal["begun"] = "begun"
+    trial: Trial
+    attempt: int
+    time: float
+    recording: Annotated[str, Field(pattern=r"^trial-[0-9a-f-]{1,40}$")]  # in the library
+
+
 class Record(Model):
     """One attempt at a trial."""
 
@@ -79,4 +89,4 @@ class Finish(Model):
     time: float
 
 
-Entry = Start | Record | Note | Finish
+Entry = Start | Begun | Record | Note | Finish

@@ -9,17 +9,18 @@ from hapticd.controller import Controller
 from hapticd.errors import HapticError, InputError
 from hapticd.experiments import staging
 from hapticd.experiments.delivery import flaw
-from hapticd.experiments.logbook import Logbook, Participant
+from hapticd.experiments.logbook import Logbook, Participant, has_begun
 from hapticd.experiments.observers import simulated_answer
-from hapticd.experiments.presenter import Presenter
+from hapticd.experiments.presenter import Presenter, collect, end_stray_recording
 from hapticd.experiments.protocol import Magnitude, Protocol
-from hapticd.experiments.records import Finish, Note, Record, Start
+from hapticd.experiments.records import Begun, Finish, Note, Record, Start
 from hapticd.experiments.room import Cue, Interrupted, Marker, Room
 from hapticd.experiments.sequence import Answer, Sequence, Trial, choices, outcome_of, same
 from hapticd.jobs.progress import Progress, silent
 
 FEEDBACK = 1.0  # s
 ANSWERING = 2.0  # s, roughly
+CUT_OFF = "The program was cut off in the middle of the trial."
 
 
 class Run:
@@ -32,7 +33,9 @@ class Run:
         room: Room | None = None,
         *,
         accept_change: bool = False,
+        checked: staging.Checked | None = None,
     ) -> None:
+        """`checked` saves a second check, if it is of this protocol on this device."""
         self.log, self.room, self._device = log, room or Room(), device
         self._header, self._protocol = log.participant.header, log.participant.header.protocol
         self._attended = not self._header.simulated_observer
@@ -40,14 +43,26 @@ class Run:
             raise InputError("A participant needs a device.")
         if log.participant.finished:
             raise InputError(f"{self._header.participant!r} has finished. Give another code.")
-        self._warnings = staging.check(self._protocol, device) if device else []
+        if device and not (checked and checked.covers(self._protocol, device)):
+            checked = staging.check(self._protocol, device)
+        self._warnings = [*checked.warnings] if checked else []
+        self.sequence = _resumed(log.participant)
+        if isinstance(begun := log.participant.latest, Begun):
+            self._write_off(begun)
         if device and (change := staging.change(log.participant, device)):
             if not accept_change:
                 raise InputError(f"{change} Go on as before, or give --accept-change.")
             self._warnings.append(change)
             self.note(change)  # which the report shows
-        self.sequence = _resumed(log.participant)
         self._presenter: Presenter | None = None
+
+    def _write_off(self, begun: Begun) -> None:
+        """The participant may have felt it, so it is an attempt like any other that is spoiled."""
+        if self._device:
+            end_stray_recording(self._device)
+        recording = collect(begun.recording, self.log.participant.folder)
+        record = Record(trial=begun.trial, attempt=begun.attempt, time=begun.time, spoiled=CUT_OFF)
+        self.log.add(record.replace(recording=recording))
 
     def note(self, text: str) -> None:
         """Any thread may add one."""
@@ -81,10 +96,10 @@ class Run:
         return True
 
     def _trials(self) -> None:
-        protocol, attempts = self._protocol, self.log.participant.attempts
+        protocol, latest = self._protocol, self.log.participant.latest
         since_break = spoiled = 0
         # The instructions stand for a break, but do not say that the practice is over.
-        last = attempts[-1].trial if attempts and attempts[-1].trial.practice else None
+        last = latest.trial if latest and latest.trial.practice else None
         while trial := self.sequence.trial:
             if last and last.practice and not trial.practice:
                 self._pause(Cue("break", "The practice is over."))
@@ -105,18 +120,16 @@ class Run:
 
     def _attempt(self, trial: Trial) -> Record:
         """Whatever happens, what was begun is written down."""
-        room, presenter, attempts = self.room, self._presenter, self.log.participant.attempts
+        room, presenter, latest = self.room, self._presenter, self.log.participant.latest
         if room.stopping.is_set():
             raise Interrupted
-        count = (
-            attempts[-1].attempt if attempts and attempts[-1].trial.number == trial.number else 0
-        )
-        record, room.objection = Record(trial=trial, attempt=count + 1, time=0.0), None
+        count = latest.attempt + 1 if latest and latest.trial.number == trial.number else 1
+        record, room.objection = Record(trial=trial, attempt=count, time=0.0), None
         room.tell(Marker("trial", trial, time.perf_counter()))
-        if presenter:
-            presenter.begin(trial, self.log.participant.folder)
+        name = presenter.begin(trial, self.log.participant.folder) if presenter else ""
         try:
             if presenter:
+                self.log.add(Begun(trial=trial, attempt=count, time=time.time(), recording=name))
                 presenter.present(trial)
                 presenter.lift()
             answer, seconds = self._ask(trial)
@@ -220,7 +233,7 @@ def pilot(
     for number in range(1, observers + 1):
         progress("Piloting", (number - 1) / observers)
         code = f"sim{number:03}"
-        begun = Path(study, f"sub-{code}", "trials.jsonl").exists()
+        begun = has_begun(study, code)
         with Logbook(study, protocol, code, resume=begun, simulated_observer=True) as log:
             if not log.participant.finished:
                 Run(log).run()

@@ -25,6 +25,17 @@ class Shown(NamedTuple):
     stimulus: Stimulus
 
 
+class Checked(NamedTuple):
+    """That a device can render a protocol."""
+
+    protocol: Protocol
+    device: Controller
+    warnings: list[str]  # which the protocol accepts
+
+    def covers(self, protocol: Protocol, device: Controller) -> bool:
+        return device is self.device and protocol.plain() == self.protocol.plain()
+
+
 def intervals(protocol: Protocol, trial: Trial) -> list[list[Shown]]:
     """One after another; each holds one stimulus, or two from left to right."""
     condition = protocol.condition(trial.condition)
@@ -83,8 +94,8 @@ def scenes(protocol: Protocol) -> Iterator[tuple[str, Scene]]:
                     yield f"In {condition.name!r}, {where}", scene_of(protocol, shown)
 
 
-def check(protocol: Protocol, device: Controller) -> list[str]:
-    """Refuse what the device cannot render as it is asked. Returns the accepted warnings."""
+def check(protocol: Protocol, device: Controller) -> Checked:
+    """Refuse what the device cannot render as it is asked."""
     profile, refused, warnings = device.profile, list[str](), list[str]()
     if profile.axes != "xyz" or profile.force_unit != "newton":
         raise InputError(
@@ -98,9 +109,8 @@ def check(protocol: Protocol, device: Controller) -> list[str]:
     peak, scales = device.status().limits.peak_force, list[float]()
     for where, scene in scenes(protocol):
         verdict = device.check(scene, speed=protocol.speed)
-        if not verdict.stable:
-            refused.append(f"{where}: {verdict.message.partition(' The texture')[0]}")
-        refused += (f"{where}: {each}" for each in _too_strong(scene, device, peak))
+        problems = *verdict.problems, *_too_strong(scene, device, peak)
+        refused += (f"{where}: {each}" for each in problems)
         scales += _scales_needed(scene, device)
         warnings += (f"{where}: {each}" for each in verdict.warnings)
     if scales:
@@ -114,7 +124,7 @@ def check(protocol: Protocol, device: Controller) -> list[str]:
     if refused:
         listed = "\n".join(refused if len(refused) < 9 else [*refused[:6], "...", refused[-1]])
         raise InputError(f"{profile.name} cannot render every stimulus as it is asked.\n{listed}")
-    return warnings
+    return Checked(protocol, device, warnings)
 
 
 def change(participant: Participant, device: Controller) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hapticd.errors import InputError
 from hapticd.experiments.logbook import Participant, label_of
-from hapticd.experiments.records import Note, Record, Start
+from hapticd.experiments.records import Begun, Note, Record, Start
 from hapticd.files import writing
 from hapticd.tables.write import Cell, write_rows
 
@@ -166,8 +166,11 @@ def rows(study: Sequence[Participant]) -> Iterator[Row]:
 def omissions(study: Sequence[Participant]) -> list[str]:
     """What the logs hold, and no table of attempts can."""
     unfinished = "ends in a line that was cut short, which is left out"
-    return [f"The log in {each.folder} {unfinished}." for each in study if each.torn] + [
-        f"{each.folder} holds no trial, so it has no rows." for each in study if not each.attempts
+    cut_off = "ends in an attempt that was cut off, which has no row until the run is resumed"
+    return [
+        *(f"The log in {each.folder} {unfinished}." for each in study if each.torn),
+        *(f"The log in {e.folder} {cut_off}." for e in study if isinstance(e.latest, Begun)),
+        *(f"{e.folder} holds no trial, so it has no rows." for e in study if not e.attempts),
     ]
 
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from hapticd.experiments import Logbook, Run
+from hapticd.experiments.logbook import has_begun
 from hapticd.experiments.records import Record
 from hapticd.experiments.room import Room
 from tests.experiments.designs import CONSTANT, MAGNITUDE, MATCHING, QUEST, STAIRCASE, protocol
@@ -19,8 +20,7 @@ DESIGN = protocol(
 
 
 def run(study, listener=lambda event: None):
-    begun = Path(study, "sub-p1", "trials.jsonl").exists()
-    with Logbook(study, DESIGN, "p1", resume=begun, simulated_observer=True) as log:
+    with Logbook(study, DESIGN, "p1", resume=has_begun(study, "p1"), simulated_observer=True) as log:
         Run(log, room=Room(listener)).run()
 
 

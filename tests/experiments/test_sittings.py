@@ -78,4 +78,4 @@ def test_the_one_force_scale_that_is_advised_suits_every_level(device):
     with pytest.raises(InputError) as refusal:
         staging.check(soils(), device)
     (scale,) = re.findall(r"force_scale = ([\d.]+)", str(refusal.value))
-    assert staging.check(soils(force_scale=float(scale)), device) == []
+    assert staging.check(soils(force_scale=float(scale)), device).warnings == []

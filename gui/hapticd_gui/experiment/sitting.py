@@ -93,7 +93,7 @@ class Sitting(QObject):
                     progress(f"trial {event.trial.number}", None)
 
         try:
-            staging.check(seat.protocol, client)  # before the participant has a folder
+            checked = staging.check(seat.protocol, client)  # before the participant has a folder
             with ExitStack() as held:
                 self.room.listeners.append(count)
                 if streams:
@@ -104,7 +104,7 @@ class Sitting(QObject):
                 with self._logging:
                     log = self._log = seat.open(resume=resume)
                 held.callback(self._close, log)
-                run, self.begun = Run(log, client, self.room), True
+                run, self.begun = Run(log, client, self.room, checked=checked), True
                 self._session.post(partial(self.admitted.emit, [*log.participant.entries]))
                 self.finished = run.run()
         except HapticError as error:

@@ -166,7 +166,7 @@ def _read(path: Path) -> Folder:
 
 def _verdict(protocol: Protocol, client: Client) -> tuple[str, Tone]:
     try:
-        warnings = staging.check(protocol, client)
+        warnings = staging.check(protocol, client).warnings
     except InputError as error:
         return str(error), "danger"
     text = f"{client.profile.name} can render every stimulus."

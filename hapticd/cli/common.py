@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 FILE = click.Path(path_type=Path)
 
 
-class _Time(click.FloatRange):
-    """Seconds. Click's own range lets "nan" through."""
+class Seconds(click.FloatRange):
+    """Click's own range lets "nan" through."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if math.isnan(seconds := super().convert(value, param, ctx)):
@@ -29,7 +29,7 @@ class _Time(click.FloatRange):
         return seconds
 
 
-TIME = _Time(0, 1e7)
+TIME = Seconds(0, 1e7)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace output that already exists.")

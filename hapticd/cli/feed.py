@@ -104,7 +104,7 @@ def _summarise(status: "ServiceStatus", as_json: bool) -> None:
 
 @feed.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=FEED_PORT, show_default=True)
-@click.option("--seconds", type=click.FloatRange(0, 1e9), help="[default: until Ctrl-C]")
+@click.option("--seconds", type=common.Seconds(0, 1e9), help="[default: until Ctrl-C]")
 @_session_options
 def listen(port: int, seconds: float | None, as_json: bool, **session: Any) -> None:
     """Hold control and keep the feed open, so that a simulator needs only UDP."""

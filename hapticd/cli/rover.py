@@ -2,13 +2,13 @@
 
 import math
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hapticd.cli import common, feed, service, terrain
+from hapticd.cli import common, seating, terrain
 from hapticd.errors import HapticError
 
 if TYPE_CHECKING:
@@ -27,11 +27,9 @@ def rover() -> None:
 @click.option("--vehicle", default="rover", show_default=True, help="A name; or X3D, MJCF or URDF.")
 @terrain.landscape_options
 @click.option(
-    "--seconds", type=click.FloatRange(0, LONGEST), help="[default: 60; by hand, until Ctrl-C]"
+    "--seconds", type=common.Seconds(0, LONGEST), help="[default: 60; by hand, until Ctrl-C]"
 )
-@service.devices("none")
-@common.connect
-@click.option("--gamepad", metavar="NAME", help="As `hapticd devices` lists it; sdl is the first.")
+@seating.controls
 @click.option("--profile", metavar="NAME", help="A lever profile, for its dead band and strength.")
 @click.option("--scripted", is_flag=True, help="With a joystick, feel the scripted drive.")
 @click.option("--plot", type=common.FILE, help="Draw the track, speed and loads in this file.")
@@ -51,8 +49,6 @@ def drive(
     **landscape: Any,
 ) -> None:
     """Scripted and as fast as it can be computed; or, with controls, by hand in real time."""
-    if seconds != seconds:
-        raise click.BadParameter("it is not a number", param_hint="--seconds")
     from hapticd.levers.profile import LeverProfile
     from hapticd.rover import Rover
     from hapticd.rover.driver import Driver
@@ -65,23 +61,14 @@ def drive(
     live, levers = bool(device or connect or gamepad), LeverProfile.load(profile or "iso")
     driver = Driver(Rover(vehicle, terrain.landscape(**landscape)), profile=levers)
     driver.autopilot, track = scripted or not live, Track() if plot else None
-    with ExitStack() as opened:
-        if device or connect:
-            client = opened.enter_context(feed.served(device, connect, None))
-            link = opened.enter_context(client.feed(levers))
+    with seating.seated(driver, device, connect, gamepad):
         if live:
-            driver.paused = True  # until every control is there
-            opened.enter_context(driver).use_gamepad(gamepad)
-            driver.attach(link if device or connect else None)
-            driver.paused = False
             click.echo("Drive. Button 2 brakes, and Ctrl-C ends the run.", err=True)
         began = time.perf_counter()
         _run(driver, live, (LONGEST if live else 60) if seconds is None else seconds, track)
         wall, problem = time.perf_counter() - began, driver.problem
     if plot and track:
         save_picture(track.figure(Path(vehicle).stem, driver.rover.land), plot, overwrite)
-    if driver.lost_seconds:
-        common.warn(f"The simulator fell {driver.lost_seconds:.2f} s behind real time.")
     _report(driver, wall, as_json)
     if problem:
         raise HapticError(problem)

@@ -1,13 +1,13 @@
 """`excavator train` and `excavator replay`."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hapticd.cli import common, excavator, feed, service
+from hapticd.cli import common, excavator, seating
 from hapticd.errors import HapticError, InputError
 
 if TYPE_CHECKING:
@@ -23,12 +23,10 @@ LOOK = 0.2  # s between looks at the cab
 @excavator.site_options
 @click.option("--trench", type=common.FILE, help="A file.  [default: one to suit the machine]")
 @click.option("--scripted", is_flag=True, help="The scripted operator digs: an example to beat.")
-@service.devices("none")
-@common.connect
-@click.option("--gamepad", metavar="NAME", help="As `hapticd devices` lists it; sdl is the first.")
+@seating.controls
 @click.option("--profile", metavar="NAME", help="A lever profile.  [default: ISO, to suit]")
 @click.option("--position-control", is_flag=True, help="A lever's angle is a cylinder's length.")
-@click.option("--seconds", type=click.FloatRange(0, 14_000), help="[default: until Ctrl-C, or dug]")
+@click.option("--seconds", type=common.Seconds(0, 14_000), help="[default: until Ctrl-C, or dug]")
 @click.option("--out", type=common.FILE, help="Save the journal, for `excavator replay`.")
 @excavator.plot
 @common.overwrite
@@ -52,8 +50,6 @@ def train(
     """Dig a trench to grade, for a score. With controls it runs in real time."""
     if not (live := bool(device or connect or gamepad)) and not scripted:
         raise click.UsageError("Give --device, --connect or --gamepad to dig, or --scripted.")
-    if seconds != seconds:
-        raise click.BadParameter("it is not a number", param_hint="--seconds")
     from hapticd.excavator import Excavator
     from hapticd.excavator.cab import Cab
     from hapticd.excavator.controls import profile_for
@@ -69,15 +65,8 @@ def train(
     levers = LeverProfile.load(profile) if profile else profile_for(simulator.machine)
     cab = Cab(simulator, profile=levers, position_control=position_control, task=task)
     cab.autopilot = scripted
-    with ExitStack() as opened:
-        if device or connect:
-            client = opened.enter_context(feed.served(device, connect, None))
-            link = opened.enter_context(client.feed(levers))
+    with seating.seated(cab, device, connect, gamepad):
         if live:
-            cab.paused = True  # until every control is there
-            opened.enter_context(cab).use_gamepad(gamepad)
-            cab.attach(link if device or connect else None)
-            cab.paused = False
             click.echo("Dig. Ctrl-C ends the run and scores it.", err=True)
         problem = _work(cab, task, live, seconds)
     journal = cab.journal
@@ -86,8 +75,6 @@ def train(
     if out:
         journal.save(out, overwrite)
     _draw(plot, overwrite, task, simulator)
-    if cab.lost_seconds:
-        common.warn(f"The simulator fell {cab.lost_seconds:.2f} s behind real time.")
     result = {"simulated": True, "scripted": scripted, "lost_seconds": cab.lost_seconds}
     score = task.score(simulator)
     common.emit(result | score.plain(), "\n".join(_lines(score)), as_json)

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hapticd.errors import HapticError
+from hapticd.extras import needs
 
 # Debian's and Ubuntu's package for each library whose name does not give it away.
 _PACKAGES = {
@@ -20,7 +21,7 @@ _PACKAGES = {
 
 def check_needs() -> None:
     if not (find_spec("PySide6") and find_spec("pyqtgraph")):
-        raise HapticError('The panel needs its extra. Install it: pip install "hapticd[gui]"')
+        raise HapticError(needs("The panel", "gui"))
     try:
         import_module("PySide6.QtWidgets")
     except ImportError as error:

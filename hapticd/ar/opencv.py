@@ -3,12 +3,13 @@
 import os
 
 from hapticd.errors import HapticError
+from hapticd.extras import needs
 
 os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we say what failed, in plainer words
 
 try:
     import cv2
 except ImportError:
-    raise HapticError('Video and markers need OpenCV. Run: pip install "hapticd[ar]"') from None
+    raise HapticError(needs("Work with video or markers", "ar")) from None
 
 __all__ = ["cv2"]

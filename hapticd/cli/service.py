@@ -152,7 +152,9 @@ def reset(connect: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--rate", default=8000.0, show_default=True, help="Hz, from 1000 to 8000.")
-@click.option("--seconds", type=common.Seconds(0.1, 600), default=3.0, help="A trial.  [default: 3]")
+@click.option(
+    "--seconds", type=common.Seconds(0.1, 600), default=3.0, help="A trial.  [default: 3]"
+)
 @common.as_json
 def doctor(rate: float, seconds: float, as_json: bool) -> None:
     """Test whether this machine can hold a rate, and say what would help."""

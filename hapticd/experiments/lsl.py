@@ -15,6 +15,7 @@ from hapticd.controller import Controller
 from hapticd.errors import HapticError, InputError
 from hapticd.experiments.records import Record
 from hapticd.experiments.room import Event, Marker
+from hapticd.extras import needs
 from hapticd.rows import Rows
 
 log = logging.getLogger(__name__)
@@ -29,9 +30,7 @@ def library() -> Any:
     try:
         import pylsl
     except ImportError:
-        raise HapticError(
-            'Lab Streaming Layer needs a library. Run: pip install "hapticd[lsl]"'
-        ) from None
+        raise HapticError(needs("Lab Streaming Layer", "lsl")) from None
     except RuntimeError as error:
         raise HapticError(f"pylsl cannot load liblsl. {error}") from None
     return pylsl

@@ -12,6 +12,7 @@ import numpy as np
 from hapticd.errors import HapticError
 from hapticd.experiments.chance import Chance
 from hapticd.experiments.protocol import AnyCondition, Listed, Matching, Protocol, Quest, Staircase
+from hapticd.extras import needs
 
 SAME = 0.5
 
@@ -64,7 +65,7 @@ def quest_plus(rules: Quest) -> Any:
     try:
         import questplus
     except ImportError:
-        raise HapticError('QUEST+ needs a library. Run: pip install "hapticd[quest]"') from None
+        raise HapticError(needs("QUEST+", "quest")) from None
     low, high = rules.on_scale(rules.min), rules.on_scale(rules.max)
     places, guess = np.linspace(low, high, rules.grid), rules.guess_rate
     spread = np.geomspace(1 / 40, 1 / 2, 8) * (high - low)

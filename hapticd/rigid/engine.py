@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hapticd.errors import HapticError, InputError
+from hapticd.extras import needs
 
 try:
     import mujoco
 except ImportError:
-    raise HapticError('Rigid bodies need MuJoCo. Run: pip install "hapticd[rover]"') from None
+    raise HapticError(needs("A vehicle or a mechanism", "rover")) from None
 
 __all__ = ["mujoco", "refusing", "step"]
 

@@ -134,4 +134,4 @@ def test_finding_opens_no_camera_and_needs_no_opencv(tmp_path, monkeypatch):
     monkeypatch.delattr(cv2, "VideoCapture")
     assert [each.name for each in marker.PLUGIN.find()] == ["marker:0", "marker:generated"]
     monkeypatch.setitem(sys.modules, "cv2", None)
-    assert "hapticd[ar]" in marker.PLUGIN.find()[0].problem
+    assert "the extra `ar`" in marker.PLUGIN.find()[0].problem

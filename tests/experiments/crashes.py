@@ -20,7 +20,9 @@ DESIGN = protocol(
 
 
 def run(study, listener=lambda event: None):
-    with Logbook(study, DESIGN, "p1", resume=has_begun(study, "p1"), simulated_observer=True) as log:
+    with Logbook(
+        study, DESIGN, "p1", resume=has_begun(study, "p1"), simulated_observer=True
+    ) as log:
         Run(log, room=Room(listener)).run()
 
 

@@ -132,7 +132,7 @@ def test_without_pylsl_the_run_is_refused_before_it_has_a_folder(tmp_path, monke
     monkeypatch.setitem(sys.modules, "pylsl", None)
     arguments = ["friction-jnd", f"--out={tmp_path / 's'}", "--participant=A", "--lsl"]
     done = CliRunner().invoke(main, ["experiment", "run", *arguments])
-    assert 'pip install "hapticd[lsl]"' in done.stderr and not (tmp_path / "s").exists()
+    assert 'pip install "pylsl>=' in done.stderr and not (tmp_path / "s").exists()
     with pytest.raises(InputError, match="stream's name"):
         lsl.Streams(None, "it's")
 

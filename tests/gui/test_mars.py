@@ -116,7 +116,7 @@ def test_without_mujoco_it_gives_the_command(open_panel, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     user = open_panel()
     tab = user.tab("Mars")
-    user.until(lambda: 'pip install "hapticd[rover]"' in tab.note.text())
+    user.until(lambda: "the extra `rover`" in tab.note.text())
     assert not tab.choices.touching.isEnabled() and not user.errors
 
 

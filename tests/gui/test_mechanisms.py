@@ -110,7 +110,7 @@ def test_without_opencv_it_gives_the_command(open_panel, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     user = open_panel()
     tab = user.tab("Mechanisms")
-    user.until(lambda: 'pip install "hapticd[ar]"' in tab.note.text())
+    user.until(lambda: "the extra `ar`" in tab.note.text())
     assert not tab.touch.isEnabled() and not user.errors
 
 

@@ -248,7 +248,7 @@ def test_an_instruments_file_that_cannot_be_read_says_why(tmp_path, monkeypatch)
     with pytest.raises(InputError, match="damaged"):
         import_texture(file)
     monkeypatch.setitem(sys.modules, "SurfaceTopography", None)
-    with pytest.raises(InputError, match=r"pip install \"hapticd\[instruments\]"):
+    with pytest.raises(InputError, match=r"`instruments`. Run: pip install .surfacetopo"):
         import_texture(file)
 
 

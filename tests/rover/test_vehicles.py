@@ -122,6 +122,4 @@ def test_a_run_that_blows_up_is_an_error_and_leaves_no_log(build, tmp_path, monk
 def test_without_mujoco_the_install_command_is_given():
     code = "import sys; sys.modules['mujoco'] = None; import hapticd.rover as r; r.Rover()"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (
-        'HapticError: Rigid bodies need MuJoCo. Run: pip install "hapticd[rover]"' in result.stderr
-    )
+    assert 'the extra `rover`. Run: pip install "mujoco' in result.stderr

@@ -4,6 +4,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from hapticd.extras import needs
 from hapticd.servo.driver import Driver, Found, Plugin
 
 CAMERAS = Path("/sys/class/video4linux")  # other systems tell only those who open a camera
@@ -17,7 +18,7 @@ def _open(which: str | None) -> Driver:
 
 def _find() -> list[Found]:
     if find_spec("cv2") is None:
-        problem = 'It needs OpenCV. Run: pip install "hapticd[ar]"'
+        problem = needs("It", "ar")
         return [Found(name="marker", description="A marker in video", problem=problem)]
     found = []
     for node in sorted(CAMERAS.glob("video[0-9]*")):

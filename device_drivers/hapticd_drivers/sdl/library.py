@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from hapticd.errors import DeviceError
+from hapticd.extras import needs
 
 # Held to poll, open or close: any of them may change SDL's lists of devices.
 lock = threading.RLock()
@@ -24,9 +25,7 @@ def load() -> Any:
             warnings.filterwarnings("ignore", "Using SDL2 binaries")
             import sdl2
     except (ImportError, RuntimeError) as error:
-        raise DeviceError(
-            f'The SDL library is missing ({error}). In the clone, run: pip install ".[sdl]"'
-        ) from None
+        raise DeviceError(needs(f"The SDL library is missing ({error}). It", "sdl")) from None
     with lock:
         for hint in _HINTS:
             sdl2.SDL_SetHint(hint, b"1")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hapticd.errors import InputError
+from hapticd.extras import needs
 from hapticd.jobs.importing.options import HEIGHTS, Options
 from hapticd.jobs.importing.surface import Surface, check_points
 from hapticd.meshes.soup import reading
@@ -35,8 +36,7 @@ def read_instrument(path: Path, options: Options) -> Surface:
             from SurfaceTopography import open_topography
         except ImportError:
             raise InputError(
-                "reading this format needs an extra. Install it with "
-                'pip install "hapticd[instruments]", or export the heights as text.'
+                needs("unless its heights are exported as text, this format", "instruments")
             ) from None
         try:
             with open_topography(str(path), format=FORMATS[path.suffix.lower()]) as reader:

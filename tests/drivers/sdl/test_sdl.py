@@ -227,7 +227,7 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sdl2", None)
     library.load.cache_clear()
     (found,) = PLUGIN.find()
-    assert 'pip install ".[sdl]"' in found.problem
+    assert "the extra `sdl`" in found.problem
 
 
 def test_a_gamepad_works_an_excavator_until_it_is_unplugged():

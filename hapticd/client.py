@@ -189,6 +189,10 @@ class Client(Controller):
         """`device` 1 is the service's second. A joystick's hand presses its first button."""
         self._control("steer", p.Nothing, to=to, press=press, device=device)
 
+    def unplug(self, device: int = 0) -> None:
+        """Pull a simulated joystick's cable. It needs no control."""
+        self._call("unplug", p.Nothing, device=device)
+
     def couple(self, anchor: Anchor | None) -> Pull:
         return self._call("couple", Pull, anchor=anchor)
 

@@ -236,6 +236,16 @@ def emergency_stop(client: "Connection", params: p.Nothing) -> Moment:
     return client.server.rig.emergency_stop()
 
 
+@method("watch")
+def unplug(client: "Connection", params: p.Unplug) -> p.Nothing:
+    """Pull a simulated joystick's cable, to rehearse that fault. It lasts until a restart."""
+    device = client.server.rig.device(params.device)
+    if (pull := getattr(device._driver, "unplug", None)) is None:
+        raise InputError(f"{device.profile.name} is no simulated joystick, so it stays plugged in.")
+    pull()
+    return p.Nothing()
+
+
 @method("control")
 def reset(client: "Connection", params: p.Nothing) -> Moment:
     """Clear a fault. The force stays at zero."""

@@ -177,6 +177,10 @@ class Steer(Model):
     device: Count = 0
 
 
+class Unplug(Model):
+    device: Count = 0
+
+
 class Couple(Model):
     anchor: Anchor | None = None  # with none, it lets go
 

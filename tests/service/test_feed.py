@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import hapticd
+from hapticd import InputError
 from hapticd.cli import main
 from hapticd.jobs.recording.format import Recording
 from hapticd.scene.library import SHIPPED
@@ -91,11 +92,8 @@ def test_stops_resets_and_limits_reach_both_sticks(pair, client):
 
 
 def test_unplugging_one_stick_stops_both_and_names_it(pair, client):
-    def gone(demand):
-        raise OSError("No such device")
-
     with client.feed():
-        pair.rig.others[0]._driver.exchange = gone
+        client.unplug(1)
         until(lambda: states(pair) == ["fault"] * 2)
         fault = client.status().fault
         assert fault.cause == "unplugged" and fault.message.startswith("sim-joystick:right")
@@ -103,6 +101,11 @@ def test_unplugging_one_stick_stops_both_and_names_it(pair, client):
         with pytest.raises(hapticd.FaultError, match="sim-joystick:right"):
             client.start()
         assert "running" not in states(pair)
+
+
+def test_only_a_simulated_joystick_can_be_unplugged(server):
+    with hapticd.connect(port=server.port) as client, pytest.raises(InputError, match="stays"):
+        client.unplug()
 
 
 def test_a_second_spinning_loop_does_not_fight_the_first_for_its_core():

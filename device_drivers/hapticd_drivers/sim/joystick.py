@@ -39,7 +39,7 @@ class SimulatedJoystick(Link, Steerable):
     """A stick with no mass, in a hand that aims at `aim`."""
 
     def __init__(self, name: str) -> None:
-        self.aim, self.buttons = (0.0, 0.0), 0
+        self.aim, self.buttons, self._plugged = (0.0, 0.0), 0, True
         self._goal: tuple[float, float] | None = None
         self._at, self._then = [0.0, 0.0], time.perf_counter()
         super().__init__(PROFILE.replace(name=name), 500, Sensed(Vec(0.0, 0.0, 0.0)))
@@ -53,7 +53,13 @@ class SimulatedJoystick(Link, Steerable):
         if self._goal:
             self.steer(0.0, 0.0, press=False)
 
+    def unplug(self) -> None:
+        """The next exchange fails, as a real stick's does."""
+        self._plugged = False
+
     def exchange(self, demand: Demand | None) -> Sensed:
+        if not self._plugged:
+            raise OSError("Its simulated cable was pulled")
         now, demand = time.perf_counter(), demand or Demand()
         dt, self._then = min(now - self._then, 0.01), now
         if goal := self._goal:

@@ -13,6 +13,7 @@ from hapticd.cli import (
     ar_show,
     bench,
     devices,
+    examples,
     excavator,
     experiment,
     exports,
@@ -82,6 +83,7 @@ experiment.experiment.add_command(analysis.analyze)
 for _command in (
     *(
         rendering.demo,
+        examples.examples,
         rendering.check,
         rendering.run,
         rendering.render,

@@ -3,20 +3,24 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from hapticd.errors import InputError
 from hapticd.jobs.progress import Progress, silent
 
 if TYPE_CHECKING:
     from hapticd.client import Client
     from hapticd.controller import Controller
+    from hapticd.scene.library import Kind
     from hapticd.status import Status
 
+T = TypeVar("T")
+Command = Callable[..., None]
 FILE = click.Path(path_type=Path)
 
 
@@ -79,6 +83,38 @@ limits = click.option(
     callback=_numbers,
     help="Lower a limit: peak_force, continuous_force, slew or speed.",
 )
+
+
+def saved_as(kind: "Kind", *, required: bool = False) -> Callable[[Command], Command]:
+    """The option --out, which gives the command a path."""
+
+    def path(context: click.Context, option: click.Parameter, given: str | None) -> Path | None:
+        from hapticd.scene import library
+
+        if given is None:
+            return None
+        return library.place(kind, given) if library.is_name(given) else Path(given)
+
+    text = "A name in your library, or a file."
+    return click.option(
+        "--out", required=required, metavar="NAME|FILE.toml", callback=path, help=text
+    )
+
+
+def loaded(load: Callable[[str], T], name: str) -> T:
+    """A scene or a texture. If the file is a measurement, the error says how to make one of it."""
+    try:
+        return load(name)
+    except InputError as error:
+        from hapticd.scene.library import is_file
+        from hapticd.scene.scene import MESH_SUFFIXES
+
+        if not is_file(Path(name)) or name.lower().endswith((".toml", *MESH_SUFFIXES)):
+            raise
+        raise InputError(
+            f"{error}\nIf it is a measurement or a vibration model, make a texture of it first: "
+            f"hapticd sample import {name} --out NAME"
+        ) from None
 
 
 def address(text: str) -> tuple[str, int]:

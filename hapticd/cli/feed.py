@@ -1,4 +1,4 @@
-"""`feed listen`, `feed replay` and `feed profile`."""
+"""`feed listen`, `feed replay` `feed unplug` and `feed profile`."""
 
 import json
 import time
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hapticd.service.protocol import ServiceStatus
 
 FEED_PORT = 4445
+THROW = 0.05  # m, a joystick's full deflection
 LOOK = 0.2  # s between looks at the service
 
 
@@ -34,6 +35,13 @@ def _session_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--record", metavar="NAME", help="Record to the service's library."),
         click.option("--profile", metavar="NAME", help="A lever profile.  [default: ISO]"),
         common.limits,
+        click.option(
+            "--hold",
+            type=(float, float),
+            multiple=True,
+            metavar="X Y",
+            help="Where a simulated hand holds its stick, from -1 to 1; twice for left and right.",
+        ),
         click.option("--config", metavar="NAME", help="Saved settings for its own service."),
         common.connect,
         service.devices("two simulated joysticks"),
@@ -72,15 +80,21 @@ def _fed(
     limits: dict[str, float],
     record: str | None,
     overwrite: bool,
+    hold: tuple[tuple[float, float], ...],
     **where: Any,
 ) -> Iterator[tuple["Client", "FeedLink"]]:
+    if len(hold) > 2 or not all(abs(each) <= 1 for place in hold for each in place):
+        raise click.BadParameter("give X Y from -1 to 1, once for each stick", param_hint="--hold")
     with ExitStack() as opened:
         client = opened.enter_context(served(**where))
         if limits:
             client.limit(**limits)
         if record is not None:
-            click.echo(f"Recording to {client.record(record, overwrite=overwrite).file}", err=True)
+            client.record(record, overwrite=overwrite)
+            click.echo("\n".join(service.recording_lines(client.status())), err=True)
         link = opened.enter_context(client.feed(profile, port=port))
+        for number, (x, y) in enumerate(hold):
+            client.steer((THROW * x, THROW * y), device=number)
         click.echo(_described(link.profile), err=True)
         yield client, link
 
@@ -150,6 +164,19 @@ def replay(
                 progress("Replaying", now / log.seconds)
         status = _running(client)
     _summarise(status, as_json)
+
+
+@feed.command()
+@click.argument("side", type=click.Choice(["left", "right"]))
+@service.address
+@common.as_json
+def unplug(side: str, connect: str, as_json: bool) -> None:
+    """Pull a simulated joystick's cable, to rehearse that fault."""
+    with common.connected(connect) as client:
+        status = client.status()
+        pulled = status.second if side == "right" and status.second else status
+        client.unplug(int(pulled is not status))
+    common.emit({"device": pulled.device}, f"Unplugged {pulled.device}", as_json)
 
 
 @feed.command()

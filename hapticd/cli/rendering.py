@@ -17,7 +17,7 @@ seed = click.option("--seed", type=int, help="Draw every object's pattern from t
 def _scene(name: str, seed: int | None) -> "Scene":
     from hapticd.scene.scene import Scene
 
-    scene = Scene.load(name)
+    scene = common.loaded(Scene.load, name)
     return scene if seed is None else scene.reseeded(seed)
 
 

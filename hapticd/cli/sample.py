@@ -10,7 +10,7 @@ from hapticd.cli import common
 if TYPE_CHECKING:
     from hapticd.scene.texture import Texture
 
-out = click.option("--out", type=common.FILE, help="The texture file to write, as TOML.")
+out = common.saved_as("texture")
 
 
 @click.group()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -113,17 +114,24 @@ def status(connect: str, as_json: bool) -> None:
     ]
     if now.feed:
         lines.append(feed_line(now))
-    if now.recording and (now.recording.active or now.recording.error):
-        lines.append(now.recording.error or f"Recording to {now.recording.file}")
+    lines += recording_lines(now)
     common.emit(now.model_dump(mode="json"), "\n".join(lines), as_json)
+
+
+def recording_lines(now: "ServiceStatus") -> list[str]:
+    recordings = filter(None, (now.recording, now.second and now.second.recording))
+    return [e.error or f"Recording to {e.file}" for e in recordings if e.active or e.error]
 
 
 def feed_line(now: "ServiceStatus") -> str:
     feed = now.feed
     assert feed is not None
     dropped = ", ".join(f"{count} {flaw}" for flaw, count in feed.dropped.items()) or "none"
+    sticks = filter(None, (now, now.second))
+    forces = " and ".join(f"{math.hypot(*each.force):.3f}" for each in sticks)
     return (
-        f"Feed on UDP port {feed.port}: {feed.state}. Packets from {feed.sender or 'nobody'}: "
+        f"Feed on UDP port {feed.port}: {feed.state}. Force: {forces}. "
+        f"Packets from {feed.sender or 'nobody'}: "
         f"{feed.accepted} accepted, {feed.paused} of them paused. Dropped: {dropped}. "
         f"Stale ticks: {now.run.stale} of {now.run.ticks}"
     )

@@ -1,8 +1,7 @@
 """`soil sample` and `soil fit`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from hapticd.scene.soil import Soil
     from hapticd.scene.soil_measurement import SoilConditions
 
-F = TypeVar("F", bound=Callable[..., Any])
 _NUMBERS = {
     "width": "m, of the blade.  [default: 0.028]",
     "density": "kg/m3, as the soil lies.  [assumed: 1600]",
@@ -28,10 +26,10 @@ _NUMBERS = {
 }
 
 
-def _shared(command: F) -> F:
+def _shared(command: common.Command) -> common.Command:
     options = [
         *(click.option(f"--{name}", type=float, help=text) for name, text in _NUMBERS.items()),
-        click.option("--out", type=common.FILE, help="The soil file to write, as TOML."),
+        common.saved_as("soil"),
         click.option("--plot", type=common.FILE, help="A figure of the runs: PNG, SVG or PDF."),
         common.overwrite,
         common.as_json,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hapticd.cli import common
+from hapticd.cli.common import Command
 
 if TYPE_CHECKING:
     from hapticd.scene.texture import Texture
 
-Command = Callable[..., None]
 MOST_COMPARED = 8
 
 
@@ -31,9 +31,7 @@ stroking = _with(
     click.option("--rate", type=float, help="Hz.  [default: 8000]"),
     click.option("--heading-deg", type=float, help="Of the stroke, from x.  [default: 0]"),
 )
-out = click.option(
-    "--out", required=True, metavar="NAME|FILE.toml", help="A name in your library, or a file."
-)
+out = common.saved_as("texture", required=True)
 patterning = _with(
     click.option("--direction-deg", type=float, default=0.0, help="Turn it about z."),
     click.option("--friction", type=float, default=0.0, help="Its coefficient.  [default: 0]"),
@@ -73,7 +71,7 @@ def show(name: str, as_json: bool, **options: Any) -> None:
     from hapticd.jobs.sampling.summary import summarise
     from hapticd.scene.texture import Texture
 
-    loaded = Texture.load(name)
+    loaded = common.loaded(Texture.load, name)
     (result,), text = _portrayed({name: loaded}, **options)
     for warning in loaded.measurement.warnings if loaded.measurement else ():
         common.warn(warning)
@@ -89,7 +87,8 @@ def compare(names: Sequence[str], as_json: bool, **options: Any) -> None:
 
     if not 2 <= len(set(names)) <= MOST_COMPARED:
         raise click.UsageError(f"Name 2 to {MOST_COMPARED} different textures.")
-    results, text = _portrayed({name: Texture.load(name) for name in names}, **options)
+    textures = {name: common.loaded(Texture.load, name) for name in names}
+    results, text = _portrayed(textures, **options)
     common.emit({"textures": results}, text, as_json)
 
 
@@ -100,18 +99,18 @@ def compare(names: Sequence[str], as_json: bool, **options: Any) -> None:
 @click.option("--steps", type=click.IntRange(2, 1000), help="A scale: OUT-1, OUT-2 and so on.")
 @_with(out)
 def blend(
-    first: str, second: str, at: float | None, steps: int | None, out: str, **how: Any
+    first: str, second: str, at: float | None, steps: int | None, out: Path, **how: Any
 ) -> None:
     """Make a texture, or a scale of them, between two others."""
     from hapticd.scene.texture import Texture
 
     if steps and at is not None:
         raise click.UsageError("Give --at or --steps, not both.")
-    a, b, path = Texture.load(first), Texture.load(second), _target(out)
-    fractions = {path: 0.5 if at is None else at}
+    a, b = (common.loaded(Texture.load, name) for name in (first, second))
+    fractions = {out: 0.5 if at is None else at}
     if steps:
-        names = (f"{path.stem}-{n + 1:0{len(str(steps))}}" for n in range(steps))
-        fractions = {path.with_stem(name): n / (steps - 1) for n, name in enumerate(names)}
+        names = (f"{out.stem}-{n + 1:0{len(str(steps))}}" for n in range(steps))
+        fractions = {out.with_stem(name): n / (steps - 1) for n, name in enumerate(names)}
     _save({path: a.blend(b, fraction) for path, fraction in fractions.items()}, **how)
 
 
@@ -140,7 +139,7 @@ def dots(**options: Any) -> None:
 
 def _pattern(
     kind: str,
-    out: str,
+    out: Path,
     friction: float,
     direction_deg: float,
     overwrite: bool,
@@ -154,13 +153,7 @@ def _pattern(
         **{key: value for key, value in keys.items() if value is not None},
     }
     made = Texture(friction_mean=friction, direction_deg=direction_deg, pattern=pattern)
-    _save({_target(out): made}, overwrite, as_json)
-
-
-def _target(out: str) -> Path:
-    from hapticd.scene import library
-
-    return library.place("texture", out) if library.is_name(out) else Path(out)
+    _save({out: made}, overwrite, as_json)
 
 
 def _save(textures: "dict[Path, Texture]", overwrite: bool, as_json: bool) -> None:

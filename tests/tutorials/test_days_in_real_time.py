@@ -1,0 +1,88 @@
+"""Each tutorial, by its own commands."""
+
+import csv
+import re
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hapticd
+from hapticd.experiments import read_study
+from hapticd.experiments.records import Begun
+from hapticd.experiments.runner import CUT_OFF
+from hapticd.jobs.recording.format import Recording
+from hapticd.rows import Flag
+from tests.conftest import free_ports
+from tests.rigs import until
+from tests.tutorials.page import Page, read_until
+
+
+def is_png(name):
+    return Path(name).read_bytes().startswith(b"\x89PNG")
+
+
+def exponent(text, who):
+    return float(re.search(rf"(?m)^ +{who}\b.*?(\d\.\d+) \(", text)[1])
+
+
+def test_a_study_is_piloted_killed_resumed_and_analysed(home):
+    with Page("study.md") as page:
+        assert "about 6 trials" in page.run("experiment check")
+        assert "48 trials" in page.run("experiment pilot")
+        assert exponent(page.run("experiment analyze"), "Group") == pytest.approx(0.8, abs=0.06)
+        running = page.start("hapticd experiment run")
+        read_until(running, "Trial 3")
+        read_until(running, "Feel it")
+        running.kill()
+        running.wait()
+        (before,) = read_study("study")
+        assert isinstance(before.latest, Begun) and len(before.results) == 2
+        assert "Finished" in page.run("experiment run")
+        assert exponent(page.run("experiment analyze"), "P01") == pytest.approx(0.8, abs=0.2)
+        page.run("experiment export")
+    assert "cut off" in Path("report/report.html").read_text(encoding="utf-8")
+    with Path("trials.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["trial"] for row in rows if row["spoiled"] == "0"] == list("123456")
+    (cut,) = (row for row in rows if row["reason"] == CUT_OFF)
+    assert (cut["trial"], cut["run"], cut["attempt"]) == ("3", "1", str(before.latest.attempt))
+    assert any(map(len, Recording(Path("study/sub-P01", cut["recording"])).batches()))
+    assert not list(home.glob("recordings/*"))
+    (after,) = read_study("study")
+    assert after.entries[: len(before.entries)] == before.entries
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="it suspends a process")
+def test_a_feed_is_paused_unplugged_and_replayed():
+    port = free_ports(2)
+    with Page("feed.md", {"5000": port, "5001": port + 1}) as page:
+        read_until(page.start("hapticd serve"), "Listening")
+        listening = page.start("hapticd feed listen")
+        read_until(listening, r"dig-2\.hrec")
+        read_until(listening, "Listening")
+        page.run("examples")
+        feeding = page.start("python")
+        with hapticd.connect(port=port) as watcher:
+            until(lambda: watcher.status().second.force[1] < -0.04)
+            feeding.send_signal(signal.SIGSTOP)
+            read_until(listening, r"silent\. Force: 0\.000 and 0\.0[01]\d\. Packets from 127")
+            feeding.send_signal(signal.SIGCONT)
+            until(lambda: watcher.status().second.force[1] < -0.04)
+            time.sleep(0.1)
+            page.run("feed unplug")
+            read_until(listening, "Fault unplugged: sim-joystick:right")
+        assert listening.wait() == 1
+        for _ in range(2):
+            assert "are identical" in page.run("replay")
+        assert "Warning" not in page.run("export")
+    assert is_png("right.png")
+    right = np.genfromtxt("right.csv", delimiter=",", names=True)
+    loaded, stale = right["fy"] < -0.03, right["flags"].astype(int) & Flag.STALE > 0
+    first, last = np.flatnonzero(loaded)[[0, -1]]
+    assert (stale & ~loaded)[first:last].sum() > 100
+    assert right["state"][last + 1] == 3 and not right["fy"][last + 1 :].any()
+    left = np.concatenate([*Recording("dig").batches()])
+    assert left["state"][-1] == 3 and not left["force"][-1].any()

@@ -14,9 +14,9 @@ import numpy as np
 from pydantic import Field, Strict
 
 from hapticd.errors import DeviceError, InputError
-from hapticd.jobs.progress import Progress
 from hapticd.native import Span
 from hapticd.physics.source import Event, Law
+from hapticd.progress import Progress
 from hapticd.rows import Rows
 from hapticd.scene.calibration import AXES, Axis, AxisResponse, Calibration, Resonance
 from hapticd.scene.model import Model, Positive

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from hapticd.errors import DeviceError
-from hapticd.jobs.progress import Progress
 from hapticd.jobs.sampling.stroker import Motion
 from hapticd.physics.source import Law
+from hapticd.progress import Progress
 from hapticd.rows import Rows
 from hapticd.scene import measurement
 from hapticd.scene.calibration import AXES, Axis, AxisFriction, Calibration

@@ -6,8 +6,8 @@ from typing import Any, cast
 from uuid import uuid4
 
 from hapticd.errors import DeviceError
-from hapticd.jobs.progress import Progress
 from hapticd.physics.source import Event, Law
+from hapticd.progress import Progress
 from hapticd.rows import Rows
 from hapticd.scene.calibration import AxisWall, Calibration
 from hapticd.scene.model import Model, Stiffness

@@ -12,11 +12,11 @@ from hapticd.ar.markers import Markers
 from hapticd.ar.overlay import Overlay
 from hapticd.ar.sources import GENERATED, open_source
 from hapticd.ar.tracking import Tracker
-from hapticd.jobs.progress import Progress, silent
 from hapticd.mechanisms import script
 from hapticd.mechanisms.mechanism import Mechanism
 from hapticd.mechanisms.runner import Runner
 from hapticd.mechanisms.simulation import Simulation
+from hapticd.progress import Progress, silent
 
 
 def frame_cost(

@@ -11,7 +11,7 @@ from hapticd.ar.filming import writing_video
 from hapticd.ar.overlay import Overlay
 from hapticd.ar.show import Show
 from hapticd.ar.webcam import Unplugged
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 
 
 def screen(

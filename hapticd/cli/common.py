@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 
 if TYPE_CHECKING:
     from hapticd.client import Client

@@ -131,7 +131,7 @@ def status(connect: str, as_json: bool) -> None:
 
 
 def recording_lines(now: "ServiceStatus") -> list[str]:
-    recordings = filter(None, (now.recording, now.second and now.second.recording))
+    recordings = (each.recording for each in (now, now.second) if each and each.recording)
     return [e.error or f"Recording to {e.file}" for e in recordings if e.active or e.error]
 
 

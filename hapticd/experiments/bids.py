@@ -13,7 +13,7 @@ from hapticd.experiments import continuous, tidy
 from hapticd.experiments.folders import building
 from hapticd.experiments.logbook import Participant
 from hapticd.experiments.tidy import Column, Row, Sitting
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 from hapticd.tables.write import write_rows
 
 BIDS_VERSION = "1.10.1"

@@ -16,7 +16,7 @@ from hapticd.experiments.protocol import Magnitude, Protocol
 from hapticd.experiments.records import Begun, Finish, Note, Record, Start
 from hapticd.experiments.room import Cue, Interrupted, Marker, Room
 from hapticd.experiments.sequence import Answer, Sequence, Trial, choices, outcome_of, same
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 
 FEEDBACK = 1.0  # s
 ANSWERING = 2.0  # s, roughly

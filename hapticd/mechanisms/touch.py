@@ -198,7 +198,7 @@ def _force(
     spring = _limited(pull.stiffness * (goal - point.position), pull.max_force)
     rigid = presence * (spring + drag * (velocity - point.velocity - point.acceleration * step))
     force = np.linalg.solve(np.eye(3) + presence * drag * step * point.mobility, rigid)
-    return _limited(force, presence * pull.max_force)
+    return _limited(np.asarray(force, float), presence * pull.max_force)
 
 
 def _limited(force: Floats, most: float) -> Floats:

@@ -5,11 +5,11 @@ from array import array
 import numpy as np
 
 from hapticd.errors import InputError
-from hapticd.jobs.progress import Progress, silent
 from hapticd.mechanisms import script
 from hapticd.mechanisms.columns import row_of
 from hapticd.mechanisms.simulation import Simulation
 from hapticd.meshes.x3d_nodes import Floats
+from hapticd.progress import Progress, silent
 
 MAX_CELLS = 50_000_000
 ENERGIES = ("kinetic_energy (J)", "gravity_energy (J)", "springs_energy (J)")

@@ -240,7 +240,7 @@ def emergency_stop(client: "Connection", params: p.Nothing) -> Moment:
 def unplug(client: "Connection", params: p.Unplug) -> p.Nothing:
     """Pull a simulated joystick's cable, to rehearse that fault. It lasts until a restart."""
     device = client.server.rig.device(params.device)
-    if (pull := getattr(device._driver, "unplug", None)) is None:
+    if (pull := getattr(device.mount.driver, "unplug", None)) is None:
         raise InputError(f"{device.profile.name} is no simulated joystick, so it stays plugged in.")
     pull()
     return p.Nothing()

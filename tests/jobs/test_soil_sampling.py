@@ -6,9 +6,9 @@ import pytest
 
 from hapticd.cli.soil_sampling import _cut_by_cut, _write_runs
 from hapticd.errors import DeviceError, HapticError, InputError
-from hapticd.jobs.progress import silent
 from hapticd.jobs.soil.importing import fit_soil
 from hapticd.jobs.soil.sampling import TASK
+from hapticd.progress import silent
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.library import locate
 from hapticd.scene.soil import Soil

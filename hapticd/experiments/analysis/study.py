@@ -14,7 +14,7 @@ from hapticd.experiments.analysis.magnitudes import Equivalence
 from hapticd.experiments.logbook import Participant
 from hapticd.experiments.protocol import AnyCondition, Magnitude, Matching, Staircase
 from hapticd.experiments.records import Record
-from hapticd.jobs.progress import Progress, silent
+from hapticd.progress import Progress, silent
 
 LEVELS = ("threshold", "pse", "target", "reversals")  # measures that are levels of the variable
 

@@ -1,7 +1,7 @@
 """The lease, and processes that die. `hapticd bench service` measures how quickly."""
 
 import os
-import signal
+import sys
 import threading
 import time
 
@@ -14,9 +14,8 @@ from hapticd.jobs.recording.format import Recording
 from hapticd.jobs.sampling import strokes
 from hapticd.service import methods
 from hapticd.service.protocol import Code
+from tests.processes import python_of
 from tests.rigs import Bench, Hardware, push, size, until
-
-posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 PUSHER = """
 import sys, hapticd
@@ -40,15 +39,14 @@ def test_one_controls_others_watch_and_anyone_stops(server, raw):
     assert second.call("acquire")["result"] == {}
 
 
-@posix
-@pytest.mark.parametrize(("ending", "lease"), [("SIGKILL", 10), ("SIGSTOP", 1)])
+@pytest.mark.parametrize(("ending", "lease"), [("kill", 10), ("suspend", 1)])
 def test_a_lost_controller_is_a_fade_to_zero(serve, spawn, ending, lease):
     driver = Hardware()
     server = serve(device=hapticd.Device(driver, wait="sleep"))
     pusher = spawn("-c", PUSHER, server.port, lease)
     until(lambda: driver.motor[0, 2] == 1)
     telemetry = server.device.telemetry()
-    pusher.send_signal(getattr(signal, ending))
+    getattr(python_of(pusher), ending)()
     until(lambda: server.device.status().state == "idle" and not server.lease.holder, 8)
     rows = telemetry.read()
     assert not driver.motor.any()
@@ -76,7 +74,6 @@ def test_losing_control_cancels_a_job(server, raw):
     assert server.device.status().state == "idle"
 
 
-@posix
 def test_a_recording_survives_kill_9(service_process, tmp_path):
     process, port = service_process("--rate=2000")
     with hapticd.connect(port=port, lease=5) as client:
@@ -84,7 +81,7 @@ def test_a_recording_survives_kill_9(service_process, tmp_path):
         client.load("sandpaper")
         client.start()
         written = until(lambda: (r := client.status().recording).ticks > 3000 and r)
-        process.kill()
+        python_of(process).kill()
         process.wait()
         with pytest.raises(hapticd.DeviceError, match="Lost the service"):
             client.status()
@@ -94,13 +91,11 @@ def test_a_recording_survives_kill_9(service_process, tmp_path):
     assert hapticd.replay("trial").identical
 
 
-@posix
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files with prlimit")
 def test_a_full_disk_stops_the_recording_and_not_the_loop(service_process):
     import resource
 
     process, port = service_process("--rate=2000")
-    if not hasattr(resource, "prlimit"):
-        pytest.skip("needs prlimit")
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (60_000, 60_000))
     with hapticd.connect(port=port, lease=5) as client:
         events, seen = client.events(), []
@@ -115,7 +110,7 @@ def test_a_full_disk_stops_the_recording_and_not_the_loop(service_process):
     assert hapticd.replay("trial").ticks == status.recording.ticks > 0
 
 
-@posix
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 def test_sigterm_is_a_clean_exit_with_saved_settings(service_process, spawn, tmp_path):
     options = ["--device=sim-touch", "--limit=peak_force=2", "--log-file=log", "--save-config=lab"]
     assert spawn("-m", "hapticd", "serve", *options, cwd=tmp_path).wait() == 0

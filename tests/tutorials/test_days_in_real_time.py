@@ -2,7 +2,6 @@
 
 import csv
 import re
-import signal
 import time
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from hapticd.experiments.runner import CUT_OFF
 from hapticd.jobs.recording.format import Recording
 from hapticd.rows import Flag
 from tests.conftest import free_ports
+from tests.processes import python_of
 from tests.rigs import until
 from tests.tutorials.page import Page, read_until
 
@@ -36,7 +36,7 @@ def test_a_study_is_piloted_killed_resumed_and_analysed(home):
         running = page.start("hapticd experiment run")
         read_until(running, "Trial 3")
         read_until(running, "Feel it")
-        running.kill()
+        python_of(running).kill()
         running.wait()
         (before,) = read_study("study")
         assert isinstance(before.latest, Begun) and len(before.results) == 2
@@ -55,7 +55,6 @@ def test_a_study_is_piloted_killed_resumed_and_analysed(home):
     assert after.entries[: len(before.entries)] == before.entries
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="it suspends a process")
 def test_a_feed_is_paused_unplugged_and_replayed():
     port = free_ports(2)
     with Page("feed.md", {"5000": port, "5001": port + 1}) as page:
@@ -67,9 +66,9 @@ def test_a_feed_is_paused_unplugged_and_replayed():
         feeding = page.start("python")
         with hapticd.connect(port=port) as watcher:
             until(lambda: watcher.status().second.force[1] < -0.04)
-            feeding.send_signal(signal.SIGSTOP)
+            python_of(feeding).suspend()
             read_until(listening, r"silent\. Force: 0\.000 and 0\.0[01]\d\. Packets from 127")
-            feeding.send_signal(signal.SIGCONT)
+            python_of(feeding).resume()
             until(lambda: watcher.status().second.force[1] < -0.04)
             time.sleep(0.1)
             page.run("feed unplug")

@@ -120,7 +120,7 @@ class Bus:
     @contextmanager
     def served(self):
         """Give the address at which one other process can reach this bus."""
-        with Listener(family="AF_UNIX") as listener:
+        with Listener() as listener:
             thread = threading.Thread(target=self._serve, args=(listener,), daemon=True)
             thread.start()
             try:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.drivers.hid import descriptors
+from tests.drivers.hid.bus import Bus
 from tests.drivers.hid.hidapi import Hidapi
 
 SHIM = """import sys
@@ -15,13 +16,11 @@ sys.modules[__name__] = remote()
 
 @pytest.fixture
 def bus(monkeypatch, tmp_path):
-    """It takes the place of `hidraw`, here and in a child process."""
-    pytest.importorskip("hidtools", reason="the stand-in needs hid-tools, which is for Linux")
-    from tests.drivers.hid.bus import Bus
-
+    """It takes the place of hidapi's modules, here and in a child process."""
     bus = Bus()
-    monkeypatch.setitem(sys.modules, "hidraw", Hidapi(bus.call))
-    (tmp_path / "hidraw.py").write_text(SHIM)
+    for module in "hid", "hidraw":
+        monkeypatch.setitem(sys.modules, module, Hidapi(bus.call))
+        (tmp_path / f"{module}.py").write_text(SHIM)
     for folder in Path(__file__).parents[3], tmp_path:
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     for name in "HAPTICD_HID_CENTRE", "HAPTICD_HID_WHEELS":

@@ -1,4 +1,5 @@
 import pytest
+from hidtools.hid import ReportDescriptor
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,8 +11,7 @@ from tests.drivers.hid.descriptors import INPUT, OUTPUT, PUBLIC, item, stick, va
 
 
 def independently(descriptor):
-    hid = pytest.importorskip("hidtools.hid", reason="hid-tools is for Linux")
-    parsed = hid.ReportDescriptor.from_bytes(list(descriptor))
+    parsed = ReportDescriptor.from_bytes(list(descriptor))
     tables = parsed.input_reports, parsed.output_reports, parsed.feature_reports
     return {
         (kind, number): report

@@ -162,6 +162,7 @@ def test_identical_sticks_are_told_apart(serials, bus):
         push(other, right, -0.05)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it imitates Linux's /sys")
 def test_a_name_follows_the_serial_number_or_else_the_socket(bus, monkeypatch, tmp_path):
     monkeypatch.setattr(attached, "SYSFS", tmp_path)
     for node, socket, serial in ("node4", "1-2.3", ""), ("node9", "3-1", "AB/12"):

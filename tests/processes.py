@@ -1,10 +1,13 @@
 """Reaching a Python process on any system."""
 
+import sys
+
 import psutil
 
 
 def python_of(process):
-    """To suspend. On Windows, a virtual environment's python.exe only starts the real one."""
-    started = psutil.Process(process.pid)
-    below = [each for each in started.children() if each.name() == "python.exe"]
-    return below[0] if below else started
+    """On Windows, a virtual environment's python.exe only starts the real one."""
+    python = psutil.Process(process.pid)
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        (python,) = python.children()
+    return python

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from multiprocessing.connection import Listener
 
 import pytest
 
@@ -15,6 +16,7 @@ from hapticd.errors import DeviceError
 from hapticd.servo.driver import open_driver
 from hapticd_drivers.haply import sentry
 from tests.drivers.haply.test_link import push
+from tests.processes import python_of
 from tests.rigs import until
 
 OWNER = """
@@ -140,3 +142,36 @@ def test_the_sentry_needs_only_the_standard_library_and_zeroes_once_in_a_silence
         assert not select.select([heard], [], [], 3 * sentry.PATIENCE)[0]
     assert (os.read(heard, 9), process.returncode) == (b"\xab\xcd", 0)
     os.close(heard)
+
+
+GUARDED = """
+import sys, time
+from multiprocessing.connection import Client
+from hapticd_drivers.haply.guardian import Guardian
+port = Client(sys.argv[1])
+guardian = Guardian(port.fileno(), b"zero")
+print(flush=True)
+while True:
+    guardian.beat()
+    time.sleep(0.005)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="a Windows named pipe stands in for the port")
+def test_on_windows_the_sentry_zeroes_through_the_handle_of_a_frozen_then_killed_owner():
+    with Listener() as listener:
+        command = [sys.executable, "-c", GUARDED, listener.address]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as owner:
+            try:
+                assert owner.stdout.readline()
+                port = listener.accept()
+                python_of(owner).suspend()
+                assert port.poll(10)
+                while port.poll(1):
+                    assert port.recv_bytes() == b"zero"
+            finally:
+                owner.kill()
+        with port:
+            assert port.poll(10) and port.recv_bytes() == b"zero"
+            with pytest.raises(EOFError):
+                port.recv_bytes()

@@ -84,12 +84,9 @@ if sys.platform == "linux":
 elif sys.platform == "win32":
 
     def _ask(held: ExitStack, spinning: bool) -> Granted:
-        system = ctypes.WinDLL("kernel32")
+        """No core: a loop here usually spins, and would starve any other that had the same one."""
         thread, time_critical = ctypes.c_void_p(-2), 15  # the handle that means "this thread"
-        priority = bool(system.SetThreadPriority(thread, time_critical))
-        last = min(os.cpu_count() or 1, 64) - 1
-        pinned = system.SetThreadAffinityMask(thread, ctypes.c_size_t(1 << last))
-        return Granted(priority, last if pinned else None)
+        return Granted(bool(ctypes.WinDLL("kernel32").SetThreadPriority(thread, time_critical)))
 
 else:
 

@@ -1,10 +1,12 @@
 """Where Windows differs. Its rules for files are also tried on other systems, by a switch."""
 
+import ctypes
 import os
 import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from hapticd import files
 from hapticd.errors import HapticError, InputError
 from hapticd.service.wire import Wire
+from hapticd.servo.realtime import real_time
 
 windows = pytest.mark.skipif(os.name != "nt", reason="only Windows does this")
 
@@ -118,6 +121,20 @@ subprocess.run([sys.executable, "-c", "import sys; sys.stdin.read()"])
 assert b"".join(given) == b"1\\r\\n\\x1a2"
 """
     subprocess.run([sys.executable, "-c", code], input=b"1\r\n\x1a2", check=True, timeout=60)
+
+
+@windows
+def test_a_loop_is_time_critical_but_not_tied_to_a_core_on_which_another_may_spin():
+    system, this_thread = ctypes.WinDLL("kernel32"), ctypes.c_void_p(-2)
+
+    def loop():
+        with real_time(spinning=True):
+            cores = system.SetThreadAffinityMask(this_thread, ctypes.c_size_t(1))  # as it was
+            return system.GetThreadPriority(this_thread), cores
+
+    with ThreadPoolExecutor() as pool:
+        priority, cores = pool.submit(loop).result()
+    assert priority == 15 and cores not in (0, 1 << (os.cpu_count() - 1))
 
 
 def test_hanging_up_ends_a_reader_that_the_shutdown_does_not_wake():

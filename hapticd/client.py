@@ -96,8 +96,11 @@ class Client(Controller):
         self._caller.beating = self._recording = False
         self._call("release", p.Nothing)
 
-    def status(self, *, patience: float = PATIENCE) -> p.ServiceStatus:
-        return self._call("status", p.ServiceStatus, patience)
+    def status(self) -> p.ServiceStatus:
+        return self.status_within(PATIENCE)
+
+    def status_within(self, seconds: float) -> p.ServiceStatus:
+        return self._call("status", p.ServiceStatus, seconds)
 
     def library(self) -> p.Library:
         """The names that the service knows."""

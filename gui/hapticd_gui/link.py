@@ -144,7 +144,7 @@ class Link(Background):
         counts: deque[tuple[float, int]] = deque(maxlen=round(1 / POLL) + 1)
         while self._connection is connection:
             try:
-                status = connection.watch.status(patience=SILENCE)
+                status = connection.watch.status_within(SILENCE)
             except HapticError as error:
                 self._courier.post(partial(self._lost, connection, str(error)))
                 return

@@ -18,6 +18,7 @@ from pathlib import Path
 import click
 from pydantic import BaseModel
 
+from hapticd import __version__
 from hapticd.cli import main
 from hapticd.jobs.importing.options import Options
 from hapticd.native import Struct
@@ -28,6 +29,7 @@ from tests.api import documented
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "api.json"
 UNNAMED = (Options, Known, Code, Events, Problem, Telemetry)  # `**` keywords, and notifications
+NOT_KEPT = {"bench", "checked", "drawing", "lines"}  # as the reference says
 
 
 def current():
@@ -74,9 +76,9 @@ def _split(entry):
 
 
 def _optional(name, default):
-    """Only plain defaults are stated: others differ from one machine or run to the next."""
+    """Only plain defaults are stated: others differ between machines, runs or releases."""
     plain = default is None or type(default) in (bool, int, float, str)
-    return f"{name}={default!r}" if plain else f"{name}="
+    return f"{name}={default!r}" if plain and default != __version__ else f"{name}="
 
 
 def _choices(names):
@@ -103,7 +105,7 @@ def _python(name, called, kinds):
     for each in inspect.signature(thing).parameters.values():
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             after.append("*args" if each.kind == each.VAR_POSITIONAL else "**keywords")
-        elif each.name != "self" and not each.name.startswith("_"):
+        elif each.name not in ("self", *NOT_KEPT) and each.name[0] != "_":
             text = each.name if each.default is each.empty else _optional(each.name, each.default)
             (after if each.kind == each.KEYWORD_ONLY else before).append(text)
     return [*before, "*", *after]
@@ -119,8 +121,12 @@ def _hints(thing):
     if inspect.isclass(thing) and issubclass(thing, BaseModel):
         return [field.annotation for field in thing.model_fields.values()]
     with suppress(NameError):  # of a class that is imported only for type checkers
-        return list(typing.get_type_hints(thing).values())
-    return list(inspect.get_annotations(thing).values())
+        return _kept(typing.get_type_hints(thing))
+    return _kept(inspect.get_annotations(thing))
+
+
+def _kept(hints):
+    return [hint for name, hint in hints.items() if name not in NOT_KEPT and name[0] != "_"]
 
 
 def _fields(model):
@@ -146,11 +152,13 @@ def _records(kinds):
         elif issubclass(kind, BaseModel):
             kinds += _hints(kind)
             yield name, _fields(kind)
-        elif issubclass(kind, tuple | Struct) or dataclasses.is_dataclass(kind):
+        elif (
+            issubclass(kind, tuple) or Struct in kind.__mro__[1:] or dataclasses.is_dataclass(kind)
+        ):
             kinds += _hints(kind)
             derived = [key for key, each in vars(kind).items() if isinstance(each, property)]
             keys = dict.fromkeys([*inspect.get_annotations(kind), *derived])
-            yield name, _choices(key for key in keys if not key.startswith("_"))
+            yield name, _choices(key for key in keys if key not in NOT_KEPT and key[0] != "_")
 
 
 def _commands(name, command):
@@ -167,7 +175,7 @@ def _commands(name, command):
     yield f"command {name}", [*before, "*", *after]
     if isinstance(command, click.Group):
         context = click.Context(command)
-        for word in command.list_commands(context):
+        for word in set(command.list_commands(context)) - NOT_KEPT:
             yield from _commands(f"{name} {word}", command.get_command(context, word))
 
 

@@ -10,7 +10,7 @@ import pytest
 from tests.api import documented, listing
 
 # What the examples leave to the reader, or take from other libraries.
-FOREIGN = {"control", "machine", "math", "np", "numpy", "pandas", "pytest", "self", "time"}
+FOREIGN = {"control", "machine", "math", "np", "numpy", "pandas", "pytest", "self", "super", "time"}
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
 
 Act = Callable[[], object]
@@ -92,7 +91,3 @@ def save_file(
 
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
     _show(dialog)
-
-
-def dropped(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

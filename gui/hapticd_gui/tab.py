@@ -1,9 +1,13 @@
 """What the window asks of each of its tabs."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMessageBox, QVBoxLayout, QWidget
 
+from hapticd.errors import InputError
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Form
 from hapticd_gui.session import Session
@@ -45,3 +49,28 @@ class Tab(QWidget):
             then()
         else:
             dialogs.ask(self, f"{instruction} {profile.name} will move by itself.", {"Go": then})
+
+    # Files that are dropped on it
+
+    def take_drops(self, take: Callable[..., object], *, several: bool = False) -> None:
+        """`take` is given their paths."""
+        self._take_dropped, self._several = take, several
+        self.setAcceptDrops(True)
+
+    def can_take_drops(self) -> bool:
+        return True
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(self.can_take_drops() and bool(_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # after a move, its source would delete it
+        event.accept()
+        if len(paths := _paths(event)) == 1 or self._several:
+            self._take_dropped(*paths)
+        else:
+            self.session.report(InputError("Drop one file at a time."))
+
+
+def _paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from PySide6 import QtWidgets as W
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 
 from hapticd.errors import InputError
 from hapticd.scene import library
@@ -56,7 +56,7 @@ class ExperimentTab(Tab):
             footer=conductor,
         )
         self.fill(split("experiment", (controls, 0), (self.pages, 1)))
-        self.setAcceptDrops(True)
+        self.take_drops(self.open)
         self.place.changed.connect(self._chosen)
         self.study.changed.connect(self._show_place)
         self.sitting.admitted.connect(lambda _: self.pages.setCurrentWidget(conductor.desk))
@@ -126,15 +126,6 @@ class ExperimentTab(Tab):
             self.study.choose_folder(path)
         else:
             self._use_protocol(path)
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dialogs.dropped(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if len(paths := dialogs.dropped(event)) == 1:
-            self.open(paths[0])
-        else:
-            self.session.report(InputError("Drop one protocol or one folder at a time."))
 
     # Results
 

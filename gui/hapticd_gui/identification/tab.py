@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6 import QtWidgets as W
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 
 from hapticd.client import Client
-from hapticd.errors import HapticError, InputError
+from hapticd.errors import HapticError
 from hapticd.progress import Progress
 from hapticd.scene import library
 from hapticd_calibration.results import Analysis
@@ -58,7 +58,7 @@ class IdentificationTab(Tab):
         footer = column(self.obstacle, self._starters[0], row(*self._starters[1:]))
         controls = sidebar(*map(group, HEADINGS, self.forms.values()), footer=footer)
         self.fill(split("identification", (controls, 0), (self.pages, 1)))
-        self.setAcceptDrops(True)
+        self.take_drops(self.analyse)
         session.link_changed.connect(self._enable)
         session.job_changed.connect(self._enable)
         self._enable()
@@ -222,12 +222,3 @@ class IdentificationTab(Tab):
         self.session.log(f"Analysing {path}…")
         given = self.forms["lumped"].values()
         self.session.compute(partial(analyse_file, path, how, given), analysed)
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dialogs.dropped(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if len(paths := dialogs.dropped(event)) == 1:
-            self.analyse(paths[0])
-        else:
-            self.session.report(InputError("Drop one file at a time."))

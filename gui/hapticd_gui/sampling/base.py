@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from hapticd.errors import HapticError, InputError
@@ -66,7 +66,7 @@ class SamplingTab(Tab, Generic[S, P]):
         self._read_with: Values = {}  # the options that gave the result
         self._plans = 0  # so that only the newest is used
         self._since = 0.0
-        self.setAcceptDrops(True)
+        self.take_drops(self._import, several=True)
 
     def plan(self, profile: Profile, values: Values, drawn: Callable[[Floats], None]) -> P:
         """Give the paths to `drawn`, and only then refuse what the device cannot do."""
@@ -219,13 +219,8 @@ class SamplingTab(Tab, Generic[S, P]):
 
     # Files
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.session.job is None and dialogs.dropped(event):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        event.acceptProposedAction()
-        self._import(*dialogs.dropped(event))
+    def can_take_drops(self) -> bool:
+        return self.session.job is None
 
     def _choose(self) -> None:
         dialogs.open_file(self, f"Import a {self.kind}", Path.cwd(), KINDS, self._import)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QKeySequence
 
 from hapticd.client import Client
 from hapticd.errors import InputError
@@ -71,7 +71,7 @@ class SimulationTab(Tab):
                 (plots, 4),
             )
         )
-        self.setAcceptDrops(True)
+        self.take_drops(self.open)
         self.shelf.chosen.connect(self._choose)
         self.tuning.changed.connect(self._send)
         self.tuning.levelled.connect(self._level_soil)
@@ -130,15 +130,6 @@ class SimulationTab(Tab):
 
     def _ask_for_file(self) -> None:
         dialogs.open_file(self, "Open", Path.cwd(), KINDS, self.open)
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dialogs.dropped(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if len(paths := dialogs.dropped(event)) == 1:
-            self.open(paths[0])
-        else:
-            self.session.report(InputError("Drop one file at a time."))
 
     def open(self, path: Path) -> None:
         self.shelf.point_at(None)

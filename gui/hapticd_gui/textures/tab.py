@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShowEvent
+from PySide6.QtGui import QKeySequence, QShowEvent
 
 from hapticd.errors import HapticError
 from hapticd.scene.texture import Texture
@@ -58,7 +58,7 @@ class LibraryTab(Tab):
         )
         self.gallery.widget.setSizePolicy(self.listing.sizePolicy())
         self.fill(split("textures", (left, 0), (column(self.problem, self.gallery.widget), 1)))
-        self.setAcceptDrops(True)
+        self.take_drops(self._import, several=True)
         self.addAction("", QKeySequence("F5"), self.feeler.button.click).setAutoRepeat(False)
         self.listing.itemSelectionChanged.connect(self._show)
         for maker in (self.designer, self.blender):
@@ -181,13 +181,6 @@ class LibraryTab(Tab):
             self.unless_unsaved(then)  # it may have been edited meanwhile
 
     # Files
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dialogs.dropped(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        event.acceptProposedAction()
-        self._import(*dialogs.dropped(event))
 
     def _choose_file(self) -> None:
         dialogs.open_file(self, "Import a texture", Path.cwd(), KINDS, self._import)

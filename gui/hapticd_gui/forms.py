@@ -229,6 +229,10 @@ class Form(W.QWidget):
             with QSignalBlocker(self.widgets[key]):
                 self.fields[key].put(self.widgets[key], values[key])
 
+    def fill_all(self, values: Mapping[str, Any]) -> None:
+        """What is not given takes its default."""
+        self.fill({key: values.get(key, field.default) for key, field in self.fields.items()})
+
     def offer(self, key: str, options: Iterable[str]) -> None:
         """New options for a choice. It keeps its value."""
         value, box = self[key], self.widgets[key]
@@ -254,6 +258,5 @@ class Form(W.QWidget):
                 raise InputError(f"{where}: `{key}` is {value!r:.60}. Give {allowed}.")
 
     def load(self, values: Mapping[str, Any]) -> None:
-        """What is not given takes its default."""
-        self.fill({key: values.get(key, field.default) for key, field in self.fields.items()})
+        self.fill_all(values)
         self.loaded.emit()

@@ -52,7 +52,7 @@ def list_(as_json: bool) -> None:
     from hapticd.jobs.sampling.summary import aligned
     from hapticd.jobs.textures.catalogue import catalogue
 
-    entries, rows = catalogue(), [["", "Friction", "Relief (µm)", "Made of", "From"]]
+    entries, rows = catalogue(), [["", "Friction", "Relief (µm rms)", "Made of", "From"]]
     for each in entries:
         if "problem" in each:
             common.warn(each["problem"])

@@ -54,6 +54,8 @@ def test_a_trench_is_shown_scored_saved_and_replayed(open_panel, tmp_path):
     tab = seated(user)
     user.click("Dig a trench")
     user.until(lambda: "between the stakes" in tab.note.text())
+    user.type("Soil", "wet-sand")  # nothing has been dug, so nothing is asked
+    user.until(lambda: tab.viewer.title.text() == "A trench: mini in wet-sand (simulated)")
     cab, before = tab.shift.cab, tab.viewer.flat.grab().toImage()
     assert cab.excavator.state().time == 0
     user.click("Show me")
@@ -64,9 +66,10 @@ def test_a_trench_is_shown_scored_saved_and_replayed(open_panel, tmp_path):
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_K)
     user.until(lambda: not tab.show_me.isChecked())
 
-    user.click("New site")
+    user.type("Machine", "20t")
     assert user.question() == "The training run has not been saved."
     user.click("Cancel")
+    assert tab.choices.site["machine"] == "mini"
     user.click("Finish and score")
     user.until(lambda: tab.training.score.isVisible() and not tab.running)
     user.type("Soil", "clay")
@@ -74,6 +77,7 @@ def test_a_trench_is_shown_scored_saved_and_replayed(open_panel, tmp_path):
     user.click("Save…")
     user.choose_file(path := tmp_path / "run.hdig")
     user.until(lambda: "in clay" in tab.viewer.title.text())
+    assert tab.choices.site["soil"] == "clay"
     assert Journal.load(path).score == cab.score() and tab.unsaved() is None
 
     user.click("Open…")

@@ -75,6 +75,7 @@ def test_a_whole_run_with_keys_at_either_window(user, tmp_path):
     }
     user.until(lambda: "Finished (simulated)" in cells(lab.tab.study.people)[0])
     assert not (lab.conductor.start.isEnabled() or lab.conductor.resume.isEnabled())
+    assert "has finished" in lab.conductor.hint.text() and lab.conductor.hint.isVisible()
 
     user.click("Analyse")
     user.until(lab.tab.results.findings.isVisible)
@@ -158,7 +159,7 @@ def test_whatever_pauses_a_run_is_named_and_it_resumes(user, serve, open_panel, 
         assert lab.screen.cue == Cue("wait", "Please wait.")
         if cause in ("Esc", "stop"):
             user.state("fault")
-            assert not lab.conductor.resume.isEnabled()
+            assert not lab.conductor.resume.isEnabled() and "Reset" in lab.conductor.hint.text()
             user.click("Reset")
         if cause != "service":
             lab.begin(button="Resume")

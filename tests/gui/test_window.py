@@ -1,3 +1,4 @@
+import re
 import socket
 import sys
 import threading
@@ -226,8 +227,14 @@ def test_any_plot_exports_its_picture_and_all_its_data(user, tmp_path):
     assert "Force on the hand" in (tmp_path / "force.svg").read_text(encoding="utf-8")
 
 
-def test_help_and_about(open_panel):
+def test_help_and_about_and_no_underlined_letter_means_two_things(open_panel):
     user = open_panel()
+    window = user.window
+    always = [*window.menuBar().actions(), *window.strip.findChildren(W.QAbstractButton)]
+    for tab in map(window.tabs.widget, range(window.tabs.count())):
+        texts = " ".join(each.text() for each in (*always, *tab.findChildren(W.QAbstractButton)))
+        letters = re.findall(r"&(\w)", texts.lower())
+        assert len(letters) == len(set(letters)) > 4, texts
     user.menu("Help")
     user.menu("About")
     pages = " ".join(each.toPlainText() for each in user.window.findChildren(W.QTextBrowser))

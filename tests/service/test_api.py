@@ -112,7 +112,7 @@ def test_sampling_reports_progress_and_can_be_cancelled(device):
         device.sample("granite")
 
 
-def test_real_replies_fit_the_published_schema(server, raw):
+def test_real_replies_fit_the_published_schema(server, serve, raw):
     published = json.loads((Path(__file__).parents[2] / "docs" / "protocol.json").read_text())
 
     def outline(document):
@@ -137,6 +137,8 @@ def test_real_replies_fit_the_published_schema(server, raw):
         "move_bucket": {"tip": [0, 0, -0.1], "pitch_deg": -90, "seconds": 0.1},
     }
     client, last = raw(server.port), {"open_feed": 1, "move_bucket": 1, "perform": 2, "release": 3}
+    others = {"unplug": raw(serve(device=hapticd.open("sim-joystick")).port)}
     for method in sorted(published["methods"], key=lambda method: last.get(method["name"], 0)):
-        reply = client.call(method["name"], **given.get(method["name"], {}))
+        name = method["name"]
+        reply = others.get(name, client).call(name, **given.get(name, {}))
         jsonschema.validate(reply["result"], {**published, **method["result"]["schema"]})

@@ -79,6 +79,10 @@ class Choices(QWidget):
         self.site.offer("soil", library.entries("soil"))
         self.controls.offer("profile", library.entries("lever"))
 
+    def show_site(self, values: Mapping[str, Any]) -> None:
+        self.site.fill_all(values)
+        self._reveal()
+
     def show_mapping(self, profile: LeverProfile) -> None:
         self.mapping.setText("\n".join(f"{a}: {b}" for a, b in profile.mapping().items()))
 

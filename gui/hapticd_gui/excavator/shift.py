@@ -19,7 +19,7 @@ class Live:
     """Make it off the window's thread. Its own does not run until `enter`."""
 
     def __init__(self, site: Mapping[str, Any], *, training: bool) -> None:
-        excavator = excavator_of(site)
+        self.site, excavator = site, excavator_of(site)
         task = Trench.for_machine(excavator.machine) if training else None
         self.cab, self.world = Cab(excavator, task=task), World(excavator, task)
         self.cab.paused, self._thread = True, ExitStack()

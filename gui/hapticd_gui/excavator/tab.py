@@ -1,7 +1,8 @@
 """The tab itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
@@ -21,6 +22,7 @@ from hapticd_gui.session import Session
 from hapticd_gui.widgets import button, column, row, sidebar, split
 
 PREPARING = "Preparing the site. The first time ever, this compiles for about 20 s."
+SCORED = "The run is over. Save or replay it, or dig another trench."
 
 
 class ExcavatorTab(Cockpit):
@@ -29,6 +31,7 @@ class ExcavatorTab(Cockpit):
         super().__init__(session, "Excavator", self.viewer, self.choices.controls)
         self.forms = {"excavator": self.choices.site, "excavator_controls": self.choices.controls}
         self.shift: Live | Rerun | None = None
+        self._site: Mapping[str, Any] = {}  # the form's values, as of the last site that was made
         self.speaker: Speaker | None = None
         again = button("&New site", self._renew)
         footer = column(self.note, row(self.show_me, again), self._go)
@@ -36,14 +39,14 @@ class ExcavatorTab(Cockpit):
         side.setMinimumWidth(self.fontMetrics().averageCharWidth() * 50)
         self.fill(split("excavator", (side, 0), (self.viewer, 1), (self.gauges, 0)))
         self.viewer.keys.moved.connect(self._keyed)
-        self.choices.site.changed.connect(self._renew)
+        self.choices.site.changed.connect(self._change_site)
         self.choices.site.loaded.connect(
             lambda: self._renew() if self.shift or self._awaited() else None
         )
         self.choices.controls.changed.connect(self._recontrol)
         self.choices.controls.loaded.connect(self._recontrol)
         self.training.asked.connect(partial(self._renew, training=True))
-        self.training.finished.connect(self.pause)
+        self.training.finished.connect(partial(self.pause, SCORED))
         self.training.watched.connect(self._watch)
         self.training.opened.connect(self._open)
         self._refresh()
@@ -70,8 +73,18 @@ class ExcavatorTab(Cockpit):
     # Sites and replays
 
     def _renew(self, *_: object, training: bool = False) -> None:
-        make = partial(Live, self.choices.site.values(), training=training)
-        self.unless_unsaved(partial(self._prepare, PREPARING, make, self._begin))
+        def renew() -> None:
+            self.choices.show_site(site)
+            self._prepare(PREPARING, partial(Live, site, training=training), self._begin)
+
+        site = self.choices.site.values()
+        if self.unsaved() and self._site:  # the answer may be Cancel
+            self.choices.show_site(self._site)
+        self.unless_unsaved(renew)
+
+    def _change_site(self) -> None:
+        """A trench that has only been staked out moves to the new one."""
+        self._renew(training=self.training.waiting)
 
     def _open(self, journal: Journal, name: str) -> None:
         def take() -> None:
@@ -91,6 +104,7 @@ class ExcavatorTab(Cockpit):
         self.viewer.title.setText(shift.title)
         self.training.pace.setVisible(isinstance(shift, Rerun))
         if isinstance(shift, Live):
+            self._site = shift.site
             self.training.follow(shift.cab if shift.cab.task else None)
             shift.enter()
             self.show_me.setChecked(False)
@@ -101,8 +115,9 @@ class ExcavatorTab(Cockpit):
             self.run()
         elif trench := isinstance(shift, Live) and shift.world.trench:
             self.pause(
-                f"Dig between the stakes, {1e3 * trench.depth:.0f} mm deep, to within "
-                f"{1e3 * trench.tolerance:.0f} mm. The clock runs from Start."
+                f"Dig between the stakes, to a level floor {1e3 * trench.depth:.0f} mm below the "
+                f"tracks. There, Tip over grade reads 0; stay within {1e3 * trench.tolerance:.0f} "
+                "mm of it. The clock runs from Start."
             )
 
     # Running

@@ -51,8 +51,13 @@ class Training(QWidget):
         return SPEEDS[self.pace["speed"]]
 
     @property
+    def waiting(self) -> bool:
+        """Whether a trench is staked out, and its clock has yet to run."""
+        return self.cab is not None and self.cab.excavator.state().time == 0
+
+    @property
     def unsaved(self) -> bool:
-        return not self._saved
+        return not (self._saved or self.waiting)
 
     def follow(self, cab: Cab | None) -> None:
         """A new site, on which the last run is forgotten. With None, it has no trench."""

@@ -8,6 +8,7 @@ from PySide6 import QtWidgets as W
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
 
+from hapticd.experiments.logbook import Participant
 from hapticd.experiments.records import Entry, Note
 from hapticd.experiments.room import Cue, Event, Prompt
 from hapticd_gui.experiment import monitors
@@ -18,7 +19,7 @@ from hapticd_gui.experiment.sitting import Seat, Sitting
 from hapticd_gui.experiment.study import Study
 from hapticd_gui.forms import Choice, Form, Switch, Text
 from hapticd_gui.session import Session
-from hapticd_gui.widgets import Notice, button, column, row
+from hapticd_gui.widgets import Notice, button, column, label, row
 
 RUNNING = "The run is on. F6 to F9 and Esc are yours; other keys are the participant's."
 NOTING = "Until Enter, keys go to your note. The participant has only the number pad and buttons."
@@ -31,6 +32,7 @@ class Conductor(W.QWidget):
         self._seated: Seat | None = None  # whose trials the desk shows
         self.sitting = sitting = Sitting(session)
         self.desk, self.state, self.caution = Desk(), Notice(), Notice()
+        self.hint = label(wrap=True, faint=True)
         self.display = Screen(lambda a: sitting.room.answer(a), lambda: sitting.room.proceed())
         self.who = Form(Text("code", "Code", "", "Any short text, but not the person's name."))
         self.settings = Form(
@@ -48,7 +50,7 @@ class Conductor(W.QWidget):
         layout = W.QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         buttons = row(self.start, self.resume), row(self.pause, self.repeat)
-        layout.addWidget(column(self.state, *buttons, self.note))
+        layout.addWidget(column(self.state, self.hint, *buttons, self.note))
         operator = {
             Qt.Key.Key_F6: self.pause.click,
             Qt.Key.Key_F7: self.repeat.click,
@@ -86,13 +88,29 @@ class Conductor(W.QWidget):
         plan, folder, code = self._study.plan, self._study.folder, self.who["code"]
         return Seat(folder.path, plan.protocol, code) if plan and folder and code else None
 
+    def _obstacle(self, known: Participant | None) -> str:
+        """Why a run can neither start nor resume."""
+        session, study = self._session, self._study
+        reasons = {
+            "Choose a protocol.": study.plan is None,
+            "Connect to a service on the System tab.": session.status is None,
+            "Press Reset, above, to clear the fault.": session.status and session.status.fault,
+            "Wait for the work in hand to end.": not session.ready or self._busy(),
+            "The stimuli have not passed the check.": not study.renderable,
+            "The folder holds another protocol's study.": study.clashes,
+            "Type the participant's code.": self._seat is None,
+            "That participant has finished. Type the next one's code.": known and known.finished,
+        }
+        return next((text for text, holds in reasons.items() if holds), "")
+
     def enable(self) -> None:
-        session, study, on = self._session, self._study, self.sitting.on
+        study, on = self._study, self.sitting.on
         known = study.folder.find(self.who["code"]) if study.folder else None
-        well = session.ready and session.status is not None and not session.status.fault
-        can = well and study.renderable and not (study.clashes or self._busy() or not self._seat)
-        self.start.setEnabled(can and known is None)
-        self.resume.setEnabled(can and known is not None and not known.finished)
+        obstacle = self._obstacle(known)
+        self.hint.setText(obstacle)
+        self.hint.setVisible(bool(obstacle) and not on)
+        self.start.setEnabled(not obstacle and known is None)
+        self.resume.setEnabled(not obstacle and known is not None)
         self.setup.setEnabled(not on)
         self.pause.setEnabled(on)
         self.repeat.setEnabled(on and self.display.cue.phase in ("lift", "feel", "answer"))

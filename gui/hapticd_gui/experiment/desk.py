@@ -132,8 +132,12 @@ class Desk(W.QWidget):
                 if (name := wording.varies(each)) not in shared:
                     plot = shared[name] = Plot(f"Tracks of {name}", "Trial", "Level (SI)")
                     plot.describe(simulated=simulated)
+                    levels = each.min, each.max  # what is shown until there is a track
                     if each.scale == "log" and each.max > 10 * each.min:
                         _make_logarithmic(plot)
+                        levels = math.log10(each.min), math.log10(each.max)
+                    plot.item.setRange(xRange=(0, plan.trials), yRange=levels)
+                    plot.item.enableAutoRange()
                     plot.lift_legend()
                     self.tracks.addTab(plot, name)
                 self._plots[each.name] = shared[name]

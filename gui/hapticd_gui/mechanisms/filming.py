@@ -34,7 +34,7 @@ class Filming(QPushButton):
             self._end()
         self._run, recorder = run, run and run.recorder
         self.setEnabled(run is not None)
-        self.setText("End the re&cording" if recorder else "Re&cord…")
+        self.setText("End the rec&ording" if recorder else "Rec&ord…")
         if recorder:
             self.note.say(f"Recording {_counts(recorder)}.")
 

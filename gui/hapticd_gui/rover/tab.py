@@ -35,7 +35,7 @@ class MarsTab(Cockpit):
             "mars_touch": choices.soil,
         }
         self.world: World | None = None
-        self._recover = button("&Recover", self._stand_up, primary=True)
+        self._recover = button("R&ecover", self._stand_up, primary=True)
         again = button("&Back to the start", self._renew)
         footer = column(self.note, self._recover, row(self.show_me, again), self._go)
         side = sidebar(choices, footer=footer)

@@ -14,7 +14,7 @@ class Feeler:
         self._simulation, self._was_running = simulation, False
         self._offered: tuple[str, Texture] | None = None
         self._given: Texture | None = None
-        self.button, self.verdict = button("&Feel it", self._press, primary=True), Notice()
+        self.button, self.verdict = button("F&eel it", self._press, primary=True), Notice()
         self.name = label(faint=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.widget = column(self.verdict, self.name, self.button)
@@ -50,7 +50,7 @@ class Feeler:
         self._was_running = simulation.running
         felt = self._following and simulation.running
         self.name.setVisible(felt)
-        self.button.setText("&End" if felt else "&Feel it")
+        self.button.setText("&End" if felt else "F&eel it")
         self.button.setEnabled(felt or (simulation.startable and self._offered is not None))
         doubted = self._following and simulation.verdict.tone != "good"
         self.verdict.say(simulation.verdict.text() * doubted, simulation.verdict.tone)

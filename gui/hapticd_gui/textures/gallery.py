@@ -66,7 +66,7 @@ class Gallery:
         self.notes = label(wrap=True)
         above = split("textures-pictures", (self.reliefs, 2), (plots, 5))
         figures = sidebar(self.trouble, self.felt, self.measured, self.busy)
-        below = split("textures-words", (figures, 7), (sidebar(self.notes, self.warnings), 3))
+        below = split("textures-words", (figures, 7), (sidebar(self.warnings, self.notes), 3))
         self.widget = split("textures-results", (above, 2), (below, 1), vertical=True)
         self.stroke.changed.connect(lambda _: self.show(self._chosen))
         self.stroke.loaded.connect(lambda: self.show(self._chosen))

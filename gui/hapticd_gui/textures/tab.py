@@ -46,7 +46,7 @@ class LibraryTab(Tab):
         self._blend = button("&Blend the two", self._begin_blend)
         self._blend.setToolTip("Choose two with Ctrl and a click.")
         self._keep = button("&Save…", self.save)
-        self._scale = button("Save a s&cale…", self._save_scale)
+        self._scale = button("Save a sc&ale…", self._save_scale)
         grating = button("New gra&ting", partial(self._begin_pattern, "grating"))
         dots = button("New &dots", partial(self._begin_pattern, "dots"))
         starts = row(grating, dots), row(self._blend, button("&Import…", self._choose_file))

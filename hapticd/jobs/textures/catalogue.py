@@ -15,12 +15,12 @@ def parts(texture: Texture) -> list[str]:
     match texture.pattern:
         case Grating() as grating:
             found.append(
-                f"{grating.shape} grating, {grating.wavelength * 1e3:.4g} mm long and "
+                f"{grating.shape} grating, every {grating.wavelength * 1e3:.4g} mm and "
                 f"±{grating.amplitude * 1e6:.4g} µm"
             )
         case Dots() as dots:
             found.append(
-                f"{dots.lattice} dots, {dots.spacing * 1e3:.4g} mm apart and "
+                f"dots on a {dots.lattice} lattice, {dots.spacing * 1e3:.4g} mm apart and "
                 f"{dots.height * 1e6:.4g} µm high"
             )
     if texture.spectrum:

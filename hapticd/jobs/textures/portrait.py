@@ -116,7 +116,8 @@ def patch(texture: Texture) -> tuple[Floats, Floats]:
 
 def table(portraits: Sequence[Portrait]) -> list[list[str]]:
     """A row each, below a row of headings."""
-    rows = [["", "Friction", "Relief (µm)", "Normal (mN)", "Drag (mN)", "Centroid (Hz)", "Made of"]]
+    varying = "Relief (µm rms)", "Normal (mN rms)", "Drag (mN rms)"
+    rows = [["", "Friction", *varying, "Centroid (Hz)", "Made of"]]
     for each in portraits:
         friction, height, normal, drag, centroid = each.figures().values()
         numbers = (f"{friction:z.3f}", f"{height * 1e6:.4g}", f"{normal * 1e3:.1f}")

@@ -9,9 +9,10 @@ demo: .venv/installed
 gui: .venv/installed-dev
 	$(BIN)/hapticd gui
 
-# With two workers, a linear algebra library's own threads would only spin against them.
+# Two workers mostly wait for real time, so there is a third. A linear algebra library's own threads
+# would only spin against them.
 test: .venv/installed-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

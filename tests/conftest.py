@@ -35,7 +35,7 @@ def real_time(item):
 def pytest_collection_modifyitems(items):
     """A shared machine can stall a real-time loop, and that is rightly a fault. So the tests that
     run one get two more tries, which the summary lists. Two fast loops would share a core, so one
-    worker takes them all, and takes them first. The other begins with the panel's, whose loops are
+    worker takes them all, and takes them first. Another begins with the panel's, whose loops are
     slow and asleep."""
     for item in filter(real_time, items):
         item.add_marker(pytest.mark.flaky(reruns=2, reruns_delay=1))

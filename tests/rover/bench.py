@@ -1,6 +1,6 @@
 """A long scripted drive: its speed, its memory, and the bumps when the height field moves.
 
-python tests/rover/bench.py [KILOMETRES] [SEED]    (on Linux)
+python -m tests.rover.bench [KILOMETRES] [SEED]    (on Linux)
 """
 
 import mmap

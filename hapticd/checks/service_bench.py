@@ -9,20 +9,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 
 from hapticd.client import Client, connect
-from hapticd.errors import HapticError
+from hapticd.errors import FaultError, HapticError
 from hapticd.progress import Progress
 from hapticd.service.protocol import HOST, LEASE
+from hapticd.status import Status
 
 ROUND = 1.0  # s idle, then as long under load
 SUBSCRIBERS = 4
 LOSSES = 10  # of each kind
+PATIENCE = 60.0  # s for the force to come or go
 Delays = dict[str, list[float]]
 
 
@@ -86,16 +88,24 @@ def _missed(client: Client, seconds: float, delays: Delays | None = None) -> tup
     return missed, missed + after.ticks - before.ticks
 
 
+def _wait(watcher: Client, ready: Callable[[Status], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not ready(status := watcher.status()):
+        if status.fault:
+            raise FaultError(status.fault.cause, status.fault.message)
+        if time.monotonic() > deadline:
+            raise HapticError("The machine is too busy to measure the service.")
+        time.sleep(0.02)
+
+
 def _time_to_zero(watcher: Client, port: int, number: int) -> float:
     with _process(port, target=_press) as presser:
-        while not any(watcher.status().force):
-            time.sleep(0.02)
+        _wait(watcher, lambda status: any(status.force))
         time.sleep(0.1)
         telemetry = watcher.telemetry()
         signalled = time.perf_counter()
         os.kill(presser.pid, number)
-        while watcher.status().state != "idle":
-            time.sleep(0.05)
+        _wait(watcher, lambda status: status.state == "idle")
         time.sleep(0.1)
         rows, now = telemetry.read(), watcher.stop()
     first_zero = np.flatnonzero(rows["force"].any(axis=1))[-1] + 1

@@ -14,7 +14,7 @@ from PySide6.QtGui import QImage
 
 import hapticd
 from hapticd.cli import main
-from hapticd_gui import needs, session
+from hapticd_gui import link, needs
 from hapticd_gui.connection import Target
 from tests.rigs import until
 
@@ -111,7 +111,7 @@ def test_a_lost_service_is_shown_and_reconnected(user):
 def test_a_slow_command_is_not_taken_for_a_lost_service(user, monkeypatch):
     device, links, done = user.server.device, [], []
     check = device.check
-    monkeypatch.setattr(session, "SILENCE", 0.3)
+    monkeypatch.setattr(link, "SILENCE", 0.3)
     monkeypatch.setattr(device, "check", lambda *a, **k: time.sleep(0.8) or check(*a, **k))
     user.session.link_changed.connect(lambda: links.append(user.session.link))
     user.session.do(lambda client: client.check("wall"), done.append)

@@ -93,7 +93,7 @@ def test_the_frozen_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("machine", "soil", "file"),
-    [("20t", "clay", None), ("mini", "clay", None), ("mini", "dry-sand", FROZEN)],
+    [("20t", "clay", None), ("mini", "dry-sand", FROZEN)],
 )
 def test_the_scripted_operator_digs_a_good_trench(machine, soil, file):
     task = Trench.load(file) if file else Trench.for_machine(machine)

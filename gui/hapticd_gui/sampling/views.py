@@ -63,8 +63,6 @@ class WholeTable(Table):
         self.horizontalHeader().setStretchLastSection(False)
         super().fill(rows)
         self.resizeColumnToContents(self.columnCount() - 1)
-        for place in range(self.columnCount()):
-            self.setColumnWidth(place, self.columnWidth(place) + 14)
         self.horizontalHeader().setStretchLastSection(True)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._fit()

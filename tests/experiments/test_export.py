@@ -1,5 +1,6 @@
 """Tidy CSV and BIDS, read back by pandas and by the official validator."""
 
+import ctypes
 import io
 import json
 import os
@@ -38,6 +39,8 @@ def export(*arguments):
 
 def complaints(folder):
     """The validator's, but for what only the authors can supply. It is allowed no network."""
+    if os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+        pytest.skip("the validator's JavaScript engine cannot reserve its memory under Wine")
     script = files("bids_validator_deno") / "bids-validator.js"
     allowed = ["--no-prompt", "--allow-read", "--allow-env", "--allow-write", "--allow-sys"]
     done = subprocess.run(

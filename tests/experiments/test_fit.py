@@ -22,7 +22,7 @@ def table(rows, heading=COUNTS):
 @pytest.fixture
 def fitted(tmp_path):
     def run(text, *options, guess=0.5):
-        (file := tmp_path / "a $\\b$.csv").write_text(text)
+        (file := tmp_path / "a $^$.csv").write_text(text)
         arguments = [str(file), "--guess-rate", str(guess), "--json", *map(str, options)]
         return json.loads(
             CliRunner().invoke(analysis.fit, arguments, catch_exceptions=False).stdout

@@ -20,7 +20,7 @@ ONE = CONSTANT | {"levels": [0.8], "repeats": 1}
 
 @pytest.fixture
 def device():
-    with hapticd.open("sim", rate=2000, wait="sleep") as opened:
+    with hapticd.open("sim", rate=2000) as opened:
         yield opened
 
 

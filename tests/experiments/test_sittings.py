@@ -20,7 +20,7 @@ BRIEF = {"interval": 0.05, "gap": 0.05, "spoil": LENIENT}
 
 @pytest.fixture
 def device():
-    with hapticd.open("sim", rate=2000, wait="sleep") as opened:
+    with hapticd.open("sim", rate=2000) as opened:
         yield opened
 
 
@@ -52,10 +52,10 @@ def paused_after_a_trial(log, device):
 
 def test_a_resume_at_another_rate_is_refused_unless_accepted_and_noted(tmp_path):
     with Logbook(tmp_path, protocol(CONSTANT | {"trial": "yes-no"}, **BRIEF), "P1") as log:
-        with hapticd.open("sim", rate=2000, wait="sleep") as device:
+        with hapticd.open("sim", rate=2000) as device:
             paused_after_a_trial(log, device)
             Run(log, device)
-        with hapticd.open("sim", rate=2500, wait="sleep") as device:
+        with hapticd.open("sim", rate=2500) as device:
             with pytest.raises(InputError, match=r"at 2000 Hz.* at 2500 Hz"):
                 Run(log, device)
             Run(log, device, accept_change=True)

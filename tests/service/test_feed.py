@@ -171,7 +171,9 @@ def test_an_example_client_lowers_the_boom_and_feels_the_soil(serve, tmp_path, s
         said = subprocess.check_output(
             [*command, str(link.port), "0.8"], text=True, env=os.environ | settings
         )
-        assert client.status().feed.dropped.keys() <= {"session"}
+        status = client.status()
+        assert (status.fault, status.second.fault) == (None, None)
+        assert status.feed.dropped.keys() <= {"session"}
     replies, boom, depth = map(float, re.findall(r"-?[\d.]+", said))
     assert replies > 40 and boom < -0.9 and depth > 0.3
     assert telemetry.read()["force"][:, 1].min() < -0.03

@@ -1,6 +1,7 @@
 """Identification of the simulated devices, whose true figures are in their files."""
 
 import math
+import sys
 import time
 from pathlib import Path
 
@@ -242,6 +243,7 @@ def test_real_time_shaking_needs_consent_stops_if_the_tip_is_loose_and_replays(t
     assert hapticd.replay(tmp_path / "run.hrec").identical
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 def test_real_time_a_serial_cell_that_is_mounted_backwards(tmp_path):
     with hapticd.open("sim", rate=2000) as device:
         loop, rows = device.mount.servo.loop, device.mount.port.samples.rows

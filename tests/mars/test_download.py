@@ -1,3 +1,4 @@
+import gc
 import json
 import threading
 from contextlib import suppress
@@ -52,6 +53,7 @@ def test_a_downloaded_tile_serves_its_sites(server, command, home):
     assert (home / "terrain" / "megt90n000cb.img").read_bytes() == IMAGE
     assert "megt90n000cb" in Land(Landscape(latitude_deg=-4.5, longitude_deg=137.4)).description
     assert json.loads(command(*words))["fetched_bytes"] == 0
+    gc.collect()  # the land has the tile mapped, and Windows lets no such file be cut
     (home / "terrain" / "megt90n000cb.img").write_bytes(IMAGE[:99])
     with pytest.raises(InputError, match=r"truncated.*--overwrite"):
         download(0, 0, 4, archive=server.address)

@@ -159,7 +159,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         return found[1].strip() if found else ""
 
     def numbers(key: str, *counts: int) -> list[float]:
-        words = re.split(r"[\s,\[\]]+|-\s", entry(key).rpartition("data:")[2].partition("]")[0])
+        words = re.split(r"[\s,\[\]'\"]+|-\s", entry(key).rpartition("data:")[2].partition("]")[0])
         try:
             values = [float(word) for word in words if word]
         except ValueError:
@@ -173,7 +173,9 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
     if re.search("equidistant|fisheye", entry("distortion_model")) or entry("fisheye_model") == "1":
         raise InputError(f"{path} is for a fisheye model. Run `hapticd ar calibrate` instead.")
-    fx, _, cx, _, fy, cy, *_ = numbers("camera_matrix", 9)
+    fx, _, cx, _, fy, cy, *last = numbers("camera_matrix", 9)
+    if last != [0, 0, 1]:
+        raise InputError(f"{path}: `camera_matrix` must end in 0, 0, 1. Is it transposed?")
     error = "avg_reprojection_error"
     return {
         "width": int(numbers("image_width", 1)[0]),

@@ -121,7 +121,9 @@ def test_the_yaml_of_opencv_and_of_ros(tmp_path):
     text = path.read_text().replace("!!opencv-matrix", "")
     path.write_text(text + "distortion_model: plumb_bob\n", newline="\r\n")
     assert Camera.load(path).fy == 905
+    by_columns = f"camera_matrix:\n  data: {LENS.matrix.T.ravel().tolist()}\n"
     for bad, cause in (
+        (by_columns + text, "transposed"),
         (text + "distortion_model: equidistant", "fisheye"),
         (text.replace("905.", ".nan"), "`camera_matrix`"),
         ("[" * 100_000, "`camera_matrix`"),

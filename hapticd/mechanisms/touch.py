@@ -19,6 +19,7 @@ from hapticd.scene.scene import Scene
 
 REACH = 0.02  # m from a body, within which the probe takes hold where it is
 STEP = 0.001  # s for which the force on the mechanism is steady
+LANDING = 10  # steps before a hold: enough to settle on the floor, and too few to fall far
 MEMORY = 0.5  # s, the time constant with which a late turn is forgotten
 SHAKE, SHAKE_RATE = 0.015, 4.0  # m, rad/s
 LOOSE, HOLDING = (1.0, 1.0, 1.0), (0.2, 1.0, 0.55)
@@ -51,9 +52,9 @@ class Touch:
         self._point: Local | None = None  # as it was last reported
         self._saturated, self._shift, self._owed = False, np.zeros(3), 0.0
         self._gap = TURN  # s, the longest of late between two turns
+        device.load(Scene(effects=(coupling or Coupling(),)))  # refused, if another has control
         if device.status().state == "running":
             device.stop()
-        device.load(Scene(effects=(coupling or Coupling(),)))
         device.start()
         self.pull = self._grabbed_at = device.couple(None)
 
@@ -85,8 +86,6 @@ class Touch:
     def captions(self) -> list[str]:
         """What a viewer must be told."""
         said = ["Simulated haptic device"] * self._device.profile.simulated
-        if not self.pull.live:
-            said.append("The device's force is off.")
         if self._saturated:
             said.append("The coupling is at its greatest force, and yields.")
         if self._held and self._gap > FRESH / 2:
@@ -136,11 +135,13 @@ class Touch:
         else:
             self._anchor = self._point = None
             self._simulation.pull(None)
-            # Before a hold: enough to settle on the floor, and too little to fall far.
-            self._simulation.advance(TURN if self._held else seconds)
             if self._held and not self.pull.presence:  # any earlier force has faded
+                if self._simulation.mechanism.floor:
+                    self._simulation.advance(LANDING * self._simulation.timestep)
                 self._owed = 0.0
                 self._report(self._held, next(_grips))
+            else:
+                self._simulation.advance(min(seconds, TURN) if self._held else seconds)
         if self._anchor and self._gap > 1.4 * TURN:  # too long for it to wait for the next turn
             self._device.couple(self._anchor)
         if pressed > was_pressed:
@@ -161,7 +162,8 @@ class Touch:
             self._shift = np.subtract(pull.goal, pull.position)
         self._owed += elapsed
         while self._owed > step - 1e-9:
-            presence = now and now + (was - now) * self._owed / max(elapsed, self._owed)
+            early = self._owed / max(elapsed, self._owed)
+            presence = now and early * was + (1 - early) * now
             goal, point = pull.goal - velocity * self._owed, simulation.local(*held)
             simulation.pull(*held, _force(pull, point, goal, velocity, step, presence))
             simulation.advance(step)

@@ -168,9 +168,9 @@ def held(name):
 
 def test_a_resting_ball_is_reported_at_rest():
     _, wait, reports = held("ball")
-    assert wait(20).max() < 0.05
-    first = next(filter(None, reports))
-    assert abs(first.mobility[2][2]) < 1 and first.acceleration[2] > -1
+    assert wait(20).max() < 0.02
+    for report in filter(None, reports):
+        assert abs(report.mobility[2][2]) < 1 and abs(report.acceleration[2]) < 1
 
 
 def test_a_quick_second_grab_does_not_inherit_the_force_of_the_first():

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import hapticd
 from hapticd.mechanisms.mechanism import Mechanism
@@ -21,3 +22,12 @@ def test_a_client_pulls_a_mechanism_and_the_recording_replays_exactly(server):
             until(lambda: not runner.grabbed)
         client.stop_recording()
     assert hapticd.replay(file).identical
+
+
+def test_touch_that_is_refused_leaves_the_controller_running(server):
+    with hapticd.connect(port=server.port) as first, hapticd.connect(port=server.port) as second:
+        first.load("wall")
+        first.start()
+        with pytest.raises(hapticd.HapticError, match="is in control"):
+            Runner(Simulation(Mechanism.load("ball")), second)
+        assert first.status().state == "running"

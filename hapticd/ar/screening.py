@@ -9,7 +9,7 @@ from typing import Any
 from hapticd.ar import survey
 from hapticd.ar.filming import writing_video
 from hapticd.ar.overlay import Overlay
-from hapticd.ar.show import Show
+from hapticd.ar.show import Show, TouchEnded
 from hapticd.ar.webcam import Unplugged
 from hapticd.progress import Progress, silent
 
@@ -22,9 +22,13 @@ def screen(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Until the video ends, or for `seconds`. Ctrl-C ends a live one, and keeps the file."""
+    """Until the video ends, or for `seconds`. Ctrl-C ends a live one.
+
+    The file is kept then, and also when the camera is unplugged or touch ends.
+    """
     overlay, written, placed, began = Overlay(show.camera, show.parts), 0, 0, time.perf_counter()
     result: dict[str, Any] = {"seconds": 0.0, "interrupted": None}
+    runner = show.runner
     with ExitStack() as opened:
         size = show.camera.width, show.camera.height
         film = out and writing_video(out, size, show.rate, overwrite, show.video.generated)
@@ -46,7 +50,11 @@ def screen(
                     for _ in range(max(due - written, not show.video.live)):
                         write(image)
                         written += 1
-        except Unplugged as error:
+                if seconds is not None and shot.frame.time + 1 / show.rate > seconds - 1e-9:
+                    break  # without waiting for a frame that would not be used
+        except (Unplugged, TouchEnded) as error:
+            if write and not written:
+                raise
             result["interrupted"] = str(error)
     return result | {
         "simulated": show.video.generated,
@@ -54,7 +62,7 @@ def screen(
         "placed": placed,
         "dropped": show.video.dropped,
         "calibrated": show.camera.calibrated,
-        "lost_seconds": show.runner.lost_seconds,
+        "lost_seconds": runner.lost_seconds,
         "wall_seconds": time.perf_counter() - began,
         **survey.counts(show.tracker),
     }

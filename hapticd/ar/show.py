@@ -144,9 +144,9 @@ class Show:
 
     def _step(self, time: float) -> None:
         runner, steps = self.runner, round(time * self.runner.rate)
-        if runner.problem:
+        if why := runner.ended:
             self.touch(None)
-            raise TouchEnded(runner.problem)
+            raise TouchEnded(why)
         if self._steps is not None and not (runner.touch or self.motion):
             due = max(steps - self._steps, 0)
             made = min(due, round(LONGEST_STEP * runner.rate)) if self._paced else due

@@ -77,7 +77,8 @@ def run(
         given = (options["source"], options["camera"], markers, options["motion"], device)
         show = Show(loaded, *given, cues=cues, rate=options["rate"], size=options["resolution"])
         opened.enter_context(show)
-        show.runner.shakes = True
+        runner = show.runner
+        runner.shakes = True
         common.say_how_read(show.motion.notes if show.motion else ())
         if show.camera.caveat:
             common.warn(show.camera.caveat)
@@ -88,10 +89,10 @@ def run(
                 show, out, {*(shown or READOUTS)} - {"none"}, seconds, overwrite, progress
             )
         lines = _summary(result)
+        if result["interrupted"]:
+            common.warn(f"{result['interrupted']} What came before is kept.")
         if device:
-            result["touch"] = _felt(show.runner, device, lines)
-    if result["interrupted"]:
-        common.warn(f"{result['interrupted']} What came before is kept.")
+            result["touch"] = _felt(runner, device, lines)
     if not result["placed"]:
         common.warn(
             f"Marker {markers.world} of {markers.dictionary} was never seen, so nothing was drawn. "
@@ -118,6 +119,7 @@ def _felt(runner: "Runner", device: "Controller", lines: list[str]) -> dict[str,
     status = device.status()
     if status.fault:
         raise FaultError(status.fault.cause, status.fault.message)
+    runner.raise_problem()
     assert runner.touch is not None
     counts, saturated = status.run, runner.touch.pull.saturated
     lines.append(
@@ -212,7 +214,7 @@ def touch(
             runner.shakes = True
             runner.do("grab_handle")
             end = time.monotonic() + (float("inf") if seconds is None else seconds)
-            while time.monotonic() < end and runner.touching:
+            while time.monotonic() < end and not runner.ended:
                 time.sleep(0.02)
         runner.raise_problem()
         if record is not None:

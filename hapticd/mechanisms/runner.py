@@ -43,9 +43,10 @@ class Runner(Paced):
             return self.touch.probe if self.touch else None
 
     @property
-    def touching(self) -> bool:
-        """Whether the force is still on."""
-        return bool(self.touch and self.touch.pull.live and not self.problem)
+    def ended(self) -> str | None:
+        """Why the force is no longer on."""
+        off = self.touch and not self.touch.pull.live
+        return self.problem or ("The device was stopped, so touch has ended." if off else None)
 
     @property
     def grabbed(self) -> bool:

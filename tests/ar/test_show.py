@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import hapticd
+from hapticd.ar.screening import screen
 from hapticd.ar.show import Show
 from hapticd.ar.video import open_video
 from hapticd.cli import main
@@ -31,7 +33,8 @@ def test_a_run_is_filmed_and_its_film_can_be_a_source(tmp_path):
     table.write_text("t (s),bearing (deg)\n0,0\n2,360\n")
     done = run("slider-crank", *SMALL, "--seconds", 0.4, "--release", 0.2, "--out", film, "--json")
     result = json.loads(done.stdout)
-    assert (result["simulated"], result["phase"], result["placed"]) == (True, "free", 12)
+    assert (result["simulated"], result["phase"]) == (True, "free")
+    assert result["frames"] == result["placed"] == 12
     with open_video(film) as video:
         assert sum(1 for _ in video) == 12
     done = run("slider-crank", "--source", film, "--motion", table, "--json")
@@ -41,6 +44,18 @@ def test_a_run_is_filmed_and_its_film_can_be_a_source(tmp_path):
     )
     assert "calibrated" in done.stderr
     assert "already exists" in run("ball", "--out", film).stderr
+
+
+def test_a_stop_of_the_device_ends_the_run_and_keeps_its_film(tmp_path):
+    film = tmp_path / "film.avi"
+    with (
+        hapticd.open("sim", rate=1000, wait="sleep") as device,
+        Show(Mechanism.load("ball"), device=device, size=(256, 192)) as show,
+    ):
+        result = screen(show, film, (), 30, progress=lambda *_: device.stop())
+    assert "stopped" in result["interrupted"]
+    with open_video(film) as video:
+        assert sum(1 for _ in video) > 0
 
 
 @pytest.mark.parametrize(

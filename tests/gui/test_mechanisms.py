@@ -1,3 +1,4 @@
+import itertools
 import shutil
 import subprocess
 import sys
@@ -90,8 +91,13 @@ def test_touch_is_steered_by_the_mouse_and_ended_by_a_stop(user):
     user.until(lambda: np.allclose(runner.probe[:2], goal[:2], atol=0.004))
     user.click("Grab (G)")
     user.until(lambda: gauge(tab, "Probe") == "holding")
-    drag_to(user, tab.viewer.flat, runner.probe - (0.03, 0, 0))
-    user.until(lambda: float(gauge(tab, "Force").split()[0]) > 0.2)
+    sides = itertools.cycle(runner.probe + np.repeat([(-0.03, 0, 0), (0.03, 0, 0)], 30, axis=0))
+
+    def pulled():  # to and fro, since after a stall the spring begins again at rest
+        drag_to(user, tab.viewer.flat, next(sides))
+        return float(gauge(tab, "Force").split()[0]) > 0.2
+
+    user.until(pulled)
     user.bot.keyClick(tab.viewer.screen_area, Qt.Key_Escape)
     user.until(lambda: session.status.fault and session.status.controller is None)
     assert session.status.force == (0, 0, 0) and not tab.touch.isChecked()
@@ -107,7 +113,7 @@ def test_a_camera_is_calibrated_its_pages_printed_and_a_folder_played(
 ):
     user = open_panel()
     tab, note = user.window.mechanisms, user.window.mechanisms.workshop.note
-    tab.choices.setup.fill({"source": "Folder"})
+    tab.choices.setup.load({"source": "Folder"})
     user.tab("Mechanisms")
     user.click("Print markers…")
     user.choose_file(tmp_path / "markers.pdf")
@@ -115,7 +121,7 @@ def test_a_camera_is_calibrated_its_pages_printed_and_a_folder_played(
     user.choose_file(tmp_path / "board.png")
     user.click("Calibrate from a folder…")
     assert (tmp_path / "markers.pdf").read_bytes().startswith(b"%PDF")
-    assert len(Board().find(read_picture(tmp_path / "board.png")[::3, ::3].copy(), "").ids) == 24
+    assert len(Board().find(read_picture(tmp_path / "board.png")[::4, ::4].copy(), "").ids) == 24
     user.choose_file(public_data / "markers")
     user.until(lambda: "RMS" in note.text())
     user.choose_file(tmp_path / "desk.toml")

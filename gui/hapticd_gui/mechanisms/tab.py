@@ -120,7 +120,9 @@ class MechanismsTab(Tab):
 
     def _touch(self, wanted: bool) -> None:
         """Only the user's own click turns a force on."""
-        why = obstacle(self.session, "Touch needs") if wanted else None
+        status, why = self.session.status, obstacle(self.session, "Touch needs") if wanted else None
+        if wanted and status and status.fault:
+            why = "The device has a fault. Reset it first."
         self.note.say(why or "", "danger")
         if self.run and not why:
             self.run.touch(wanted)

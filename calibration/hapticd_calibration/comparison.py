@@ -32,7 +32,7 @@ def figures(calibration: Calibration) -> Figures:
             found[f"{axis} mode {number} (Hz)"] = mode.frequency_hz
             found[f"{axis} mode {number} damping"] = mode.damping_ratio
         found[f"{axis} flat bandwidth (Hz)"] = response.bandwidth_hz
-        found[f"{axis} delay (s)"] = response.delay
+        found[f"{axis} delay less the hold (s)"] = response.delay
     for axis, friction in sorted(calibration.friction.items()):
         found[f"{axis} mass (kg)"] = friction.mass
         found[f"{axis} viscous friction (N s/m)"] = friction.viscous
@@ -74,6 +74,10 @@ def remarks(*calibrations: Calibration) -> list[str]:
         for axis, response in each.response.items()
         if response.spoiled
     ]
-    unrung = any(wall.ringing is None for each in calibrations for wall in each.wall.values())
-    bound = "Where no wall rang, the search reached its own limit: that figure is a lower bound."
-    return spoiled + [bound] * unrung
+    unrung = [
+        f"{each.device} at {each.date}: no wall along {axes} rang before the search's own limit, "
+        "so the stiffest quiet one is a lower bound."
+        for each in calibrations
+        if (axes := ", ".join(axis for axis, wall in each.wall.items() if wall.ringing is None))
+    ]
+    return spoiled + unrung

@@ -34,7 +34,8 @@ def check(protocol: str, as_json: bool, **loop: Any) -> None:
     for warning in warnings:
         common.warn(warning)
     trials, seconds = forecast(loaded)
-    text = f"{name} can render {loaded.name}: about {trials} trials, in {seconds / 60:.0f} minutes."
+    lasts = f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} minutes"
+    text = f"{name} can render {loaded.name}: about {trials} trials, in {lasts}."
     result = {"device": name, "trials": trials, "seconds": seconds, "warnings": warnings}
     common.emit(result, text, as_json)
 

@@ -1,4 +1,4 @@
-"""`feed listen`, `feed replay` `feed unplug` and `feed profile`."""
+"""`feed listen`, `feed replay`, `feed unplug` and `feed profile`."""
 
 import json
 import time

@@ -102,6 +102,8 @@ def run(
 
 
 def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> None:
+    from hapticd.checks.doctor import HOLDS
+
     counts = status.run
     lines = [
         f"{status.device}{' (simulated)' * status.simulated}: {counts.ticks} ticks in "
@@ -119,6 +121,11 @@ def _report(status: "Status", bias: list[dict[Any, float]], as_json: bool) -> No
     for number, scale in enumerate(status.verdict.force_scales, 1):
         if scale != 1:
             lines.append(f"The soil's forces in object {number} were scaled by {scale:g}")
+    if counts.missed > HOLDS * (periods := counts.ticks + counts.missed):
+        common.warn(
+            f"{counts.missed / periods:.1%} of the ticks were missed. "
+            f"`hapticd doctor --rate {status.rate:g}` says what would help."
+        )
     if counts.clipped:
         causes = ", ".join(f"{name} {count}" for name, count in counts.clipped_by.items() if count)
         common.warn(f"The force was clipped in {counts.clipped} ticks ({causes}).")

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from hapticd.jobs.textures.portrait import Portrait, Stroke, feature_size, label, patch
 
@@ -18,12 +17,9 @@ def comparison(portraits: Sequence[Portrait], stroke: Stroke) -> Figure:
         f"rendered at {stroke.rate:g} Hz"
     )
     above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=[1, 2.2])[:, 0]
-    for axes, each in zip(
-        above.subplots(1, len(portraits), squeeze=False)[0], portraits, strict=True
-    ):
-        _relief(axes, each)
-    (normal, normal_bands), (drag, drag_bands) = below.subplots(2, 2, sharex="col")
     length = 5 * max(feature_size(each.texture) for each in portraits)
+    _reliefs(above, portraits, length)
+    (normal, normal_bands), (drag, drag_bands) = below.subplots(2, 2, sharex="col")
     lines = {}
     for each, colour in zip(portraits, COLOURS, strict=False):
         shown = each.distance <= max(length, each.distance[200])
@@ -52,13 +48,18 @@ def comparison(portraits: Sequence[Portrait], stroke: Stroke) -> Figure:
     return figure
 
 
-def _relief(axes: Axes, portrait: Portrait) -> None:
-    side, heights = patch(portrait.texture)
-    axes.set_title(portrait.name[:30], fontsize="medium", parse_math=False)
-    if not np.ptp(heights):
-        axes.text(0.5, 0.5, "No relief", ha="center", transform=axes.transAxes)
-        axes.set_axis_off()
-        return
-    extent = (0, side[-1] * 1e3, 0, side[-1] * 1e3)
-    axes.imshow(heights, cmap="gray", origin="lower", extent=extent)
-    axes.set_xlabel(f"mm; {np.ptp(heights) * 1e6:.3g} µm high")
+def _reliefs(row: SubFigure, portraits: Sequence[Portrait], width: float) -> None:
+    """On one scale of length and of grey. Each on its own, all Gaussian ones would look alike."""
+    patches = [patch(each.texture, width) for each in portraits]
+    most = max(np.ptp(heights) for _, heights in patches) / 2
+    panels = row.subplots(1, len(portraits), squeeze=False)[0]
+    for axes, each, (side, heights) in zip(panels, portraits, patches, strict=True):
+        axes.set_title(each.name[:30], fontsize="medium", parse_math=False)
+        if not np.ptp(heights):
+            axes.text(0.5, 0.5, "No relief", ha="center", transform=axes.transAxes)
+            axes.set_axis_off()
+            continue
+        extent = (0, side[-1] * 1e3, 0, side[-1] * 1e3)
+        centred = heights - (heights.min() + heights.max()) / 2
+        axes.imshow(centred, cmap="gray", vmin=-most, vmax=most, origin="lower", extent=extent)
+        axes.set_xlabel(f"mm; {np.ptp(heights) * 1e6:.3g} µm high")

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from hapticd import Device, Scene
 from hapticd.cli import main
+from hapticd.jobs.recording.format import Recording
+from hapticd.reports import recording as drawing
 
 SCENE = """format = 1
 [[object]]
@@ -71,6 +74,18 @@ def test_run_counts_clipping_and_reports_bias():
     assert result["bias"][0]["friction_mean"] < -0.3
 
 
+@pytest.mark.parametrize("missed", [1, 250])
+def test_run_points_to_the_doctor_if_many_ticks_were_missed(missed, monkeypatch):
+    def status(device, real=Device.status):
+        now = real(device)
+        return now.replace(run=now.run.replace(ticks=1000, missed=missed))
+
+    monkeypatch.setattr(Device, "status", status)
+    said = CliRunner().invoke(main, ["run", "wall", "--seconds=0.05", "--rate=1000"]).stderr
+    warning = "20.0% of the ticks were missed. `hapticd doctor --rate 1000`"
+    assert warning in said if missed > 1 else "doctor" not in said
+
+
 def test_stroke_a_specimen_and_then_its_texture():
     real = answer("sample stroke --specimen sandpaper-p80 --strokes 20 --fast --out real.toml")
     virtual = answer("sample stroke --virtual real.toml --strokes 20 --fast --out virtual.toml")
@@ -100,6 +115,14 @@ def test_benchmarks_report_what_they_ran():
         ("sample stroke --fast", "either a specimen"),
         ("sample stroke --specimen p60 --fast", "sandpaper-p50"),
         ("sample import scene.toml", "scene.toml"),
+        ("run path.csv", "hapticd sample import path.csv --out NAME"),
+        ("texture show path.csv", "hapticd sample import path.csv --out NAME"),
+        ("export run.hrec", "--out, --plot, or both"),
+        ("export run.hrec --plot run.csv", "png"),
+        ("examples --out path.csv", "not a writable folder"),
+        ("feed listen --port 0 --hold 0 2", "from -1 to 1"),
+        ("feed listen --port 0 --hold 0 nan", "from -1 to 1"),
+        ("feed listen --port 0 --seconds nan", "number of seconds"),
     ],
 )
 def test_bad_input_gets_a_message_and_no_traceback(command, message):
@@ -109,12 +132,29 @@ def test_bad_input_gets_a_message_and_no_traceback(command, message):
     assert result.stdout == ""
 
 
-def test_record_export_and_replay():
+def test_the_examples_never_replace_an_edit_unasked(folder):
+    assert answer("examples")["files"] == len(list(folder.glob("examples/*/*")))
+    (edited := folder / "examples/scenes/wall.toml").write_text("mine")
+    (removed := folder / "examples/clients/feed.py").unlink()
+    assert "--overwrite" in CliRunner().invoke(main, ["examples"]).stderr
+    assert edited.read_text() == "mine" and not removed.exists()
+    answer("examples --overwrite")
+    assert Scene.load(edited) == Scene.load("wall")
+
+
+def test_record_export_and_replay(folder, monkeypatch):
     ran = answer("run effects --seconds 1 --rate 1000 --record run.hrec")
     assert (
         answer("export run.hrec --out run.csv")["ticks"] == ran["recording"]["ticks"] > ran["ticks"]
     )
     assert answer("replay run.hrec")["identical"]
+    assert answer("export run.hrec --plot run.png")["ticks"] == ran["recording"]["ticks"]
+    assert (folder / "run.png").read_bytes().startswith(b"\x89PNG")
+    monkeypatch.setattr(drawing, "STRETCHES", 20)  # a thinned curve keeps its peaks
+    drawn = drawing.course(Recording("run.hrec")).axes[1].lines[2].get_ydata()
+    forces = np.genfromtxt("run.csv", delimiter=",", names=True)["fz"]
+    assert len(drawn) < len(forces) / 10
+    assert (drawn.min(), drawn.max()) == pytest.approx((forces.min(), forces.max()))
 
 
 def test_the_doctors_verdict_follows_its_trials():

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from hapticd import Grating, InputError, Texture
 from hapticd.cli import main
 from hapticd.jobs.textures.hatt import read_hatt
+from hapticd.jobs.textures.portrait import Stroke, portray
+from hapticd.reports.textures import comparison
 from hapticd.scene.waves import Spectrum
 from tests.textures import toolkit
 from tests.textures.strokes import stroke
@@ -90,6 +92,14 @@ def test_a_scale_is_made_listed_and_never_overwritten(home):
     assert listed["scale-2"]["height_rms"] == pytest.approx(np.sqrt(np.prod(ends)))
     assert listed["scale-2"]["simulated"]
     assert "`format` is missing" in listed["broken"]["problem"]
+
+
+def test_reliefs_are_compared_on_one_scale():
+    made = [Texture(height_std=each / 10, correlation_length=each) for each in (4e-4, 1e-4, 4e-5)]
+    figure = comparison([portray("", each, Stroke()) for each in made], Stroke())
+    coarse, fine, finest = (image for axes in figure.axes for image in axes.images)
+    assert coarse.get_clim() == fine.get_clim() == finest.get_clim()
+    assert coarse.get_extent() == fine.get_extent() > finest.get_extent()
 
 
 def test_a_new_grating_is_shown_and_compared(tmp_path):

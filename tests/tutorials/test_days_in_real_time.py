@@ -28,9 +28,41 @@ def exponent(text, who):
     return float(re.search(rf"(?m)^ +{who}\b.*?(\d\.\d+) \(", text)[1])
 
 
+def first_number(text, label):
+    return float(re.search(rf"(?m)^{re.escape(label)} +([\d.]+)", text)[1])
+
+
+def test_papers_are_sampled_felt_and_drawn_on_an_identified_device():
+    briefly = {
+        "doctor --seconds 1": "doctor --seconds 0.1",
+        "sysid run": "sysid run --points 4096",
+        "--fast --out": "--fast --strokes 4 --out",
+        "--seconds 5": "--seconds 0.8",
+    }
+    with Page("textures.md", briefly) as page:
+        assert "Simulated PHANToM" in page.run("devices")
+        assert "8000 Hz" in page.run("doctor")
+        assert "passed" in page.run("devices test")
+        modes = re.findall(r"(?m)^  1 +([\d.]+)", page.run("sysid run"))
+        assert list(map(float, modes)) == pytest.approx([96, 64, 112], rel=0.02)
+        for _ in ("friction", "wall"):
+            assert "Saved the profile" in page.run("sysid")
+        heights = [first_number(page.run("sample"), "Height, deviation (µm)") for _ in range(3)]
+        assert heights == sorted(heights, reverse=True)
+        page.run("examples")
+        imported = page.run("sample import")
+        assert first_number(imported, "Height, deviation (µm)") == pytest.approx(25, rel=0.15)
+        for _ in range(4):
+            assert first_number(page.run("run"), "In contact for") > 0
+        assert page.run("texture compare").count("(simulated)") == 4
+    assert all(map(is_png, ["device/bode-z.png", "profile.png", "papers.png"]))
+    with hapticd.open("sim") as device:
+        assert "flat band" in device.check("fine").message
+
+
 def test_a_study_is_piloted_killed_resumed_and_analysed(home):
     with Page("study.md") as page:
-        assert "about 6 trials" in page.run("experiment check")
+        assert re.search(r"about 6 trials, in \d\d s", page.run("experiment check"))
         assert "48 trials" in page.run("experiment pilot")
         assert exponent(page.run("experiment analyze"), "Group") == pytest.approx(0.8, abs=0.06)
         running = page.start("hapticd experiment run")

@@ -95,9 +95,12 @@ def feature_size(texture: Texture) -> float:
     return 6 * texture.correlation_length
 
 
-def patch(texture: Texture) -> tuple[Floats, Floats]:
-    """The places along a side of a square, and the heights on it, with rows along x."""
-    side = np.linspace(0, 5 * feature_size(texture), PIXELS)
+def patch(texture: Texture, width: float = 0.0) -> tuple[Floats, Floats]:
+    """The places along a side of a square, and the heights on it, with rows along x.
+
+    It is as near to `width` as it can be while it shows the texture's features."""
+    size = feature_size(texture)
+    side = np.linspace(0, np.clip(width, 5 * size, 30 * size), PIXELS)
     points = np.column_stack(
         [*(each.ravel() for each in np.meshgrid(side, side)), np.zeros(PIXELS**2)]
     )

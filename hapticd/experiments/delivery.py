@@ -50,17 +50,20 @@ def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if values.size else None
 
 
+BEHIND = "The loop fell behind"
 _CAUSES = {
     "inert": "The probe was below the surface when it appeared",
     "clipped": "The force was clipped",
     "damped": "The stability guard added damping",
     "faded": "The stroke was too fast for the texture",
-    "missed": "The loop fell behind",
 }
 
 
 def flaw(stimuli: Sequence[Delivered], limits: Spoiling) -> str | None:
+    """Missed ticks come first, since they also set off the guard and the slew limit."""
     for each in stimuli:
+        if each.missed > limits.missed * (due := each.ticks + each.missed):
+            return f"{BEHIND}, in {each.missed} of {due} ticks."
         for name, cause in _CAUSES.items():
             if (count := getattr(each, name)) > getattr(limits, name) * each.ticks:
                 return f"{cause}, in {count} of {each.ticks} ticks."

@@ -8,7 +8,7 @@ from hapticd._version import __version__
 from hapticd.controller import Controller
 from hapticd.errors import HapticError, InputError
 from hapticd.experiments import staging
-from hapticd.experiments.delivery import flaw
+from hapticd.experiments.delivery import BEHIND, flaw
 from hapticd.experiments.logbook import Logbook, Participant, has_begun
 from hapticd.experiments.observers import simulated_answer
 from hapticd.experiments.presenter import Presenter, collect, end_stray_recording
@@ -110,9 +110,12 @@ class Run:
             record, last, since_break = self._attempt(trial), trial, since_break + 1
             spoiled = spoiled + 1 if record.spoiled else 0
             if spoiled >= protocol.spoil.attempts:
+                behind = str(record.spoiled).startswith(BEHIND)
                 raise HapticError(
                     f"Trial {trial.number} was spoiled {spoiled} times. {record.spoiled} "
                     "Nothing is lost: mend the cause, and resume."
+                    + " `hapticd doctor` says what would help."
+                    * behind
                 )
             if record.outcome is not None and not record.spoiled:
                 self.sequence.advance(record.outcome)

@@ -27,13 +27,15 @@ class Rig:
         return self.devices[index]
 
     def statuses(self) -> list[Status]:
-        """The first has the fault that stopped them all, whichever device had it."""
+        """The first has the fault that stopped them all, and names a device that had it alone."""
         first, *others = (device.status() for device in self.devices)
-        for other in others:
-            explained = first.fault and first.fault.cause != Cause.OTHER_DEVICE.label
-            if other.fault and other.fault.cause != Cause.OTHER_DEVICE.label and not explained:
-                fault = other.fault.replace(message=f"{other.device}: {other.fault.message}")
-                first = first.replace(state="fault", fault=fault)
+        own = [
+            each.fault.replace(message=f"{each.device}: {each.fault.message}")
+            for each in (first, *others)
+            if each.fault and each.fault.cause != Cause.OTHER_DEVICE.label
+        ]
+        if others and len(own) == 1:
+            first = first.replace(state="fault", fault=own[0])
         return [first, *others]
 
     def start(self, seconds: float | None) -> Applied:

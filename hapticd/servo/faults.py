@@ -48,7 +48,10 @@ _EXPLANATIONS = {
     Cause.OUTSIDE_WORKSPACE: (
         "Self-driven motion left the workspace. Move the path towards the centre."
     ),
-    Cause.STALE_DEVICE: "The device stopped sending fresh positions. Check its cable and power.",
+    Cause.STALE_DEVICE: (
+        "The device stopped sending fresh positions. Check its cable and power, and that the "
+        "machine is not overloaded."
+    ),
     Cause.DEVICE_ERROR: "The driver reported an error. Check the device's cable and power.",
     Cause.STALLED_LOOP: "The loop stopped ticking. The machine is overloaded, or a driver hung.",
     Cause.OSCILLATION: "A contact kept oscillating. Lower its stiffness, or raise the rate.",

@@ -91,14 +91,19 @@ def test_stops_resets_and_limits_reach_both_sticks(pair, client):
         until(lambda: states(pair) == ["idle"] * 2)
 
 
-def test_unplugging_one_stick_stops_both_and_names_it(pair, client):
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_unplugging_one_stick_stops_both_and_names_it(pair, client, side):
     with client.feed():
-        client.unplug(1)
+        said = CliRunner().invoke(
+            main, ["feed", "unplug", side, f"--connect={pair.port}", "--json"]
+        )
+        stick = f"sim-joystick:{side}"
+        assert json.loads(said.stdout) == {"device": stick}
         until(lambda: states(pair) == ["fault"] * 2)
         fault = client.status().fault
-        assert fault.cause == "unplugged" and fault.message.startswith("sim-joystick:right")
+        assert fault.cause == "unplugged" and fault.message.startswith(stick)
         client.reset()
-        with pytest.raises(hapticd.FaultError, match="sim-joystick:right"):
+        with pytest.raises(hapticd.FaultError, match=stick):
             client.start()
         assert "running" not in states(pair)
 

@@ -127,6 +127,8 @@ def _series(analysis: Analysis, series: Series) -> Figure | None:
         if not rated and key in result.measures:
             _mark(axes, drawing, result.measures[key])
     _group(panels[len(shown)], series, key, log and not rated)
+    if rated:  # this panel does not share the others' variable
+        panels[len(shown)].set_xlabel(HEADINGS[key])
     for axes in panels[len(shown) + 1 :]:
         axes.set_axis_off()
     variable = condition.variable or "The stimulus's value"

@@ -6,6 +6,7 @@
 It needs only the standard library. If the service has a token, set HAPTICD_TOKEN.
 """
 
+import contextlib
 import hmac
 import os
 import socket
@@ -52,4 +53,5 @@ def main(port="4445", seconds="60", host="127.0.0.1"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with contextlib.suppress(KeyboardInterrupt):
+        main(*sys.argv[1:])

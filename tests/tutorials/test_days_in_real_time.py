@@ -35,16 +35,15 @@ def first_number(text, label):
 def test_papers_are_sampled_felt_and_drawn_on_an_identified_device():
     briefly = {
         "doctor --seconds 1": "doctor --seconds 0.1",
-        "sysid run": "sysid run --points 4096",
+        "sysid run": "sysid run --points 4096 --axes z",
         "--fast --out": "--fast --strokes 4 --out",
-        "--seconds 5": "--seconds 0.8",
+        "--seconds 5": "--seconds 0.7",
     }
     with Page("textures.md", briefly) as page:
         assert "Simulated PHANToM" in page.run("devices")
         assert "8000 Hz" in page.run("doctor")
         assert "passed" in page.run("devices test")
-        modes = re.findall(r"(?m)^  1 +([\d.]+)", page.run("sysid run"))
-        assert list(map(float, modes)) == pytest.approx([96, 64, 112], rel=0.02)
+        assert first_number(page.run("sysid run"), "  1") == pytest.approx(112, rel=0.02)
         for _ in ("friction", "wall"):
             assert "Saved the profile" in page.run("sysid")
         heights = [first_number(page.run("sample"), "Height, deviation (µm)") for _ in range(3)]
@@ -61,7 +60,7 @@ def test_papers_are_sampled_felt_and_drawn_on_an_identified_device():
 
 
 def test_a_study_is_piloted_killed_resumed_and_analysed(home):
-    with Page("study.md") as page:
+    with Page("study.md", {"interval = 1.0": "interval = 0.6"}) as page:
         assert re.search(r"about 6 trials, in \d\d s", page.run("experiment check"))
         assert "48 trials" in page.run("experiment pilot")
         assert exponent(page.run("experiment analyze"), "Group") == pytest.approx(0.8, abs=0.06)

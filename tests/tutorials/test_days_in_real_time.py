@@ -36,7 +36,7 @@ def test_papers_are_sampled_felt_and_drawn_on_an_identified_device():
     briefly = {
         "doctor --seconds 1": "doctor --seconds 0.1",
         "sysid run": "sysid run --points 4096 --axes z",
-        "--fast --out": "--fast --strokes 4 --out",
+        "--fast --out": "--fast --strokes 4 --rate 2000 --start 0.01 0 --end -0.01 0 --out",
         "--seconds 5": "--seconds 0.7",
     }
     with Page("textures.md", briefly) as page:

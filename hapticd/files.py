@@ -17,6 +17,9 @@ from xml.etree import ElementTree
 from hapticd.errors import HapticError, InputError
 
 MAX_TOML_BYTES = 1 << 20
+# tomllib's memory grows as the square of a key's parts. It also makes integers too long to print.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_LONG_INTEGER = re.compile(r"\b0[xob]\w{1000}")
 WINDOWS = sys.platform == "win32"
 PATIENCE = 2.0  # s for which a virus scanner or an indexer may hold a new file on Windows
 
@@ -144,6 +147,10 @@ def read_xml(path: Path, limit: int) -> ElementTree.Element:
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES, "a TOML")
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path} is nested too deeply. Is it the right file?")
+    if _LONG_INTEGER.search(text):
+        raise InputError(f"{path} has a number of over 1,000 digits. Is it the right file?")
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -8,6 +8,11 @@ class HapticError(Exception):
 class InputError(HapticError):
     """A file, name or value that cannot be used."""
 
+    def __str__(self) -> str:
+        """It may quote any length of input. The place comes first and the remedy last."""
+        text = super().__str__()
+        return text if len(text) <= 2500 else f"{text[:1500]} [...] {text[-500:]}"
+
 
 class DeviceError(HapticError):
     """A device that is missing, closed or in the wrong state for the request."""

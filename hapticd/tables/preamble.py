@@ -13,8 +13,8 @@ from hapticd.tables.text import Line
 from hapticd.tables.units import Quantity, find_unit, require_unit
 
 _KEY_AND_VALUE = (
-    re.compile(r"([^,;\t|:=]+)[,;\t|:=][\s,;|:=]*(.+)"),
-    re.compile(r"(\D*[^\d\s])\s+([-+−.]?\d.*)"),
+    re.compile(r"([^,;\t|:=]{1,200})[,;\t|:=][\s,;|:=]*(.+)"),
+    re.compile(r"(\D{0,200}[^\d\s])\s+([-+−.]?\d.*)"),
 )
 _NUMBER_AND_UNIT = re.compile(r"(.*\d\.?)?[\s,;|]*([^,;\t|]*).*")
 _WORD = re.compile(r"(?<![\w/])[^\W\d_]+(?![\w/])")

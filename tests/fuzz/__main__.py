@@ -55,7 +55,7 @@ def work(name, folder, seed, options, tally):
                 last, refusal = traceback.extract_tb(error.__traceback__)[-1], None
                 if (kind := (last.filename, last.lineno, str(error)[:15])) not in known:
                     known.add(kind)
-                    keep(name, folder, options.out, traceback.format_exc(-5)[-2500:])
+                    keep(name, folder, options.out, traceback.format_exc(-4, False)[:1500])
             signal.setitimer(signal.ITIMER_PROF, 0)
             tally[2] += 1000 * (time.process_time() - began)
             if peak() > ceiling:

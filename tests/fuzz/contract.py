@@ -16,9 +16,12 @@ def check_finite(value, place="the result"):
     if isinstance(value, float | np.floating | np.ndarray):
         numeric = np.asarray(value).dtype.kind in "fc"
         assert not numeric or np.isfinite(value).all(), f"{place} is not finite"
-    elif isinstance(value, dict | BaseModel) or dataclasses.is_dataclass(value):
-        for key, each in (value if isinstance(value, dict) else vars(value)).items():
+    elif isinstance(value, dict | BaseModel):
+        for key, each in dict(value).items():
             check_finite(each, f"{place}.{key}")
+    elif dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            check_finite(getattr(value, field.name), f"{place}.{field.name}")
     elif isinstance(value, list | tuple):
         for each in value:
             check_finite(each, place)

@@ -146,8 +146,14 @@ def _element(root, chance):
     return root
 
 
+def _toml(data):
+    if any(line.count(b".") > 1000 for line in data.splitlines()):
+        raise ValueError("such a key would take tomllib gigabytes")
+    return tomllib.loads(data.decode())
+
+
 toml = structured(
-    lambda data: tomllib.loads(data.decode()),
+    _toml,
     lambda root, chance: tree(root, chance, [*VALUES, datetime.date(1, 1, 1), datetime.time()]),
     lambda root: tomli_w.dumps(root).encode(),
 )

@@ -32,6 +32,11 @@ def frozen(*names):
     return [(FROZEN / name).read_bytes() for name in names]
 
 
+def scene():
+    """The frozen one, with no need of the file beside it."""
+    return frozen("scene-1.toml")[0].replace(b"texture-1.toml", b"sandpaper-p50")
+
+
 def shipped(*patterns):
     return [path.read_bytes() for each in patterns for path in sorted(SHIPPED.glob(each))]
 
@@ -259,13 +264,13 @@ LOAD_CELL = [
 
 
 def requests():
-    scene = tomllib.loads(frozen("scene-1.toml")[0].decode())
+    described = tomllib.loads(scene().decode())
     calibration = tomllib.loads(frozen("calibration-1.toml")[0].decode())
-    del calibration["format"]
+    del calibration["format"], described["format"]
     calls = [
         ("hello", {"name": "a", "protocol": 1, "token": "t"}),
-        ("check", {"scene": scene, "speed": 0.1}),
-        ("load", {"scene": scene, "level": True}),
+        ("check", {"scene": described, "speed": 0.1}),
+        ("load", {"scene": described, "level": True}),
         ("load", ["wall"]),
         ("scene", {"name": "grating", "kind": "texture"}),
         ("change", {"values": {"stiffness": 200.0, "texture": {"name": "dots"}}, "index": 0}),
@@ -273,15 +278,20 @@ def requests():
         ("start", {"seconds": 0.1}),
         ("steer", {"to": [0.01, 0.0], "press": True, "device": 0}),
         ("subscribe", {"topic": "telemetry", "fields": ["tick"], "every": 100, "device": 0}),
-        ("terrain", {"index": 0}),
-        ("job", {"job": 1, "raw": True}),
         ("acquire", {"seconds": 5.0}),
         ("calibrate", {"measured": calibration}),
         ("sample", {"specimen": "acetate", "conditions": {"speed": 0.02}, "save_as": "a"}),
     ]
-    lines = [{"jsonrpc": "2.0", "id": 1, "method": name, "params": keys} for name, keys in calls]
-    batch = [{"jsonrpc": "2.0", "id": name, "method": name} for name in ("status", "stop", "reset")]
-    return [json.dumps(each).encode() for each in (*lines, batch)]
+    batches = [
+        [("load", ["sandbox"]), ("terrain", {"index": 0})],
+        [("job", {"job": 1, "raw": True}), ("status", {}), ("stop", {}), ("reset", {})],
+    ]
+
+    def request(call):
+        return {"jsonrpc": "2.0", "id": 1, "method": call[0], "params": call[1]}
+
+    messages = [*map(request, calls), *(list(map(request, batch)) for batch in batches)]
+    return [json.dumps(each).encode() for each in messages]
 
 
 def record(path, scene, seconds):

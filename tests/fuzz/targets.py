@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -50,6 +51,7 @@ from tests.rover import carts
 from tests.textures import toolkit
 
 STROKE = [[0, 0, 0, 0.03], [0.01, 0, 0, -0.025], [0.02, 0.01, 0.002, -0.025]]
+NO_JOBS = "No job is run here."
 
 
 class Target(NamedTuple):
@@ -107,7 +109,7 @@ def lever(path):
 
 def calibration(path):
     measured = Calibration.load(path)
-    return measured, measured.applied(PROFILE)
+    return measured, measured.applied(PROFILE.replace(name="sim", simulated=True))
 
 
 def mechanism(path):
@@ -211,6 +213,10 @@ def datagram(path):
     return packet, profile.felt(packet.loads(), profile.wrench_scales)
 
 
+def no_job(work):
+    raise HapticError(NO_JOBS)
+
+
 @contextmanager
 def service():
     """On a simulated device. It accepts no connection: lines are handed to it."""
@@ -219,7 +225,7 @@ def service():
         device = stack.enter_context(hapticd.open("sim", rate=1000, wait="sleep"))
         server = Server([device], listener, None)
         server.admit = lambda client: True
-        server.jobs.begin = lambda work: server.jobs.get(0)  # refused, so that none runs
+        server.jobs.begin = no_job
         yield server
 
 
@@ -230,14 +236,16 @@ def request(path, server):
     client.subscribe = lambda topic, messages: messages and list(messages())
     server.lease.acquire(client, 10)
     try:
-        client.requests.answer(path.read_bytes())
+        copy_context().run(client.requests.answer, path.read_bytes())  # as if on its own thread
     finally:
         server.lease.release(client, "is done")
     replies = [json.loads(line) for line in sent]
     if b"%d" % Code.INTERNAL in b"".join(sent):
         raise AssertionError(f"the service failed: {replies}")
-    status = server.device.status()
-    assert all(map(math.isfinite, status.force))
+    assert all(map(math.isfinite, server.device.status().force))
+    for each in replies:
+        if isinstance(each, dict) and "error" in each and each["error"]["message"] != NO_JOBS:
+            raise HapticError(each["error"]["message"])
 
 
 def of_text(file, made, read, setting=None):
@@ -278,7 +286,12 @@ TARGETS = {
     "npy": of_bytes("a.npy", seeds.arrays, heights, mutation.by_content),
     "image": of_bytes("a.png", seeds.images, heights),
     "label": of_text("a.lbl", seeds.label, tile),
-    "scene": of_toml(scene, "scene-1.toml", samples=["scenes/[eotw]*", "scenes/sandbox.*"]),
+    "scene": of_bytes(
+        "a.toml",
+        lambda: [seeds.scene(), *shipped("scenes/[eotw]*", "scenes/sandbox.*")],
+        scene,
+        mutation.toml,
+    ),
     "texture": of_toml(scene, "texture-1.toml", "waves-1.toml", samples=["textures/[dg]*"]),
     "soil": of_toml(scene, "soil-1.toml", samples=["soils/clay.*"]),
     "machine": of_toml(machine, "machine-1.toml", samples=["machines/*"]),

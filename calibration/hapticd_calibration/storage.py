@@ -67,6 +67,8 @@ def _signals(arrays: dict[str, NDArray[Any]], index: int) -> tuple[Floats, Float
     first, second = (np.asarray(arrays.get(f"{name}_{index}")) for name in _SIGNALS)
     if first.ndim != 1 or first.shape != second.shape or not first.dtype == second.dtype == float:
         raise ValueError(f"record {index + 1} lacks an input and an output of one length")
+    if not (np.isfinite(first).all() and np.isfinite(second).all()):
+        raise ValueError(f"record {index + 1} has a sample that is not finite")
     return first, second
 
 

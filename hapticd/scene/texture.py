@@ -2,13 +2,14 @@
 
 import io
 import math
+import warnings
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
@@ -29,7 +30,6 @@ from hapticd.scene.waves import Ordered, Pattern, Spectrum, sines_of
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_RAW_BYTES = 4 << 30
-_DAMAGE = (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile, zlib.error)
 
 
 class _Raw:
@@ -158,10 +158,25 @@ def _write_raw(file: IO[bytes], columns: Columns) -> None:
 
 def unpack_raw(file: Path | io.BytesIO, path: object) -> dict[str, NDArray[Any]]:
     try:
-        with np.load(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_RAW_BYTES:
+        with zipfile.ZipFile(file) as archive, warnings.catch_warnings(action="ignore"):
+            members = archive.infolist()
+            if sum(member.file_size for member in members) > MAX_RAW_BYTES:
                 raise ValueError("it unpacks to over 4 GiB")
-            columns = dict(archive)
-        return without_format({**columns, "format": columns["format"].item()}, path)
-    except _DAMAGE as error:
+            columns = {m.filename.removesuffix(".npy"): _array(archive, m) for m in members}
+        version = columns["format"].item()
+    except Exception as error:  # an array's header is Python source, which can fail in many ways
         raise InputError(f"Cannot read the raw data in {path}: {error}.") from None
+    return without_format({**columns, "format": version}, path)
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as stream:
+        old = npy.read_magic(stream) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+        if not 0 <= math.prod(shape) * dtype.itemsize <= member.file_size:
+            raise ValueError(f"{member.filename} is not of its stated size")
+        stream.seek(0)
+        array = npy.read_array(stream, allow_pickle=False)
+    if dtype.kind == "U":  # NumPy would make a string of any numbers
+        array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array

@@ -1,6 +1,7 @@
 """MuJoCo itself, with its errors as ours and its log in Python's."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ try:
 except ImportError:
     raise HapticError(needs("A vehicle or a mechanism", "rover")) from None
 
-__all__ = ["mujoco", "refusing", "step"]
+__all__ = ["compile_model", "mujoco", "refusing", "step"]
 
 # Otherwise it prints, and appends to MUJOCO_LOG.TXT in the working folder.
 mujoco.set_mju_user_warning(logging.getLogger(__name__).warning)
@@ -29,6 +30,15 @@ def refusing(where: object) -> Iterator[None]:
     except (ValueError, mujoco.FatalError, mujoco.UnexpectedError) as error:
         said = " ".join(str(error).removeprefix("Error: ").split())[:400]
         raise InputError(f"{where}: MuJoCo refuses it: {said}. Correct the model.") from None
+
+
+def compile_model(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    """Its compiler warns through Python, and not through the log."""
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        model = spec.compile()
+    for each in warned:
+        logging.getLogger(__name__).warning("%s", each.message)
+    return model
 
 
 def step(model: mujoco.MjModel, data: mujoco.MjData, steps: int, where: object) -> None:

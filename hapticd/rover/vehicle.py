@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from hapticd.errors import InputError
 from hapticd.meshes.x3d_nodes import Floats
-from hapticd.rigid.engine import mujoco, refusing
+from hapticd.rigid.engine import compile_model, mujoco, refusing
 from hapticd.rigid.loading import is_scene, load_spec
 from hapticd.rigid.parts import body_poses, corners_of
 from hapticd.rover.ground import add_ground
@@ -40,13 +40,13 @@ class Vehicle:
         self.path, spec = path, load_spec(path)
         with refusing(path):
             chassis = _free(spec, path)
-            self._measure(model := spec.compile(), chassis.id)
+            self._measure(model := compile_model(spec), chassis.id)
             self.drives, self.steers = (self._motors(model, role) for role in ("drive", "steer"))
             self._check(model)
             self._add_motors(spec, model)
             _set_options(spec, gravity, period)
             add_ground(spec, self.reach, pitch)
-            self.model = spec.compile()
+            self.model = compile_model(spec)
         limits = [abs(model.jnt_range[each.joint]).min() or LOCK for each in self.steers]
         self.lock = min([*limits, LOCK])
         # It turns about a point in line with the middle of the wheels that do not steer.
@@ -63,6 +63,12 @@ class Vehicle:
         self.home = FACING_X3D * self.home if is_scene(self.path) else self.home
         data.qpos[:7] = [0, 0, 0, *np.roll(self.home.as_quat(), 1)]
         mujoco.mj_forward(model, data)
+        places = data.xanchor, data.xaxis, data.geom_xpos, data.geom_xmat, model.geom_rbound
+        if not all((abs(each) < 1e12).all() for each in (*places, model.body_subtreemass)):
+            raise InputError(
+                f"{self.path}: a position, axis, size or mass is not finite, or is over 1e12. "
+                "Correct it."
+            )
         poses, solid = body_poses(data)[model.geom_bodyid], np.flatnonzero(model.geom_contype)
         self._corners = {
             geom: corners_of(model, geom).reshape(-1, 3) @ poses[geom, :3, :3].T

@@ -1,5 +1,6 @@
 """A height map as a closed solid."""
 
+import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ BASE = 0.05  # of the longer side: the thickness under the lowest point
 IMAGES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp")
 _FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "PPM", "GIF", "WEBP")
 _NO_DATA = 42113  # the TIFF tag in which maps give the value that marks a gap
+_AS_IMAGE = "Save it as a grey PNG, a 32-bit float TIFF or .npy."
 
 Grid = NDArray[np.float64]
 
@@ -55,10 +57,11 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 def _image(path: Path) -> tuple[Grid, list[str]]:
     from PIL import Image, ImageOps
 
+    content = io.BytesIO(path.read_bytes())  # a file would allocate whatever length a chunk claims
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # of sizes that are refused below
-            Image.open(path, formats=_FORMATS) as image,
+            Image.open(content, formats=_FORMATS) as image,
         ):
             _check_shape((image.height, image.width))
             tags = dict(getattr(image, "tag_v2", {}))
@@ -68,12 +71,14 @@ def _image(path: Path) -> tuple[Grid, list[str]]:
             return _levels(ImageOps.exif_transpose(image), tags, notes), notes
     except Image.DecompressionBombError:
         raise InputError(f"it makes over {MAX_TRIANGLES:,} triangles. Shrink or crop it.") from None
+    except Image.UnidentifiedImageError:
+        raise InputError(f"it is damaged, or is not an image. {_AS_IMAGE}") from None
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Pillow's decoders raise errors of many kinds
         raise InputError(
             f"it is damaged, or is a kind of image that cannot be read ({str(error)[:100]}). "
-            "Save it as a grey PNG, a 32-bit float TIFF or .npy."
+            + _AS_IMAGE
         ) from error
 
 
@@ -93,7 +98,8 @@ def _levels(image: Any, tags: dict[int, Any], notes: list[str]) -> Grid:
 
 def _array(path: Path) -> tuple[Grid, list[str]]:
     try:
-        stored = np.lib.format.open_memmap(path, mode="r").squeeze()
+        with warnings.catch_warnings(action="ignore"):
+            stored = np.lib.format.open_memmap(path, mode="r").squeeze()
     except Exception as error:  # its header is Python source, which can fail in many ways
         raise InputError(f"it is damaged, or is not an array of numbers. {AGAIN}") from error
     if stored.dtype.kind not in "biuf":

@@ -19,10 +19,9 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.fuzz.contract import inputs, reader
+from tests.fuzz.contract import SECONDS, inputs, reader
 from tests.fuzz.targets import TARGETS
 
-SECONDS = 3  # of processor time, for one input
 MEMORY = 400 << 20  # bytes that one input may add to the peak
 ADDRESSES = 3 << 30  # bytes that may be asked for, so that the machine survives the worst
 

@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from hapticd.errors import HapticError
 
+SECONDS = 3  # of processor time, for one input
+
 
 def check_finite(value, place="the result"):
     if isinstance(value, float | np.floating | np.ndarray):

@@ -8,6 +8,7 @@ import json
 import struct
 import tempfile
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import h5py
@@ -307,9 +308,10 @@ def record(path, scene, seconds):
     recorder.drain(last=True)
 
 
+@cache
 def recordings():
+    """By scene."""
     with tempfile.TemporaryDirectory() as folder:
         for scene in ("objects", "sandbox", FROZEN / "waves-1.toml"):
             record(Path(folder, f"{Path(scene).stem}.hrec"), scene, -0.03)
-        made = [path.read_bytes() for path in sorted(Path(folder).iterdir())]
-    return frozen("recording-1.hrec") + made
+        return {path.stem: path.read_bytes() for path in sorted(Path(folder).iterdir())}

@@ -157,7 +157,11 @@ def tile(path):
 def recording(path):
     opened = Recording(path)
     each_that_works(*((export, opened, path.with_suffix(end), True) for end in (".json", ".h5")))
-    return opened.warnings(), hapticd.replay(path).ticks
+    return opened.warnings(), replayed(path)
+
+
+def replayed(path):
+    return hapticd.replay(path).ticks
 
 
 def journal(path):
@@ -317,7 +321,12 @@ TARGETS = {
         mutation.archive,
     ),
     "run": of_bytes("a.npz", lambda: frozen("run-1.npz"), read_records, mutation.archive),
-    "recording": of_bytes("a.hrec", seeds.recordings, recording, mutation.recording),
+    "recording": of_bytes(
+        "a.hrec", lambda: frozen("recording-1.hrec"), recording, mutation.recording
+    ),
+    "replay": of_bytes(
+        "a.hrec", lambda: [*seeds.recordings().values()], replayed, mutation.recording
+    ),
     "journal": of_bytes("a.hdig", lambda: frozen("journal-1.hdig"), journal, mutation.archive),
     "trials": of_bytes(
         "trials.jsonl", lambda: frozen("trials-1.jsonl"), trials, mutation.documents

@@ -18,7 +18,7 @@ Length = Annotated[Number, Field(ge=0.005, le=50)]  # m
 Offset = Annotated[Number, Field(ge=-50, le=50)]
 Pin = tuple[Offset, Offset]  # x and z
 Mass = Annotated[Number, Field(ge=0, le=2e6)]  # kg
-Flow = Annotated[Number, Field(gt=0, le=0.5)]  # m³/s
+Flow = Annotated[Number, Field(ge=1e-9, le=0.5)]  # m³/s
 
 # A bucket's side view, in tip radii: the edge, the heel, the end of the second plate, the top.
 OUTLINE = (1 + 0j, 0.668 + 0.474j, 0.24 + 0.58j, -0.03 + 0.3j, 0j)
@@ -79,8 +79,8 @@ class Linkage(Bucket):
 
 
 class Swing(Model):
-    speed_deg: Annotated[Number, Field(gt=0, le=360)]  # a second
-    torque: Annotated[Number, Field(gt=0, le=1e8)]  # N m
+    speed_deg: Annotated[Number, Field(ge=1e-3, le=360)]  # a second
+    torque: Annotated[Number, Field(ge=1e-3, le=1e8)]  # N m
     tail: Length  # the radius of the counterweight
 
 
@@ -95,7 +95,7 @@ class Machine(Stored):
     shelf = "machine"
 
     description: str = ""
-    mass: Annotated[Mass, Field(gt=0)]
+    mass: Annotated[Number, Field(ge=1e-3, le=2e6)]
     pressure: Annotated[Number, Field(ge=1e5, le=1e8)]  # Pa, of the relief valves
     flow: Flow  # of the pumps together
     tracks: Tracks

@@ -45,7 +45,7 @@ class _Dated(Model):
 
 
 class Resonance(Model):
-    frequency_hz: Annotated[Number, Field(gt=0, le=1e4)]
+    frequency_hz: Annotated[Number, Field(ge=1e-3, le=1e4)]
     damping_ratio: Annotated[Number, Field(ge=0, le=2)]
 
 
@@ -56,7 +56,7 @@ class AxisResponse(_Dated):
     modes: tuple[Resonance, ...] = Field(max_length=32)  # lowest first
     bandwidth_hz: Positive | None = None  # flat within 3 dB
     delay: NonNegative | None = None  # s, from command to force, without the hold of half a tick
-    force_density: Positive  # N²/Hz, with which it was shaken
+    force_density: Annotated[Number, Field(ge=1e-30)]  # N²/Hz, with which it was shaken
     spoiled: bool = False
 
 

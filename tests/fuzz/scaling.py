@@ -30,7 +30,7 @@ from scipy.io import savemat
 
 import hapticd
 from hapticd.experiments import pilot, read_study
-from hapticd.experiments.analysis import analyse
+from hapticd.experiments.analysis import analyze as analyze_study
 from hapticd.experiments.tidy import write_csv
 from hapticd.jobs.offline import Rendering, Waypoints
 from hapticd.jobs.recording.export import export
@@ -174,9 +174,9 @@ def study(path, count):
     pilot(protocol_of([constant | {"repeats": count // 7}]), path, 2)
 
 
-def analysed(path):
+def analyzed(path):
     write_csv(participants := read_study(path), path / "trials.csv", True)
-    return analyse(participants)
+    return analyze_study(participants)
 
 
 def motion(path, count):
@@ -260,7 +260,7 @@ KINDS = {
     ),
     "soil-runs": Kind("a.csv", 20, "cuts", sized(seeds.cuts), soil),
     "soil-series": Kind("a.csv", 40_000, "rows", series, soil),
-    "study": Kind("study", 210, "trials each", study, analysed),
+    "study": Kind("study", 210, "trials each", study, analyzed),
     "motion": Kind("a.csv", 2_000, "rows", motion, played),
     "mola": Kind("a.img", 4_000_000, "pixels", tile, lambda path: open_sheet(path).extremes()),
 }

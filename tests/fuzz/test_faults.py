@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 import time
 
@@ -114,6 +115,17 @@ REFUSED = {
 def test_the_cause_is_named(refusal, case):
     name, data, cause = REFUSED[case]
     assert cause in refusal(name, data)
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [("machine", key) for key in ("mass", "flow", "speed_deg", "torque")]
+    + [("calibration", key) for key in ("frequency_hz", "force_density")],
+)
+def test_a_divisor_cannot_round_to_zero(refusal, name, key):
+    text = TARGETS[name].seeds()[0].decode()
+    tiny = re.sub(rf"\b{key} = [-+.\de]+", f"{key} = 5e-324", text, count=1)
+    assert f"{key}` is 5e-324" in refusal(name, tiny)
 
 
 def test_a_run_must_be_finite(refusal):

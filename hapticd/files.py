@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 
 from hapticd.errors import HapticError, InputError
 
+MAX_NPY_HEADER = 1000  # characters. A plain array's has 118, and a damaged one parses slowly.
 MAX_TOML_BYTES = 1 << 20
 # tomllib's memory grows as the square of a key's parts. It also makes integers too long to print.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")

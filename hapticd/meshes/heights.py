@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.errors import InputError
+from hapticd.files import MAX_NPY_HEADER
 from hapticd.meshes.matrix import read_matrix
 from hapticd.meshes.soup import AGAIN, MAX_TRIANGLES, Soup, check_count, reading, soup_of
 
@@ -99,7 +100,7 @@ def _levels(image: Any, tags: dict[int, Any], notes: list[str]) -> Grid:
 def _array(path: Path) -> tuple[Grid, list[str]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            stored = np.lib.format.open_memmap(path, mode="r").squeeze()
+            stored = np.lib.format.open_memmap(path, "r", max_header_size=MAX_NPY_HEADER).squeeze()
     except Exception as error:  # its header is Python source, which can fail in many ways
         raise InputError(f"it is damaged, or is not an array of numbers. {AGAIN}") from error
     if stored.dtype.kind not in "biuf":

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
 from hapticd.errors import InputError
-from hapticd.files import check_target, writing
+from hapticd.files import MAX_NPY_HEADER, check_target, writing
 from hapticd.scene.blending import blended
 from hapticd.scene.library import locate
 from hapticd.scene.measurement import Figures, Measurement
@@ -172,7 +172,8 @@ def unpack_raw(file: Path | io.BytesIO, path: object) -> dict[str, NDArray[Any]]
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
     with archive.open(member) as stream:
         old = npy.read_magic(stream) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+        read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+        shape, _, dtype = read_header(stream, max_header_size=MAX_NPY_HEADER)
         if not 0 <= math.prod(shape) * dtype.itemsize <= member.file_size:
             raise ValueError(f"{member.filename} is not of its stated size")
         stream.seek(0)

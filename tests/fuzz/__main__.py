@@ -34,7 +34,7 @@ def work(name, folder, seed, options, tally):
     """`tally` counts inputs, those accepted, and milliseconds."""
     target, known = TARGETS[name], set()
     os.environ["HAPTICD_HOME"] = str(folder / "home")
-    logging.disable(logging.WARNING)
+    logging.disable()
     faulthandler.enable()
     faulthandler.register(signal.SIGPROF, chain=True)  # which then kills, even in compiled code
     with reader(target, folder) as attempt:

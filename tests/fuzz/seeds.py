@@ -227,13 +227,13 @@ def label():
 
 def profile(count=300):
     z = np.convolve(np.random.default_rng(0).normal(size=count), np.hanning(9), "same")
-    return csv(x_um=np.arange(count) * 10.0, z_um=z)
+    return csv(x_um=np.arange(count) * min(10.0, 1e5 / count), z_um=z)
 
 
 def force_log(count=400):
     t, noise = np.arange(count) / 1000, np.random.default_rng(0).normal(size=count)
     friction = 0.4 + 0.02 * np.convolve(noise, np.hanning(9), "same")
-    return csv(t=t, x=0.02 * t, fx=-friction, fz=np.ones(count))
+    return csv(t=t, x=min(0.02, 200 / count) * t, fx=-friction, fz=np.ones(count))
 
 
 def cuts(count=8):

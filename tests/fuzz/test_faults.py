@@ -73,9 +73,12 @@ def test_a_message_keeps_its_place_and_remedy_however_much_it_quotes(refusal):
     assert message.endswith("add a header if that line is not one.")
 
 
+def npy(header, content):
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + content
+
+
 def npz(header, content=b""):
-    array = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + content
-    return zipped({"format.npy": seeds.written(np.save, 1), "about.npy": array})
+    return zipped({"format.npy": seeds.written(np.save, 1), "about.npy": npy(header, content)})
 
 
 def header(kind="<f8", shape=()):
@@ -94,6 +97,8 @@ REFUSED = {
     "deep table": ("trench", "[a" + """ . "a.b".'c'""" * 50 + "]", "nested too deeply"),
     "long integer": ("trench", "format = 0x" + "f" * 5000, "1,000 digits"),
     "open header": ("raw", npz(header()[:-1]), "Cannot read"),
+    "long header": ("raw", npz(header().ljust(5000), bytes(8)), "Cannot read"),
+    "long npy header": ("npy", npy(header(shape=(2, 2)).ljust(5000), bytes(32)), "damaged"),
     "false shape": ("raw", npz(header(shape=(10**13,))), "stated size"),
     "vast shape": ("raw", npz(header(shape=(0, 10**30))), "Cannot read"),
     "no array": ("raw", zipped({"format.npy": b"1"}), "Cannot read"),

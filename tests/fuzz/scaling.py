@@ -171,7 +171,7 @@ def recording(path, count):
 
 def study(path, count):
     (constant,), _ = DESIGNS["constant"]
-    pilot(protocol_of([constant | {"repeats": count // 7}]), path, 2)
+    pilot(protocol_of([constant | {"repeats": count // 7}]), path, observers=2)
 
 
 def analyzed(path):

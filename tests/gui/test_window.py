@@ -1,3 +1,4 @@
+import re
 import socket
 import sys
 import threading
@@ -13,7 +14,7 @@ from PySide6.QtGui import QImage
 
 import hapticd
 from hapticd.cli import main
-from hapticd_gui import needs, session
+from hapticd_gui import link, needs
 from hapticd_gui.connection import Target
 from tests.rigs import until
 
@@ -110,7 +111,7 @@ def test_a_lost_service_is_shown_and_reconnected(user):
 def test_a_slow_command_is_not_taken_for_a_lost_service(user, monkeypatch):
     device, links, done = user.server.device, [], []
     check = device.check
-    monkeypatch.setattr(session, "SILENCE", 0.3)
+    monkeypatch.setattr(link, "SILENCE", 0.3)
     monkeypatch.setattr(device, "check", lambda *a, **k: time.sleep(0.8) or check(*a, **k))
     user.session.link_changed.connect(lambda: links.append(user.session.link))
     user.session.do(lambda client: client.check("wall"), done.append)
@@ -226,8 +227,14 @@ def test_any_plot_exports_its_picture_and_all_its_data(user, tmp_path):
     assert "Force on the hand" in (tmp_path / "force.svg").read_text(encoding="utf-8")
 
 
-def test_help_and_about(open_panel):
+def test_help_and_about_and_no_underlined_letter_means_two_things(open_panel):
     user = open_panel()
+    window = user.window
+    always = [*window.menuBar().actions(), *window.strip.findChildren(W.QAbstractButton)]
+    for tab in map(window.tabs.widget, range(window.tabs.count())):
+        texts = " ".join(each.text() for each in (*always, *tab.findChildren(W.QAbstractButton)))
+        letters = re.findall(r"&(\w)", texts.lower())
+        assert len(letters) == len(set(letters)) > 4, texts
     user.menu("Help")
     user.menu("About")
     pages = " ".join(each.toPlainText() for each in user.window.findChildren(W.QTextBrowser))

@@ -95,9 +95,12 @@ def feature_size(texture: Texture) -> float:
     return 6 * texture.correlation_length
 
 
-def patch(texture: Texture) -> tuple[Floats, Floats]:
-    """The places along a side of a square, and the heights on it, with rows along x."""
-    side = np.linspace(0, 5 * feature_size(texture), PIXELS)
+def patch(texture: Texture, width: float = 0.0) -> tuple[Floats, Floats]:
+    """The places along a side of a square, and the heights on it, with rows along x.
+
+    It is as near to `width` as it can be while it shows the texture's features."""
+    size = feature_size(texture)
+    side = np.linspace(0, np.clip(width, 5 * size, 30 * size), PIXELS)
     points = np.column_stack(
         [*(each.ravel() for each in np.meshgrid(side, side)), np.zeros(PIXELS**2)]
     )
@@ -116,7 +119,8 @@ def patch(texture: Texture) -> tuple[Floats, Floats]:
 
 def table(portraits: Sequence[Portrait]) -> list[list[str]]:
     """A row each, below a row of headings."""
-    rows = [["", "Friction", "Relief (µm)", "Normal (mN)", "Drag (mN)", "Centroid (Hz)", "Made of"]]
+    varying = "Relief (µm rms)", "Normal (mN rms)", "Drag (mN rms)"
+    rows = [["", "Friction", *varying, "Centroid (Hz)", "Made of"]]
     for each in portraits:
         friction, height, normal, drag, centroid = each.figures().values()
         numbers = (f"{friction:z.3f}", f"{height * 1e6:.4g}", f"{normal * 1e3:.1f}")

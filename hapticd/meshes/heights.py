@@ -56,7 +56,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _image(path: Path) -> tuple[Grid, list[str]]:
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     content = io.BytesIO(path.read_bytes())  # a file would allocate whatever length a chunk claims
     try:
@@ -72,7 +72,7 @@ def _image(path: Path) -> tuple[Grid, list[str]]:
             return _levels(ImageOps.exif_transpose(image), tags, notes), notes
     except Image.DecompressionBombError:
         raise InputError(f"it makes over {MAX_TRIANGLES:,} triangles. Shrink or crop it.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"it is damaged, or is not an image. {_AS_IMAGE}") from None
     except (InputError, MemoryError):
         raise

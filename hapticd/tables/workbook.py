@@ -36,8 +36,10 @@ def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block
     blocks = []
     for name in chosen or names:
         with _guarded(path):
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        if not chosen and not any(is_number(_text(cell)) for row in rows for cell in row):
+            cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        # One stray cell can bring a million empty rows with it.
+        rows = {number: row for number, row in enumerate(cells, 1) if row.count("") < len(row)}
+        if not chosen and not any(is_number(_text(cell)) for row in rows.values() for cell in row):
             continue
         try:
             where = f"{path}, sheet {name!r}"
@@ -67,9 +69,10 @@ def _guarded(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _lines(where: str, rows: list[list[Any]]) -> Iterator[Line]:
-    margin = min((i for row in rows for i, cell in enumerate(row) if cell != ""), default=0)
-    for number, row in enumerate(rows, 1):
+def _lines(where: str, rows: dict[int, list[Any]]) -> Iterator[Line]:
+    filled = (i for row in rows.values() for i, cell in enumerate(row) if cell != "")
+    margin = min(filled, default=0)
+    for number, row in rows.items():
         text = "\t".join(map(_text, row[margin:]))
         if len(text) > MAX_LINE_LENGTH:
             raise InputError(

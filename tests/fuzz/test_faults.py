@@ -7,6 +7,7 @@ import struct
 import time
 
 import numpy as np
+import openpyxl
 import pytest
 
 from hapticd.jobs.recording.format import Recording
@@ -31,7 +32,7 @@ def refusal(tmp_path):
 
 @pytest.fixture
 def promptly():
-    """The fuzzer's cap. Quadratic work would pass it; linear work takes a few per cent of it."""
+    """The fuzzer's cap. Work in proportion to the file stays well within it."""
     began = time.thread_time()
     yield
     assert time.thread_time() - began < SECONDS
@@ -60,6 +61,15 @@ def test_shared_points_are_parsed_once(tmp_path, promptly):
     rest = faces.format('USE="P"') * 499
     (path := tmp_path / "a.x3d").write_text(f"<X3D><Scene>{first}{rest}</Scene></X3D>")
     assert len(read_mesh(path).corners) == 500
+
+
+def test_a_table_may_lie_far_down_a_sheet(tmp_path, promptly):
+    book = openpyxl.Workbook()
+    for row, value in enumerate(["x", 1, 2], 40_000):
+        book.active.cell(row, 200, value)
+    book.save(path := tmp_path / "a.xlsx")
+    table = read_table(path)
+    assert (table.column("x", quantity="length").tolist(), table.line(0)) == ([1, 2], 40_001)
 
 
 def test_a_stray_return_in_a_quoted_row_is_a_space(tmp_path):

@@ -55,7 +55,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         module = started.data["dispatcher"].py_func.__module__ or ""
         if module.startswith("hapticd") and not self.announced:
             self.announced = True
-            log.warning("Compiling. This takes up to a minute, the first time only.")
+            log.warning("Compiling what has not been used here before. It takes up to a minute.")
 
     def on_end(self, ended: Any) -> None:
         pass

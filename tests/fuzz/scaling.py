@@ -83,6 +83,14 @@ def lvm(path, count):
     return f"{head}X_Value".encode() + plain(path, count)[1:].replace(b",", b"\t")
 
 
+def titled(path, count):
+    return b"(" * count + b",1\n" + plain(path, 100)
+
+
+def continued(path, count):
+    return b"v 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 \\\n" + (b" " * 60 + b"\\\n") * count + b" 2 3\n"
+
+
 def hdf5(path, count):
     with h5py.File(path, "w") as file:
         file.update(columns(count))
@@ -212,6 +220,7 @@ def soil(path):
 KINDS = {
     "csv": Kind("a.csv", 100_000, "rows", plain, table),
     "csv-quoted": Kind("a.csv", 50_000, "rows", european, table),
+    "csv-title": Kind("a.csv", 9_000, "brackets", titled, table),
     "lvm": Kind("a.lvm", 50_000, "rows", lvm, table),
     "mat": Kind("a.mat", 500_000, "rows", lambda path, n: savemat(path, columns(n)), table),
     "hdf5": Kind("a.h5", 500_000, "rows", hdf5, table),
@@ -220,6 +229,7 @@ KINDS = {
     "stl": Kind("a.stl", 100_000, "triangles", mesh, solid),
     "stl-text": Kind("a.stl", 20_000, "triangles", partial(mesh, file_type="stl_ascii"), solid),
     "obj": Kind("a.obj", 50_000, "triangles", mesh, solid),
+    "obj-face": Kind("a.obj", 6_000, "lines", continued, solid),
     "ply": Kind("a.ply", 100_000, "triangles", mesh, solid),
     "glb": Kind("a.glb", 100_000, "triangles", mesh, solid),
     "x3d": Kind("a.x3d", 50_000, "triangles", partial(faces, X3D), solid),

@@ -61,7 +61,6 @@ class Plant(Struct):
     cut: Atomic  # any thread stores 1 to switch the amplifiers off until the next write
     cell: Vec  # the direction of a load cell that holds the tip in the hand's place
     readings: int
-    airborne: float  # s in which the tip has touched no specimen
 
 
 @hook
@@ -121,8 +120,6 @@ def _step(plant: Plant, dt: float) -> None:
     if load > 0.0:
         sliding = tip.velocity - contact * (dot(tip.velocity, contact) / (load * load))
         tip.velocity -= limited(sliding, plant.specimen.friction * load * per_newton)
-    else:
-        plant.airborne += dt
     tip.position += tip.velocity * dt
     hand.aim += hand.aim_velocity * dt
 

@@ -19,10 +19,9 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.fuzz.contract import inputs, reader
+from tests.fuzz.contract import SECONDS, inputs, reader
 from tests.fuzz.targets import TARGETS
 
-SECONDS = 3  # of processor time, for one input
 MEMORY = 400 << 20  # bytes that one input may add to the peak
 ADDRESSES = 3 << 30  # bytes that may be asked for, so that the machine survives the worst
 
@@ -35,7 +34,7 @@ def work(name, folder, seed, options, tally):
     """`tally` counts inputs, those accepted, and milliseconds."""
     target, known = TARGETS[name], set()
     os.environ["HAPTICD_HOME"] = str(folder / "home")
-    logging.disable(logging.WARNING)
+    logging.disable()
     faulthandler.enable()
     faulthandler.register(signal.SIGPROF, chain=True)  # which then kills, even in compiled code
     with reader(target, folder) as attempt:
@@ -55,7 +54,7 @@ def work(name, folder, seed, options, tally):
                 last, refusal = traceback.extract_tb(error.__traceback__)[-1], None
                 if (kind := (last.filename, last.lineno, str(error)[:15])) not in known:
                     known.add(kind)
-                    keep(name, folder, options.out, traceback.format_exc(-5)[-2500:])
+                    keep(name, folder, options.out, traceback.format_exc(-4, False)[:1500])
             signal.setitimer(signal.ITIMER_PROF, 0)
             tally[2] += 1000 * (time.process_time() - began)
             if peak() > ceiling:

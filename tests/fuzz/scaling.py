@@ -30,7 +30,7 @@ from scipy.io import savemat
 
 import hapticd
 from hapticd.experiments import pilot, read_study
-from hapticd.experiments.analysis import analyse
+from hapticd.experiments.analysis import analyze as analyze_study
 from hapticd.experiments.tidy import write_csv
 from hapticd.jobs.offline import Rendering, Waypoints
 from hapticd.jobs.recording.export import export
@@ -81,6 +81,14 @@ def european(path, count):
 def lvm(path, count):
     head = "LabVIEW Measurement\t\nX_Columns\tOne\n***End_of_Header***\nDelta_X\t1e-3\t1e-3\t1e-3\n"
     return f"{head}X_Value".encode() + plain(path, count)[1:].replace(b",", b"\t")
+
+
+def titled(path, count):
+    return b"(" * count + b",1\n" + plain(path, 100)
+
+
+def continued(path, count):
+    return b"v 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 \\\n" + (b" " * 60 + b"\\\n") * count + b" 2 3\n"
 
 
 def hdf5(path, count):
@@ -171,12 +179,12 @@ def recording(path, count):
 
 def study(path, count):
     (constant,), _ = DESIGNS["constant"]
-    pilot(protocol_of([constant | {"repeats": count // 7}]), path, 2)
+    pilot(protocol_of([constant | {"repeats": count // 7}]), path, observers=2)
 
 
-def analysed(path):
+def analyzed(path):
     write_csv(participants := read_study(path), path / "trials.csv", True)
-    return analyse(participants)
+    return analyze_study(participants)
 
 
 def motion(path, count):
@@ -212,6 +220,7 @@ def soil(path):
 KINDS = {
     "csv": Kind("a.csv", 100_000, "rows", plain, table),
     "csv-quoted": Kind("a.csv", 50_000, "rows", european, table),
+    "csv-title": Kind("a.csv", 9_000, "brackets", titled, table),
     "lvm": Kind("a.lvm", 50_000, "rows", lvm, table),
     "mat": Kind("a.mat", 500_000, "rows", lambda path, n: savemat(path, columns(n)), table),
     "hdf5": Kind("a.h5", 500_000, "rows", hdf5, table),
@@ -220,6 +229,7 @@ KINDS = {
     "stl": Kind("a.stl", 100_000, "triangles", mesh, solid),
     "stl-text": Kind("a.stl", 20_000, "triangles", partial(mesh, file_type="stl_ascii"), solid),
     "obj": Kind("a.obj", 50_000, "triangles", mesh, solid),
+    "obj-face": Kind("a.obj", 6_000, "lines", continued, solid),
     "ply": Kind("a.ply", 100_000, "triangles", mesh, solid),
     "glb": Kind("a.glb", 100_000, "triangles", mesh, solid),
     "x3d": Kind("a.x3d", 50_000, "triangles", partial(faces, X3D), solid),
@@ -260,7 +270,7 @@ KINDS = {
     ),
     "soil-runs": Kind("a.csv", 20, "cuts", sized(seeds.cuts), soil),
     "soil-series": Kind("a.csv", 40_000, "rows", series, soil),
-    "study": Kind("study", 210, "trials each", study, analysed),
+    "study": Kind("study", 210, "trials each", study, analyzed),
     "motion": Kind("a.csv", 2_000, "rows", motion, played),
     "mola": Kind("a.img", 4_000_000, "pixels", tile, lambda path: open_sheet(path).extremes()),
 }

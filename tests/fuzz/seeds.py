@@ -8,6 +8,7 @@ import json
 import struct
 import tempfile
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import h5py
@@ -30,6 +31,11 @@ FROZEN = Path(__file__).parents[1] / "frozen"
 
 def frozen(*names):
     return [(FROZEN / name).read_bytes() for name in names]
+
+
+def scene():
+    """The frozen one, with no need of the file beside it."""
+    return frozen("scene-1.toml")[0].replace(b"texture-1.toml", b"sandpaper-p50")
 
 
 def shipped(*patterns):
@@ -221,13 +227,13 @@ def label():
 
 def profile(count=300):
     z = np.convolve(np.random.default_rng(0).normal(size=count), np.hanning(9), "same")
-    return csv(x_um=np.arange(count) * 10.0, z_um=z)
+    return csv(x_um=np.arange(count) * min(10.0, 1e5 / count), z_um=z)
 
 
 def force_log(count=400):
     t, noise = np.arange(count) / 1000, np.random.default_rng(0).normal(size=count)
     friction = 0.4 + 0.02 * np.convolve(noise, np.hanning(9), "same")
-    return csv(t=t, x=0.02 * t, fx=-friction, fz=np.ones(count))
+    return csv(t=t, x=min(0.02, 200 / count) * t, fx=-friction, fz=np.ones(count))
 
 
 def cuts(count=8):
@@ -259,13 +265,13 @@ LOAD_CELL = [
 
 
 def requests():
-    scene = tomllib.loads(frozen("scene-1.toml")[0].decode())
+    described = tomllib.loads(scene().decode())
     calibration = tomllib.loads(frozen("calibration-1.toml")[0].decode())
-    del calibration["format"]
+    del calibration["format"], described["format"]
     calls = [
         ("hello", {"name": "a", "protocol": 1, "token": "t"}),
-        ("check", {"scene": scene, "speed": 0.1}),
-        ("load", {"scene": scene, "level": True}),
+        ("check", {"scene": described, "speed": 0.1}),
+        ("load", {"scene": described, "level": True}),
         ("load", ["wall"]),
         ("scene", {"name": "grating", "kind": "texture"}),
         ("change", {"values": {"stiffness": 200.0, "texture": {"name": "dots"}}, "index": 0}),
@@ -273,15 +279,20 @@ def requests():
         ("start", {"seconds": 0.1}),
         ("steer", {"to": [0.01, 0.0], "press": True, "device": 0}),
         ("subscribe", {"topic": "telemetry", "fields": ["tick"], "every": 100, "device": 0}),
-        ("terrain", {"index": 0}),
-        ("job", {"job": 1, "raw": True}),
         ("acquire", {"seconds": 5.0}),
         ("calibrate", {"measured": calibration}),
         ("sample", {"specimen": "acetate", "conditions": {"speed": 0.02}, "save_as": "a"}),
     ]
-    lines = [{"jsonrpc": "2.0", "id": 1, "method": name, "params": keys} for name, keys in calls]
-    batch = [{"jsonrpc": "2.0", "id": name, "method": name} for name in ("status", "stop", "reset")]
-    return [json.dumps(each).encode() for each in (*lines, batch)]
+    batches = [
+        [("load", ["sandbox"]), ("terrain", {"index": 0})],
+        [("job", {"job": 1, "raw": True}), ("status", {}), ("stop", {}), ("reset", {})],
+    ]
+
+    def request(call):
+        return {"jsonrpc": "2.0", "id": 1, "method": call[0], "params": call[1]}
+
+    messages = [*map(request, calls), *(list(map(request, batch)) for batch in batches)]
+    return [json.dumps(each).encode() for each in messages]
 
 
 def record(path, scene, seconds):
@@ -297,9 +308,10 @@ def record(path, scene, seconds):
     recorder.drain(last=True)
 
 
+@cache
 def recordings():
+    """By scene."""
     with tempfile.TemporaryDirectory() as folder:
         for scene in ("objects", "sandbox", FROZEN / "waves-1.toml"):
             record(Path(folder, f"{Path(scene).stem}.hrec"), scene, -0.03)
-        made = [path.read_bytes() for path in sorted(Path(folder).iterdir())]
-    return frozen("recording-1.hrec") + made
+        return {path.stem: path.read_bytes() for path in sorted(Path(folder).iterdir())}

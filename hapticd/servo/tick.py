@@ -88,9 +88,20 @@ def _advance(loop: Loop, dt: float) -> None:
     if run.state == State.RUNNING:
         run.gain = min(run.gain + min(dt, LONGEST_RAMP_STEP) / ramp_time, 1.0)
     elif run.state == State.STOPPING:
-        run.gain -= dt / FADE_TIME
-        if run.gain <= 0.0:
-            run.state, run.gain = State.IDLE, 0.0
+        _wind_down(loop, dt)
+
+
+@kernel
+def _wind_down(loop: Loop, dt: float) -> None:
+    """The followers fade too, or a low slew limit would hold the force up and then drop it."""
+    run = loop.run
+    left = run.gain - dt / FADE_TIME
+    if left <= 0.0:
+        run.state, run.gain = State.IDLE, 0.0
+        return
+    for index in range(loop.channels.size):
+        loop.channels[index].dynamics.limiter.follower *= left / run.gain
+    run.gain = left
 
 
 @kernel

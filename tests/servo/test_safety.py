@@ -37,6 +37,25 @@ def test_every_start_ramps_and_every_stop_fades(rate):
         bench.servo.start()
 
 
+@pytest.mark.parametrize("rate", [1000, 8000])
+def test_a_low_slew_limit_does_not_turn_a_stop_into_a_step(rate):
+    bench, _ = pushing((0, 0, 2), rate, PROFILE.replace(limits=LIMITS.replace(slew=10.0)))
+    assert size(bench.run(0.3))[-1] == 2
+    bench.servo.stop()
+    rows = bench.run(0.025)
+    line = np.maximum(2 * (1 - np.cumsum(rows["dt"]) / 0.02), 0)
+    assert size(rows) == pytest.approx(line, abs=1e-9)
+
+
+def test_a_stop_brings_a_capped_force_down_evenly():
+    bench, _ = pushing((0, 0, 500), 1000, PROFILE.replace(limits=LIMITS.replace(slew=20.0)))
+    assert size(bench.run(0.3))[-1] == pytest.approx(5)
+    bench.servo.stop()
+    falls = -np.diff(size(bench.run(0.025)), prepend=5)
+    assert falls.sum() == pytest.approx(5)
+    assert falls.max() < 1.3 * 5 / 20
+
+
 def test_a_timed_run_lasts_exactly_that_long():
     bench = Bench()
     bench.servo.start(0.25)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-IDLE, FAULT = 0, 3
+IDLE, RUNNING, FAULT = 0, 1, 3
 
 
 class Audit:
@@ -28,11 +28,12 @@ class Audit:
         self._note("peak", size / self._limits.peak_force)
         self._note("heat", self._warmth(size, rows["skipped"]))
         # The force stays within a millisecond's worth of a follower, on either side of it, and the
-        # follower moves for the tick's length. A fault's cut to zero is meant to be a step.
-        live = (steps == 1) & (joined["state"][1:] != FAULT)
+        # follower moves for the tick's length. A stop or a fault may lower it faster than that.
         allowed = self._limits.slew * (2e-3 + np.minimum(joined["dt"][:-1], 1e-3))
         change = np.linalg.norm(np.diff(joined["force"], axis=0), axis=1)
-        self._note("slew", (change / allowed)[live])
+        growth = np.diff(np.linalg.norm(joined["force"], axis=1))
+        judged = np.where(joined["state"][1:] == RUNNING, change, growth)
+        self._note("slew", (judged / allowed)[steps == 1])
 
     def breaches(self):
         # The heat here is summed on a grid of whole periods, and the loop's in measured time.

@@ -32,7 +32,10 @@ def audited(limits, force, state=1, ticks=None):
         (np.linspace(0, 2, 100), 1, []),
         (np.linspace(0, 2.01, 100), 1, ["peak"]),
         ([0, 0, 0.31, 0.31], 1, ["slew"]),
+        ([0.31, 0.31, 0, 0], 1, ["slew"]),
         ([1, 1, 0, 0], [1, 1, 3, 3], []),
+        ([1, 0.6, 0.2, 0], [1, 2, 2, 0], []),
+        ([0, 0, 0.31, 0.31], 2, ["slew"]),
         ([0, 0.01], 0, ["force at rest"]),
         ([0, np.nan], 1, ["peak", "heat", "slew"]),
         # Twice the continuous force reaches the limit after 30 ln(4/3) = 8.63 s.

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.jobs.sampling.statistics import Floats
+from hapticd.native import entry
 
 LEGS = 40  # across the whole extent
 NOISE_SAMPLES = 1 << 18
@@ -35,7 +36,9 @@ def find_slides(time: Floats, position: Floats, pressed: NDArray[np.bool_]) -> l
     length = max(extent / LEGS, 8 * noise)
     if not 0 < length < extent / 4:
         return []
-    corners = _corners(points, length)
+    marks = np.zeros(len(points), np.bool_)
+    _mark_corners(points, length, marks)
+    corners = np.flatnonzero(marks)
     ways, durations = np.diff(position[corners], axis=0), np.diff(time[corners])
     lengths = np.linalg.norm(ways, axis=1)
     directions, speeds = ways / lengths[:, None], lengths / durations
@@ -58,14 +61,10 @@ def find_slides(time: Floats, position: Floats, pressed: NDArray[np.bool_]) -> l
     return slides
 
 
-def _corners(points: NDArray[np.complex128], length: float) -> NDArray[np.intp]:
-    """The rows at which the probe is first `length` away from the last such row."""
-    corners, start, window = [0], 1, 64
-    while start < len(points):
-        far = abs(points[start : start + window] - points[corners[-1]]) >= length
-        if far[first := int(far.argmax())]:
-            corners.append(start + first)
-            start, window = corners[-1] + 1, max(2 * (corners[-1] - corners[-2]), 64)
-        else:
-            start, window = start + window, min(2 * window, NOISE_SAMPLES)
-    return np.array(corners)
+@entry(nogil=True)
+def _mark_corners(points: NDArray[np.complex128], length: float, marks: NDArray[np.bool_]) -> None:
+    """Mark the first row, and each at which the probe is first `length` from the last marked."""
+    marks[0], last = True, points[0]
+    for row in range(1, len(points)):
+        if abs(points[row] - last) >= length:
+            marks[row], last = True, points[row]

@@ -44,6 +44,8 @@ class Trace:
         return cls(distance, friction, height, along)
 
     def split(self, pieces: int) -> list["Trace"]:
+        if pieces == 1:
+            return [self]
         cut = {k: np.array_split(v, pieces) for k, v in vars(self).items() if np.ndim(v)}
         return [replace(self, **{k: v[i] for k, v in cut.items()}) for i in range(pieces)]  # type: ignore[arg-type]
 

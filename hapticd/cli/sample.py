@@ -162,6 +162,14 @@ def _pitch(context: click.Context, option: click.Parameter, given: str | None) -
 @click.option("--rate", type=float, help="Hz, of a log with no usable time.")
 @click.option("--speed", type=float, help="m/s, of the sliding in a log with no position.")
 @click.option("--load", type=float, help="N, in a log of acceleration with no load.")
+@click.option(
+    "--up",
+    type=click.Choice(["x", "y", "z", "-x", "-y", "-z"]),
+    help="A log's axis that points out of the surface.  [default: found from the data]",
+)
+@click.option(
+    "--tare", type=(float, float, float), metavar="FX FY FZ", help="N, a log's forces in the air."
+)
 @click.option("--pitch", callback=_pitch, metavar="X[,Y]", help="m between points with no place.")
 @click.option("--height-scale", type=float, help="m for white, or for a value of 1, in a map.")
 @click.option("--between", type=(float, float), metavar="X0 X1", help="m, a stretch of x to keep.")

@@ -23,6 +23,8 @@ class Options(Model):
     rate: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None  # Hz, of a log's rows
     speed: Annotated[Number, Field(ge=1e-9, le=100)] | None = None  # m/s, of a log's sliding
     load: Annotated[Number, Field(ge=1e-3, le=100)] | None = None  # N, in a log of acceleration
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None  # a log's axis out of the surface
+    tare: tuple[Number, Number, Number] | None = None  # N that a log's fx, fy, fz read in the air
     pitch: tuple[Length, Length] | None = None  # between points, in x and y; or one for both
     height_scale: Annotated[Number, Field(ge=-1, le=1)] | None = None  # m, for a value of 1
     between: tuple[Number, Number] | None = None  # m, a stretch of x

@@ -3,7 +3,7 @@
 `files` tells what a file is. A force log passes through `logs` (columns) and `friction` (strokes),
 with `tilt`; its accelerations pass through `frames` to `vibration`.
 A profile, a map or an instrument's file becomes a `Surface`, which `roughness` levels and filters.
-`texture` makes the texture from either.
+`log_texture` makes the texture from a log, and `texture` from a surface.
 """
 
 from hapticd.textures.importing.files import import_texture

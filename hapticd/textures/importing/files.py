@@ -12,6 +12,7 @@ from hapticd.driver.interface import HeightGrid
 from hapticd.scene.texture import Texture
 from hapticd.tables import read_tables
 from hapticd.textures.importing.instruments import FORMATS, read_instrument
+from hapticd.textures.importing.log_texture import of_log
 from hapticd.textures.importing.logs import Log, is_log, read_log
 from hapticd.textures.importing.maps import ARRAYS, TEXTS, read_map, read_points, stated_scales
 from hapticd.textures.importing.options import Options
@@ -19,7 +20,7 @@ from hapticd.textures.importing.profiles import SURFCOM, read_profile, read_surf
 from hapticd.textures.importing.roles import Roles
 from hapticd.textures.importing.roughness import filled, levelled
 from hapticd.textures.importing.surface import FEWEST_POINTS, Surface
-from hapticd.textures.importing.texture import of_log, of_surface
+from hapticd.textures.importing.texture import of_surface
 
 log = logging.getLogger(__name__)
 

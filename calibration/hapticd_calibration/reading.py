@@ -10,7 +10,7 @@ import numpy as np
 
 from hapticd.base.errors import InputError, Parameter
 from hapticd.tables import Quantity
-from hapticd.tables.reading import first_bytes
+from hapticd.tables.kinds import first_bytes
 from hapticd_calibration.records import Axis, Floats, Kind, Record
 from hapticd_calibration.sources import Signal, Source, open_source
 from hapticd_calibration.storage import unpack_records

@@ -10,9 +10,11 @@ import numpy as np
 
 from hapticd.base.errors import InputError, Parameter
 from hapticd.tables import Quantity, matlab, read_table
-from hapticd.tables.arrays import NOT_FINITE, extent, signals
+from hapticd.tables.arrays import extent, signals
+from hapticd.tables.block import NOT_FINITE
 from hapticd.tables.headings import beyond_doubt, parse_heading
-from hapticd.tables.reading import first_bytes, holds_arrays
+from hapticd.tables.kinds import first_bytes
+from hapticd.tables.reading import holds_arrays
 from hapticd.tables.table import known_unit
 from hapticd.tables.units import SI
 from hapticd_calibration.records import Floats

@@ -31,16 +31,17 @@ def _describe(table: "Table") -> dict[str, Any]:
     try:
         if table.has_time():
             table.time()
-        timing = table.notes
+        else:
+            table.notes.append("time: none")
     except InputError as error:
-        timing = [f"time: {error}"]
+        table.notes.append(f"time: {error}")
     return {
         "part": table.part,
         "rows": len(table),
         "first": table.place(0),
         "last": table.place(-1),
         "columns": table.describe(),
-        "notes": timing or ["time: none"],
+        "notes": table.notes,
     }
 
 

@@ -12,8 +12,6 @@ from hapticd.tables.block import Block, Cells, Floats
 from hapticd.tables.headings import parse_heading
 from hapticd.tables.layout import MAX_COLUMNS
 
-NOT_FINITE = "it is not a finite number. Cut the record to a stretch with no gaps."
-
 
 def extent(array: Any) -> tuple[int, int] | None:
     """The signals and samples in a vector or matrix. Time runs along the longer side."""
@@ -59,15 +57,6 @@ def read_arrays(path: Path) -> list[Block]:
     ]
 
 
-def _cells(columns: list[Floats]) -> Cells:
-    cells = Cells()
-    cells.append(range(1, len(columns[0]) + 1), columns)
-    for index, finite in enumerate(map(np.isfinite, columns)):
-        if not finite.all():
-            cells.faults[index] = int(finite.argmin()) + 1, NOT_FINITE
-    return cells
-
-
 def _block(
     struct: str, members: dict[str, Floats], whole: bool, scalars: dict[str, list[tuple[int, str]]]
 ) -> Block:
@@ -79,7 +68,7 @@ def _block(
     }
     return Block(
         tuple(map(parse_heading, columns)),
-        _cells(list(columns.values())),
+        Cells.of(list(columns.values())),
         preamble=tuple(scalars[struct]),
         common=tuple(scalars[""]),
         label=struct if struct and whole else keys[0],

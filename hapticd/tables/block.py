@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from hapticd.tables.stamps import Stamps
 from hapticd.tables.text import Line
 
 MAX_PARTS = 1000
+NOT_FINITE = "it is not a finite number. Cut the record to a stretch with no gaps."
 
 Floats = NDArray[np.float64]
 
@@ -27,6 +29,16 @@ class Cells:
         self._batches: list[Floats | list[Floats]] = []  # each by column
         self._starts: list[int] = []  # the first row of each
         self._lines: list[Sequence[int]] = []
+
+    @staticmethod
+    def of(columns: list[Floats], lines: Sequence[int] | None = None) -> "Cells":
+        """Whole columns. Without `lines`, their rows count from 1."""
+        cells = Cells()
+        cells.append(range(1, len(columns[0]) + 1) if lines is None else lines, columns)
+        for index, finite in enumerate(map(np.isfinite, columns)):
+            if not finite.all():
+                cells.faults[index] = cells.line(int(finite.argmin())), NOT_FINITE
+        return cells
 
     @property
     def mark(self) -> str | None:
@@ -48,10 +60,11 @@ class Cells:
         return [f"{each:.12g}" for each in self.column(index)]
 
     def only(self, rows: Sequence[int]) -> "Cells":
-        cells, count = Cells(), len(self._batches[0])
-        chosen = [self.column(index)[rows] for index in range(count)]
-        cells.append([self.line(row) for row in rows], chosen)
-        return cells
+        chosen = [self.column(index)[rows] for index in range(len(self._batches[0]))]
+        return Cells.of(chosen, [self.line(row) for row in rows])
+
+    def lines(self) -> NDArray[np.int64]:
+        return np.fromiter(chain.from_iterable(self._lines), np.int64)
 
     def line(self, row: int) -> int:
         row = range(self.rows)[row]
@@ -75,6 +88,8 @@ class Block:
     aliases: tuple[str, ...] = ()  # other names that --part accepts
     noun: str = "line"  # what the format counts
     time_base: TimeBase | None = None
+    notes: tuple[str, ...] = ()  # what was assumed or left out
+    concurrent: bool = False  # the file's other tables may be other sensors, not later steps
 
     def summary(self) -> str:
         names = [heading.text[:30] for heading in self.headings if heading.text]

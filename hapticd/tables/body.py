@@ -2,7 +2,9 @@
 
 import csv
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -23,7 +25,9 @@ from hapticd.tables.stamps import Stamps, is_stamp
 from hapticd.tables.text import Line
 
 MAX_CELLS = 200_000_000
-MAX_TEXT = 1 << 26  # bytes, roughly, of the lines that are kept for the sake of their text
+MAX_TEXT = 1 << 26  # bytes, roughly, of the lines that are read again for the sake of their text
+
+Source = Callable[[], Iterable[list[Line]]]  # gives the lines of a file, each time it is called
 
 
 class Interruption(InputError):
@@ -33,15 +37,18 @@ class Interruption(InputError):
 
 
 class Body(Cells):
-    def __init__(self, where: str, layout: Layout, mark: str | None = None) -> None:
+    """It keeps no text. `texts` and `only` read the lines again, from the `source` if any."""
+
+    def __init__(
+        self, where: str, layout: Layout, mark: str | None, source: Source | None = None
+    ) -> None:
         super().__init__()
+        self._source = source
         self._where = where
         self._layout = layout
         self._width = len(layout.headings)
         self._mark = mark  # the decimal mark, once a number has shown it
         self._room = MAX_CELLS
-        self._written: list[Line] = []
-        self._characters = 0
 
     @property
     def mark(self) -> str | None:
@@ -50,22 +57,38 @@ class Body(Cells):
 
     def successor(self, layout: Layout) -> "Body":
         """An empty body for the file's next table, with the same decimal mark and cell limit."""
-        body = Body(self._where, layout, self._mark)
+        body = Body(self._where, layout, self._mark, self._source)
         body._room = self._room
         return body
 
     def texts(self, index: int) -> list[str]:
-        return [self._cells(line)[index] for line in self._kept()]
+        if self._written is None:
+            return super().texts(index)
+        return [self._cells(line)[index] for line in self._written]
 
     def only(self, rows: Sequence[int]) -> Cells:
-        lines, body = self._kept(), Body(self._where, self._layout, self._mark)
-        body._extend_with_care({lines[row]: self._cells(lines[row]) for row in rows})
+        if self._written is None:
+            return super().only(rows)
+        lines = [self._written[row] for row in rows]
+        body = Body(self._where, self._layout, self._mark, lambda: [lines])
+        body._extend_with_care({line: self._cells(line) for line in lines})
         return body
 
-    def _kept(self) -> list[Line]:
-        if self._characters > MAX_TEXT:
-            raise InputError(f"{self._where} is too large for its text to be read. Split it.")
-        return self._written
+    @cached_property
+    def _written(self) -> list[Line] | None:
+        if self._source is None:
+            return None
+        wanted, lines, size = iter(chain.from_iterable(self._lines)), [], 0
+        number = next(wanted, None)
+        for line in chain.from_iterable(self._source()):
+            if line[0] == number:
+                lines.append(line)
+                number, size = next(wanted, None), size + len(line[1]) + 100  # with the overhead
+            if size > MAX_TEXT:
+                raise InputError(f"{self._where} is too large for its text to be read. Split it.")
+            if number is None:
+                return lines
+        raise InputError(f"{self._where} changed while it was being read. Try again.")
 
     def extend(self, batch: list[Line]) -> None:
         if not batch or self._extend_if_regular(batch):
@@ -129,9 +152,6 @@ class Body(Cells):
             raise InputError(
                 f"{self._where}: more than the limit of {MAX_CELLS:,} cells. Split the file."
             )
-        if self._characters <= MAX_TEXT:
-            self._characters += sum(len(text) + 100 for _, text in batch)  # with Python's overhead
-            self._written += batch
         span = range(batch[0][0], batch[-1][0] + 1)
         self.append(span if len(span) == len(batch) else array("q", (n for n, _ in batch)), block)
 

@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 
 from hapticd.base.errors import InputError
 from hapticd.tables.block import MAX_PARTS, Block
-from hapticd.tables.body import Body, Interruption
+from hapticd.tables.body import Body, Interruption, Source
 from hapticd.tables.cells import is_number, split
 from hapticd.tables.layout import Layout, find_layout
 from hapticd.tables.stamps import is_stamp
@@ -17,13 +17,18 @@ SAMPLE_ROWS = 50  # from which a later step's layout is judged
 
 
 def read_steps(
-    where: str, batches: Iterator[list[Line]], need_header: bool, *, typed: bool = False
+    where: str,
+    batches: Iterator[list[Line]],
+    again: Source,
+    need_header: bool,
+    *,
+    typed: bool = False,
 ) -> list[Block]:
     """Read each table in turn. `typed` lines come from a spreadsheet, with tabs and points."""
     batch = next(batches, [])
     layout = find_layout(where, batch, need_header=need_header, separator="\t" if typed else None)
     blocks: list[Block] = []
-    body = Body(where, layout, "." if typed else None)
+    body = Body(where, layout, "." if typed else None, again)
     while True:
         try:
             for lines in chain([[line for line in batch if line[0] > layout.start]], batches):

@@ -22,6 +22,7 @@ class Heading(NamedTuple):
     text: str  # as written
     name: str  # normalised
     unit: str | None  # as written, whether it is known or not
+    aliases: tuple[str, ...] = ()  # normalised; they count only if no column has that name
 
     def matches(self, alias: str) -> bool:
         return bool(self.name) and normalise(alias) in (self.name, normalise(self.text))

@@ -127,7 +127,7 @@ def find_layout(
             start=first - 1,
             labelled=0 not in reading.data[0].numeric,
         )
-    advice = "Add a line of column names, such as 't,x,y,z', above the data"
+    advice = "Add a line of column names above the data"
     if names is None:
         raise InputError(f"{where}, line {first}: the numbers have no header. {advice}.")
     cells = reading.fit(names)

@@ -3,15 +3,19 @@
 import os
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from hapticd.base.errors import InputError, Parameter
+from hapticd.base.extras import needs
+from hapticd.tables import ros
 from hapticd.tables.block import Block
 from hapticd.tables.delimited import read_steps
+from hapticd.tables.kinds import first_bytes, recorder_of
 from hapticd.tables.lvm import read_lvm
 from hapticd.tables.table import Table
-from hapticd.tables.text import read_batches
+from hapticd.tables.text import drained, read_batches
 
 LISTED = 12  # parts, in a message
 
@@ -81,16 +85,6 @@ def _listing(blocks: list[Block]) -> str:
     return listed + "; and more, which `hapticd table` lists" * (len(blocks) > LISTED)
 
 
-def first_bytes(path: Path) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file. Give the path of a readable file.")
-        with path.open("rb") as file:
-            return file.read(32)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
-
-
 def holds_arrays(path: Path) -> bool:
     """Whether it is a MAT or HDF5 file, by its content or else its suffix."""
     marked = first_bytes(path).startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT", b"\x89HDF"))
@@ -98,19 +92,46 @@ def holds_arrays(path: Path) -> bool:
 
 
 def _blocks(path: Path, need_header: bool, part: str | None) -> list[Block]:
-    # A pipe can be read only once, so it is taken as text.
-    ordinary = os.path.isfile(path)  # noqa: PTH113, since Path.is_file raises for a bad name
-    if ordinary and holds_arrays(path):
-        from hapticd.tables.arrays import read_arrays
+    # A pipe can be read only once, so it is taken as text. `Path.is_file` raises for a bad name.
+    if os.path.isfile(path) or os.path.isdir(path):  # noqa: PTH112, PTH113
+        if recorder := recorder_of(path):
+            return _recorded(path, recorder, part)
+        if holds_arrays(path):
+            from hapticd.tables.arrays import read_arrays
 
-        return read_arrays(path)
-    if ordinary and first_bytes(path).startswith(_WORKBOOKS):
-        from hapticd.tables.workbook import read_workbook
+            return read_arrays(path)
+        if first_bytes(path).startswith(_WORKBOOKS):
+            from hapticd.tables.workbook import read_workbook
 
-        return read_workbook(path, need_header, part)
-    with closing(read_batches(path)) as rest:
+            return read_workbook(path, need_header, part)
+    source = partial(read_batches, path, drained(path))
+    with closing(source()) as rest:
         head = next(rest, [])
         batches = chain([head], rest)
         if head and head[0][1].startswith("LabVIEW Measurement"):
             return read_lvm(path, chain.from_iterable(batches))
-        return read_steps(str(path), batches, need_header)
+        message = ros.echoed_message(head)
+        steps = read_steps(str(path), batches, source, need_header and not message)
+    if message and len(steps) == 1:
+        steps = [ros.name_echo(steps[0], message)]
+    return [topic for step in steps for topic in ros.by_topic(step)]
+
+
+def _recorded(path: Path, recorder: str, part: str | None) -> list[Block]:
+    if recorder == "wav":
+        from hapticd.tables.wav import read_wav
+
+        return read_wav(path)
+    if recorder == "tdms":
+        from hapticd.tables.tdms import read_tdms
+
+        return read_tdms(path)
+    if recorder == "uff":
+        from hapticd.tables.uff import read_uff
+
+        return read_uff(path)
+    try:
+        from hapticd.tables.bags import read_bag
+    except ModuleNotFoundError:
+        raise InputError(needs("A ROS bag", "bags"), where=path) from None
+    return read_bag(path, recorder, part)

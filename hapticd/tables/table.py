@@ -11,14 +11,14 @@ import numpy as np
 from hapticd.base.errors import InputError, Parameter
 from hapticd.tables import times
 from hapticd.tables.block import Block, Floats
-from hapticd.tables.headings import beyond_doubt
+from hapticd.tables.headings import beyond_doubt, normalise
 from hapticd.tables.preamble import Settings, find_unit_remark
-from hapticd.tables.units import EXAMPLES, SI, Quantity, Unit, find_unit, require_unit
+from hapticd.tables.units import EXAMPLES, SI, Quantity, Unit, find_unit, given_unit, require_unit
 
 
 def known_unit(name: str, unit: str, where: object) -> Unit:
     """The unit that the user gave for a column. An unknown one is refused."""
-    if (known := find_unit(unit)) is None:
+    if (known := given_unit(unit)) is None:
         problem = f" gives an unknown unit. Use {'; '.join(EXAMPLES.values())}."
         raise InputError(Parameter("unit", f"{name}={unit}"), problem, where=where)
     return known
@@ -35,7 +35,8 @@ class Table:
         self.part = part  # its label, unless it is alone in the file
         self.where = f"{path}" + f", part {part}" * bool(part)  # to begin a message
         self.names = tuple(heading.name for heading in block.headings if heading.name)
-        self.notes: list[str] = []  # how each fetched column was read
+        self.notes = list(block.notes)  # how it was read, and each column that was fetched
+        self.concurrent = block.concurrent  # with the other parts, which are then not its steps
         self._block = block
         self._settings = Settings(self.where, block)
         self._overrides: dict[int, str] = {}
@@ -105,7 +106,7 @@ class Table:
         if stated is None and assumed:
             return self._in_si(index, assumed), assumed
         given = index in self._overrides
-        if unit := find_unit(stated or "") if given else beyond_doubt(text, stated, assumed):
+        if unit := given_unit(stated or "") if given else beyond_doubt(text, stated, assumed):
             return self._in_si(index, unit.quantity), unit.quantity
         self._note(f"{name}: {self._place(index)}, as it is written")
         return self._numbers(index), None
@@ -153,7 +154,8 @@ class Table:
         cells, described = self._block.cells, []
         for index, heading in enumerate(self._block.headings):
             unit = "s" if index in cells.stamps else self._unit(index)
-            known, fault = find_unit(unit or ""), cells.faults.get(index)
+            find = given_unit if index in self._overrides else find_unit
+            known, fault = find(unit or ""), cells.faults.get(index)
             values = None if fault else cells.column(index)
             described.append(
                 {
@@ -223,12 +225,13 @@ class Table:
                 raise InputError(f"{self.where}: {place} holds clock times, not a {quantity}.")
             how = "clock times, as seconds since the first"
         elif unit:
+            given = index in self._overrides
             try:
                 with np.errstate(over="raise"):
-                    values = require_unit(unit, quantity).to_si(values)
+                    values = require_unit(unit, quantity, given=given).to_si(values)
             except (ValueError, FloatingPointError) as error:
                 raise InputError(f"{self._at(block.header)}, {place}: {error}", *remedy) from None
-            how = f"in {unit}" + (" (from --unit)" if index in self._overrides else "")
+            how = f"in {unit}" + " (from --unit)" * given
         elif remark := find_unit_remark((*block.common, *block.preamble), quantity):
             raise InputError(
                 f"{self._at(remark[0])}: {remark[1][:60]!r} mentions a unit of {quantity}, "
@@ -259,6 +262,9 @@ class Table:
     def _matching(self, *aliases: str) -> list[int]:
         headings = self._block.headings
         found = [i for i, heading in enumerate(headings) if any(map(heading.matches, aliases))]
+        found = found or [
+            i for i, each in enumerate(headings) if {*each.aliases} & {*map(normalise, aliases)}
+        ]
         if not found and aliases and (number := re.fullmatch(r"#?([1-9]\d{0,3})", aliases[0])):
             return [int(number[1]) - 1] * (int(number[1]) <= len(headings))
         return found
@@ -276,9 +282,10 @@ class Table:
     def _require(self, *aliases: str) -> int:
         index = self._search(*aliases)
         if index is None:
+            remedy = " Rename or add a column, or add a header if that line is not one."
             raise InputError(
-                f"{self.where}: no column {' or '.join(map(repr, aliases))}. {self._listing()} "
-                "Rename or add a column, or add a header if that line is not one."
+                f"{self.where}: no column {' or '.join(map(repr, aliases))}. {self._listing()}"
+                + remedy * (self._block.noun != "sample")
             )
         return index
 

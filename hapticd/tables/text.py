@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from hapticd.base.decoding import encoding_of
 from hapticd.base.errors import InputError
+from hapticd.tables.kinds import other_kind
 
 MAX_BYTES = 2**31
 MAX_LINE_LENGTH = 100_000
@@ -20,18 +21,6 @@ BATCH_LENGTH = 500_000  # characters
 Line = tuple[int, str]  # the 1-based number in the file, and the text without its line end
 
 _CHUNK = 90_000  # characters; few enough to stay in the cache
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "an xlsx or ods workbook, or another zip archive",
-    b"\xd0\xcf\x11\xe0": "an xls workbook",
-    b"MATLAB 5.0 MAT": "a MATLAB MAT file",
-    b"MATLAB 7.3 MAT": "a MATLAB MAT file",
-    b"TDSm": "a LabVIEW TDMS file",
-    b"\x89HDF": "an HDF5 file",
-    b"\x93NUMPY": "a NumPy .npy file",
-    b"\x1f\x8b": "a gzip archive",
-    b"%PDF": "a PDF document",
-    b"{\\rtf": "a rich text document",
-}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _SEPARATOR = re.compile(r"[,;\t|]")
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
@@ -43,10 +32,14 @@ def read_lines(path: Path) -> Generator[Line, None, None]:
         yield from chain.from_iterable(batches)
 
 
-def read_batches(path: Path) -> Generator[list[Line], None, None]:
+def read_batches(path: Path, piped: bytes | None = None) -> Generator[list[Line], None, None]:
     """The lines that `read_lines` gives, in lists that are never empty."""
+    piped = drained(path) if piped is None else piped
     try:
-        with path.open("rb") as file, _checked(path, file) as stream:
+        with (
+            path.open("rb") if piped is None else io.BytesIO(piped) as file,
+            _checked(path, file) as stream,
+        ):
             yield from _batches(path, stream)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
@@ -54,6 +47,17 @@ def read_batches(path: Path) -> Generator[list[Line], None, None]:
         raise InputError(
             f"{path}: the text is damaged, or mixes encodings. Save it again as UTF-8 CSV."
         ) from None
+
+
+def drained(path: Path) -> bytes | None:
+    """All that a pipe holds, since it cannot be read twice. None for an ordinary file."""
+    try:
+        if path.is_file():
+            return None
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
 
 
 def batched(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -104,20 +108,15 @@ def _whole_lines(path: Path, lines: Iterator[Line], following: Iterator[Line]) -
 
 def _checked(path: Path, file: BinaryIO) -> io.TextIOWrapper:
     """The file's text, unless it is too long or is not text."""
-    if not path.is_file():  # a pipe, which cannot be read twice
-        file = io.BytesIO(file.read(MAX_BYTES + 1))
-    start = file.read(32)
+    kind = other_kind(file.read(64))
     if file.seek(0, io.SEEK_END) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB. Split the file.")
     file.seek(0)
     stream = io.TextIOWrapper(file, encoding_of(file))
     sample = file.read(4096).decode(stream.encoding, "replace")
-    kind = next((name for magic, name in _OTHER_FORMATS.items() if start.startswith(magic)), None)
     if kind or len(_CONTROL.findall(sample)) > 4 + len(sample) / 50:
-        raise InputError(
-            f"{path}: this is {kind or 'a damaged or binary file'}, not a plain text table. "
-            "Export it as CSV."
-        )
+        name, remedy = kind or ("a damaged or binary file", "Export it as CSV.")
+        raise InputError(f"{path}: this is {name}, not a plain text table. {remedy}")
     file.seek(0)
     # Windows programs that translate line ends twice write CR CR LF: one end, not two.
     stream.reconfigure(newline="\n" if "\r\r\n" in sample else None)

@@ -14,6 +14,7 @@ Quantity = Literal[
 Values = TypeVar("Values", float, NDArray[np.float64])
 
 GRAVITY = 9.80665  # m/s²
+FULL_SCALE = "full scale"  # in place of a unit, for a sound file's channel
 SI: dict[Quantity, str] = {
     "time": "s",
     "length": "m",
@@ -96,6 +97,7 @@ _UNITS = {
 }
 # With nothing between its factors, only the capital tells Nm from nanometres.
 _PRODUCT = re.compile(r"(m?N)(mm?)|(?i:(kn)(mm?))|(\w+)[-·⋅*. ](\w+)")
+_MULTIPLE = re.compile(r"((?:\d{1,15}\.?|\d{0,15}\.\d{1,15})(?:e[-+]?\d\d?)?)[ *]*([^\W\d].*)")
 
 
 def find_unit(text: str, expected: Quantity | None = None) -> Unit | None:
@@ -116,9 +118,22 @@ def find_unit(text: str, expected: Quantity | None = None) -> Unit | None:
     return _UNITS.get(key.replace("μ", "u").replace("metre", "meter"))
 
 
-def require_unit(text: str, quantity: Quantity) -> Unit:
+def given_unit(text: str, expected: Quantity | None = None) -> Unit | None:
+    """A user may give a multiple, such as 16g. In a heading, that could be a sensor's range."""
+    if (multiple := _MULTIPLE.fullmatch(text)) and (unit := find_unit(multiple[2], expected)):
+        size = unit.size * Fraction(multiple[1])
+        return unit._replace(size=size) if size else None
+    return find_unit(text, expected)
+
+
+def require_unit(text: str, quantity: Quantity, *, given: bool = False) -> Unit:
     """A unit of this quantity, or a ValueError that gives the cause."""
-    unit = find_unit(text, quantity)
+    if text == FULL_SCALE:
+        raise ValueError(
+            f"a WAV file has no unit of {quantity}. Its unit is what full scale stands for, which "
+            "may be a multiple, as in 16g or 2.5N."
+        )
+    unit = (given_unit if given else find_unit)(text, quantity)
     if unit is None:
         raise ValueError(f"{text!r} is not a known unit of {quantity} ({EXAMPLES[quantity]}).")
     if unit.quantity != quantity:

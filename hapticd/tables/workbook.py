@@ -3,9 +3,11 @@
 import datetime
 import math
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from hapticd.base.errors import InputError, Parameter
 from hapticd.tables.block import Block
 from hapticd.tables.cells import is_number
 from hapticd.tables.delimited import read_steps
+from hapticd.tables.spans import ods_area, xlsx_area
 from hapticd.tables.text import MAX_LINE_LENGTH, Line, batched
 
 MAX_UNPACKED = 1 << 29  # bytes
@@ -23,6 +26,9 @@ MAX_AREA = 20_000_000  # cells, empty or not, that a sheet spans
 _DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
+    zlib.error,
+    SyntaxError,  # in its XML
+    LookupError,
     OSError,
     EOFError,
     ValueError,
@@ -33,15 +39,56 @@ _DAMAGE = (
 
 def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block]:
     """The sheets that hold numbers or, if `part` names one, only that."""
-    with _guarded(path), path.open("rb") as file:
-        members = zipfile.ZipFile(file).infolist() if zipfile.is_zipfile(file) else []
-        if sum(member.file_size for member in members) > MAX_UNPACKED:
-            raise InputError(
-                f"{path}: it unpacks to more than the limit of {MAX_UNPACKED >> 20} MiB. "
-                "Export the sheet as CSV."
-            )
+    with _guarded(path), _opened(path) as book:
+        return _blocks(path, book, need_header, part)
+
+
+def _opened(path: Path) -> CalamineWorkbook:
+    with path.open("rb") as file:
+        if zipfile.is_zipfile(file):
+            archive = zipfile.ZipFile(file)
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+                raise InputError(
+                    f"{path}: it unpacks to more than the limit of {MAX_UNPACKED >> 20} MiB. "
+                    "Export the sheet as CSV."
+                )
+            if "content.xml" in (names := archive.namelist()):
+                _check_area(path, ods_area(archive))
+            elif not any(name.startswith("xl/") for name in names):
+                kind = "a NumPy .npz file" if "".join(names).endswith(".npy") else "a zip archive"
+                raise InputError(
+                    f"{path} is {kind}, not a workbook. Give the table itself, as CSV."
+                )
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)  # by its content, whatever the suffix
+        return CalamineWorkbook.from_filelike(file)  # by its content, whatever the suffix
+
+
+def _check_area(path: Path, area: int) -> None:
+    if area > MAX_AREA:
+        raise InputError(
+            f"{path}: a sheet spans {area:,} cells, over the limit of {MAX_AREA:,}. "
+            "Delete stray cells, or export it as CSV."
+        )
+
+
+def _rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, list[Any]]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                _check_area(path, xlsx_area(archive, name))
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    _check_area(path, math.prod(last + 1 for last in sheet.end or ()))
+    # One stray cell can bring a million empty rows with it.
+    cells = enumerate(sheet.iter_rows() if sheet.end else (), 1)
+    return {number: row for number, row in cells if row.count("") < len(row)}
+
+
+def _again(path: Path, name: str) -> Iterator[list[Line]]:
+    with _guarded(path), _opened(path) as book:
+        return batched(_lines(str(path), _rows(path, book, name)))
+
+
+def _blocks(path: Path, book: CalamineWorkbook, need_header: bool, part: str | None) -> list[Block]:
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     numbers = {name: str(number) for number, name in enumerate(book.sheet_names, 1)}
     sought = (part or "").casefold()
@@ -49,21 +96,13 @@ def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block
     chosen = chosen or [name for name in names if numbers[name] == sought]
     blocks = []
     for name in chosen or names:
-        with _guarded(path):
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if (area := math.prod(last + 1 for last in sheet.end or ())) > MAX_AREA:
-                raise InputError(
-                    f"{path}: a sheet spans {area:,} cells, over the limit of {MAX_AREA:,}. "
-                    "Delete stray cells, or export it as CSV."
-                )
-            # One stray cell can bring a million empty rows with it.
-            cells = enumerate(sheet.iter_rows() if sheet.end else (), 1)
-            rows = {number: row for number, row in cells if row.count("") < len(row)}
+        rows = _rows(path, book, name)
         if not chosen and not any(is_number(_text(cell)) for row in rows.values() for cell in row):
             continue
         try:
             where = f"{path}, sheet {name!r}"
-            steps = read_steps(where, batched(_lines(where, rows)), need_header, typed=True)
+            lines, again = batched(_lines(where, rows)), partial(_again, path, name)
+            steps = read_steps(where, lines, again, need_header, typed=True)
         except InputError as error:
             if chosen or len(names) == 1:
                 raise

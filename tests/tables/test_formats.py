@@ -78,7 +78,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
         read_table(path)
     book.active["XFD1048576"] = 1
     book.save(path)
-    with pytest.raises(InputError, match=r"too large.*17179869184 cells"):
+    with pytest.raises(InputError, match=r"spans 17,179,869,184 cells"):
         read_table(path)
     monkeypatch.setattr(workbook, "MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to more"):

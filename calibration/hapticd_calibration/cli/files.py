@@ -85,7 +85,7 @@ def analyze(
     overwrite: bool,
     **how: Any,
 ) -> None:
-    """Find the frequency response, modes and distortion in a run, a table or a MAT file."""
+    """Find the frequency response, modes and distortion in a run or a file of signals."""
     from hapticd_calibration import export
     from hapticd_calibration.analysis.files import analyze_file
     from hapticd_calibration.summary import summarise

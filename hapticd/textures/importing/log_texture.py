@@ -36,7 +36,7 @@ def of_log(path: Path, log: Log, options: Options, simulated: bool) -> Texture:
     if texture is None and (fitted is None or (options.spectral and failures)):
         raise next(iter(failures.values()))
     if texture is None:
-        options.only(path, "a log with no friction", *TABLE, "rate", "speed", "load")
+        options.only(path, "a log with no friction", *TABLE, "rate", "speed", "load", "up", "tare")
         texture = Texture(friction_mean=DEFAULT_FRICTION)
     record = texture.measurement or Measurement(
         method="vibration model",

@@ -10,6 +10,8 @@ from hapticd.tables.units import GRAVITY
 from hapticd.textures.importing.options import SPECTRUM, TABLE, Options, Role
 from hapticd.textures.importing.roles import ACCELERATIONS, FORCES, Roles
 from hapticd.textures.importing.surface import check_length
+from hapticd.textures.importing.upright import turn_upright
+from hapticd.textures.importing.zeroing import find_offset
 from hapticd.textures.sampling.statistics import Floats
 
 MOST_NOTES = 16  # each step has its own on the time
@@ -30,10 +32,12 @@ def is_log(roles: Roles) -> bool:
 
 def read_log(steps: Sequence[Roles], options: Options) -> Log:
     path = steps[0].table.path
+    if len(steps) > 1 and steps[0].table.concurrent:
+        steps = [_one_sensor(steps)]
     load = ["load"] * bool(steps[0].accelerations() and "fz" not in steps[0])
-    options.only(path, "a force log", *TABLE, *SPECTRUM, "rate", "speed", *load)
+    options.only(path, "a force log", *TABLE, *SPECTRUM, "rate", "speed", "up", "tare", *load)
     warnings: list[str] = []
-    parts = [_columns(roles, options, warnings) for roles in steps]
+    parts = [_zeroed(roles, options, warnings) for roles in steps]
     notes = list(dict.fromkeys(note for roles in steps for note in roles.table.notes))
     if len(parts) == 1:
         return Log(parts[0], notes, warnings)
@@ -48,6 +52,50 @@ def read_log(steps: Sequence[Roles], options: Options) -> Log:
     raw = {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
     raw["step"] = np.repeat(np.arange(1.0, len(steps) + 1), [len(each.table) for each in steps])
     return Log(raw, notes[:MOST_NOTES], list(dict.fromkeys(warnings)))
+
+
+def _one_sensor(parts: Sequence[Roles]) -> Roles:
+    """Topics and groups are not pooled, as steps are. One with friction comes first."""
+    first, *rivals = [roles for roles in parts if _has_friction(roles)] or parts
+    if rivals:
+        names = ", ".join(repr(roles.table.part) for roles in (first, *rivals[:20]))
+        raise InputError(
+            f"{first.table.path} holds several logs: {names}. Choose one with ",
+            Parameter("part"),
+            ".",
+        )
+    notes = [note for note in parts[0].table.notes if note not in first.table.notes]
+    others = ", ".join(repr(roles.table.part) for roles in parts[:20] if roles is not first)
+    first.table.notes += [*notes, f"Only {first.table.part!r} is used, and not {others}"]
+    return first
+
+
+def _zeroed(roles: Roles, options: Options, warnings: list[str]) -> dict[str, Floats]:
+    """The columns, with z up. A tare is the user's word that the forces are then true."""
+    turn_upright(roles, options.up)
+    raw = _columns(roles, options, warnings)
+    if options.tare and ("fz" not in roles or "cof" in raw):
+        raise InputError(
+            f"{roles.table.where} gives no separate forces, so ",
+            Parameter("tare"),
+            " does not apply. Omit it, or name the forces' columns.",
+        )
+    if options.tare:
+        taken = ", ".join(f"{each:g}" for each in options.tare)
+        roles.table.notes.append(f"A tare of {taken} N is taken off the log's fx, fy and fz")
+    if "fz" not in raw or not (sign := find_offset(raw)):
+        return raw
+    if options.tare:
+        warnings.append(f"Even with the tare, {sign}.")
+        return raw
+    raise InputError(
+        f"{roles.table.where}: {sign}, so the sensor seems not to have been zeroed. Give what it "
+        "reads in the air, in N, with ",
+        Parameter("tare", "FX FY FZ"),
+        ", or 0 0 0 if it was zeroed. If another axis is the load's, give ",
+        Parameter("up", "AXIS"),
+        ".",
+    )
 
 
 def _columns(roles: Roles, options: Options, warnings: list[str]) -> dict[str, Floats]:
@@ -201,5 +249,6 @@ def _forces(roles: Roles, options: Options) -> list[Role]:
         Parameter("column", "fz=NAME"),
         ", or a coefficient with ",
         Parameter("column", "cof=NAME"),
+        *(". If fy is the load, give ", Parameter("up", "y")) * (len(lateral) == 2),
         ".",
     )

@@ -1,7 +1,10 @@
 """Which column of a table is which."""
 
+from collections.abc import Mapping
+
 from hapticd.base.errors import InputError, Parameter
 from hapticd.tables import Quantity, Table
+from hapticd.tables.units import FULL_SCALE
 from hapticd.textures.importing.options import Options, Role
 from hapticd.textures.sampling.statistics import Floats
 
@@ -36,6 +39,17 @@ class Roles:
         self.table = table
         self.chosen = chosen = options.columns or {}
         self.names = {role: name for role, name in chosen.items() if name}
+        self._zeros: dict[Role, float] = dict(zip(FORCES, options.tare or (), strict=False))
+        self._upwards = 1
+        if not (self.names or table.names) and table.unit("1") == FULL_SCALE:
+            raise InputError(
+                f"{table.where} is a WAV file, which does not say what it measures. Name a "
+                "channel, as in ",
+                Parameter("column", "az=1"),
+                ", and give what full scale stands for, as in ",
+                Parameter("unit", "1=16g"),
+                ".",
+            )
         taken = {table.find(name) for name in self.names.values()}
         for role in NAMES:
             if role == "speed" and not self.accelerations():
@@ -53,7 +67,23 @@ class Roles:
                 Parameter("column", f"{role}=NAME"),
                 ".",
             )
-        return self.table.column(self.names[role], quantity=_QUANTITIES.get(role[0], "length"))
+        values = self.table.column(self.names[role], quantity=_QUANTITIES.get(role[0], "length"))
+        if role in self._zeros:
+            values -= self._zeros[role]
+        return -values if role == "z" and self._upwards < 0 else values
+
+    def is_axial(self, role: Role) -> bool:
+        """Whether a force is along an axis, and not named for its part, as `load` is."""
+        named = self.chosen.get(role) or self.table.find(*NAMES[role][0].split(", "))
+        return named == self.names[role]
+
+    def rename(self, roles: Mapping[Role, Role], upwards: int) -> None:
+        """Give each of these roles the column of another, and z the sign that points it up."""
+        names, zeros = self.names, self._zeros
+        self.names = {role: name for role, name in names.items() if role not in roles}
+        self.names |= {new: names[old] for new, old in roles.items() if old in names}
+        self._zeros = zeros | {new: zeros[old] for new, old in roles.items() if old in zeros}
+        self._upwards = upwards
 
     def accelerations(self) -> list[Role]:
         return [role for role in ACCELERATIONS if role in self]

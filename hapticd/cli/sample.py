@@ -143,6 +143,13 @@ def _pitch(context: click.Context, option: click.Parameter, given: str | None) -
     return pitches if len(pitches) > 1 else pitches[0]
 
 
+def _missing(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    try:
+        return tuple("none" if each.lower() == "none" else float(each) for each in given) or None
+    except ValueError:
+        raise click.BadParameter("give a number as the file stores it, or none") from None
+
+
 @sample.command("import")
 @click.argument("file", type=common.FILE)
 @out
@@ -175,6 +182,16 @@ def _pitch(context: click.Context, option: click.Parameter, given: str | None) -
 @click.option("--between", type=(float, float), metavar="X0 X1", help="m, a stretch of x to keep.")
 @click.option("--cutoff", type=float, help="m. Filter out longer waves.  [default: no filter]")
 @click.option("--short-cutoff", type=float, help="m. Filter out shorter waves.")
+@click.option(
+    "--sampling-length", type=float, help="m, of a profile, for Rz.  [default: the cutoff]"
+)
+@click.option(
+    "--missing",
+    multiple=True,
+    metavar="VALUE|none",
+    callback=_missing,
+    help="A stored value that marks a missing height.  [default: the usual marks, such as -9999]",
+)
 @click.option("--spectral", is_flag=True, help="Render the height's spectrum, not Gaussian height.")
 @click.option("--isotropic", is_flag=True, help="Spread a trace's spectrum over all directions.")
 @common.overwrite

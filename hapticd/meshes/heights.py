@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.base.errors import InputError
+from hapticd.meshes.marks import usual_marks
 from hapticd.meshes.matrix import read_matrix
 from hapticd.meshes.soup import AGAIN, MAX_TRIANGLES, Soup, check_count, reading, soup_of
 
@@ -32,7 +33,7 @@ def read_heights(path: Path, size_xy: Sequence[float], scale: float) -> Soup:
         if not (np.isfinite([*size_xy, scale]).all() and min(size_xy) > 0):
             raise InputError("its size must be above 0, and its scale finite. Correct them.")
         values, notes = read_grid(path)
-        if (missing := ~np.isfinite(values)).any():
+        if (missing := ~np.isfinite(values) | np.isin(values, usual_marks(values))).any():
             values = _filled(values, missing)
             notes.append(f"Filled {missing.sum():,} missing height(s) from the nearest.")
         return _solid(values[::-1] * scale, size_xy, notes)

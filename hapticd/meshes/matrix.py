@@ -26,7 +26,11 @@ from hapticd.tables.text import Line, read_lines
 
 HEAD = 100  # lines from which the layout is judged
 
-_GAP = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a|null|none|-+|\*+|#[a-z/0]+[!?]", re.IGNORECASE)
+_GAP = re.compile(
+    r"|[-+]?(nan|inf|infinity|1\.#[a-z]+0*)|#?n/?a|null|none|bad|no.?data|missing|invalid|void"
+    r"|-+|\*+(\.\*+)?|\?|#[a-z/0]+[!?]",
+    re.IGNORECASE,
+)
 _NO_DATA = re.compile(r"\s*nodata_value\s+(-?\d+(\.\d*)?(e[-+]?\d+)?)\s*", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -38,7 +42,7 @@ def read_matrix(path: Path, *, points: bool = False) -> tuple[NDArray[np.float64
     A list of x, y and z is refused unless `points` is set.
     """
     with closing(read_lines(path)) as lines:
-        head = list(islice(lines, HEAD))
+        head = list(islice((line for line in lines if line[1].strip('",; \t')), HEAD))
         separator = max("\t;|, ", key=lambda each: _digits(head[-10:], each))
         rows = list(_rows(iter(head), separator))
         numeric = [index for index, (_, cells) in enumerate(rows) if _is_numeric(cells)]
@@ -73,6 +77,11 @@ def read_matrix(path: Path, *, points: bool = False) -> tuple[NDArray[np.float64
             values[values == float(gap[1])] = np.nan
     notes = [f"Left out the titles or labels above line {rows[start][0]}."] * (start > 0)
     return values, notes + ["Left out the first column, as labels."] * labelled
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell is empty, or is a word that stands for a missing height."""
+    return bool(_GAP.fullmatch(cell))
 
 
 def _digits(lines: list[Line], separator: str) -> int:
@@ -113,7 +122,7 @@ def _is_numeric(cells: list[str]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or bool(_GAP.fullmatch(cell))
+    return is_number(cell) or is_gap(cell)
 
 
 def _is_axis(cells: list[str]) -> bool:
@@ -130,7 +139,7 @@ def _values(number: int, cells: list[str], mark: str | None) -> NDArray[np.float
     for column in np.flatnonzero(~np.isfinite(values)):
         try:
             cell = cells[column]
-            values[column] = np.nan if _GAP.fullmatch(cell) else parse_number(cell, mark)
+            values[column] = np.nan if is_gap(cell) else parse_number(cell, mark)
         except ValueError as error:
             raise InputError(f"line {number}, height {column + 1}: {error}") from None
     return values

@@ -2,7 +2,8 @@
 
 `files` tells what a file is. A force log passes through `logs` (columns) and `friction` (strokes),
 with `tilt`; its accelerations pass through `frames` to `vibration`.
-A profile, a map or an instrument's file becomes a `Surface`, which `roughness` levels and filters.
+A profile, a map or an instrument's file becomes a `Surface`, from which `gaps` takes the marks for
+missing points, and which `roughness` levels and filters.
 `log_texture` makes the texture from a log, and `texture` from a surface.
 """
 

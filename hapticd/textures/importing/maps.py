@@ -2,42 +2,67 @@
 
 import re
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.base.errors import InputError, Parameter
 from hapticd.meshes.heights import IMAGES, read_grid
-from hapticd.meshes.soup import reading
+from hapticd.meshes.soup import MAX_BYTES, reading
 from hapticd.tables.cells import parse_number
+from hapticd.tables.reading import holds_arrays
 from hapticd.tables.text import read_lines
 from hapticd.tables.units import require_unit
 from hapticd.textures.importing.options import HEIGHTS, TABLE, Options
-from hapticd.textures.importing.profiles import heights
+from hapticd.textures.importing.profiles import heights, unit_of
 from hapticd.textures.importing.roles import Roles
 from hapticd.textures.importing.surface import Surface, check_points, evened
 from hapticd.textures.sampling.statistics import Floats
 
 ARRAYS = (*IMAGES, ".npy")
-TEXTS = (".txt", ".asc", ".dat")
 _GWYDDION = re.compile(r"# Width: (\S+) (\S+)\n# Height: (\S+) (\S+)\n# Value units: (\S+)")
+# Keyence words its keys in the user's language. Its heights' unit is alone on a line.
+_KEYENCE_PITCH = re.compile(r"^XY[^,;\t\n]*[,;\t](\d+(?:[.,]\d+)?)[,;\t]([mnuµμ]m)", re.MULTILINE)
+_KEYENCE_UNIT = re.compile(r"^[^,;\t\n]+[,;\t]([mnuµμ]m)[,;\t]*$", re.MULTILINE)
 
 
-def read_map(path: Path, options: Options) -> Surface:
-    """From values alone, the first row at the top. The user gives their scales."""
-    is_mat = path.suffix.lower() == ".mat"
+class Scales(NamedTuple):
+    """In metres, as the heading of a text matrix states them."""
+
+    x: float
+    y: float
+    unit: float  # of the values
+    whole: bool  # whether x and y are the map's sides, and not its pitches
+
+
+def read_map(path: Path, options: Options, stated: Scales | None) -> Surface:
+    """From values alone, the first row at the top. The user's scales prevail."""
+    is_mat = holds_arrays(path)
     options.only(path, "a height map", "pitch", "height_scale", *HEIGHTS, *["part"] * is_mat)
     with reading(path):
         values, notes = _variable(path, options.part) if is_mat else read_grid(path)
     pitches, scale = options.pitch, options.height_scale
-    if stated := stated_scales(path):
-        width, depth, unit = stated
-        pitches = pitches or (width / values.shape[1], depth / len(values))
-        scale = unit if scale is None else scale
+    if stated:
+        counts = (values.shape[1], len(values)) if stated.whole else (1, 1)
+        pitches = pitches or (stated.x / counts[0], stated.y / counts[1])
+        scale = stated.unit if scale is None else scale
+    return scaled(path, values[::-1], pitches, scale, notes)
+
+
+def scaled(
+    path: Path,
+    values: Floats,
+    pitches: tuple[float, float] | None,
+    scale: float | None,
+    notes: list[str],
+) -> Surface:
+    is_image = path.suffix.lower() in IMAGES
     if not (pitches and scale):
-        one = "white in an 8- or 16-bit image, or else " * (path.suffix.lower() in IMAGES)
+        one = "white in an 8- or 16-bit image, or else " * is_image
         pitch = Parameter("pitch", "METRES"), ", the distance between its points"
         height = (
             Parameter("height_scale", "METRES"),
@@ -45,10 +70,8 @@ def read_map(path: Path, options: Options) -> Surface:
         )
         wanted = height if pitches else pitch if scale else (*pitch, ", and ", *height)
         raise InputError(f"{path} does not state its scale. Give ", *wanted, ".")
-    notes.append(
-        f"A value of 1{' (or white)' * (path.suffix.lower() in IMAGES)} is {scale * 1e6:g} µm"
-    )
-    return Surface.spaced(values[::-1] * scale, *pitches, *notes)
+    note = f"A value of 1{' (or white)' * is_image} is {scale * 1e6:g} µm"
+    return replace(Surface.spaced(values * scale, *pitches, *notes, note), unit=scale)
 
 
 def _variable(path: Path, part: str | None) -> tuple[Floats, list[str]]:
@@ -65,27 +88,41 @@ def _variable(path: Path, part: str | None) -> tuple[Floats, list[str]]:
             )
         check_points((array := arrays[chosen[0]]).shape)
         values = np.array(array[()], np.float64)
-    # MATLAB writes HDF5 a column at a time.
-    return values if isinstance(array, np.ndarray) else values.T, [f"Variable {chosen[0]!r}"]
+        # MATLAB writes HDF5 a column at a time.
+        turned = "MATLAB_class" in getattr(array, "attrs", ()) or path.suffix.lower() == ".mat"
+    return values.T if turned and not isinstance(array, np.ndarray) else values, [
+        f"Variable {chosen[0]!r}"
+    ]
 
 
-def stated_scales(path: Path) -> tuple[float, float, float] | None:
-    """The width, the depth and the values' unit in metres, as Gwyddion heads a text matrix."""
-    if path.suffix.lower() not in TEXTS:
+def stated_scales(path: Path, head: bytes) -> Scales | None:
+    """From the heading that Gwyddion or Keyence gives a text matrix."""
+    signs = b"# Width", b"ImageDataCsv", b"XY Calibration"
+    if not any(sign in head.replace(b"\0", b"") for sign in signs):
         return None
-    with closing(read_lines(path)) as lines:
-        head = "\n".join(text.strip() for _, text in islice(lines, 8))
-    if not (match := _GWYDDION.search(head)):
-        return None
-    sizes = match[1], match[3], "1"
     try:
-        width, depth, unit = (
-            require_unit(name, "length").to_si(parse_number(size, "."))
-            for size, name in zip(sizes, match.group(2, 4, 5), strict=True)
+        with closing(read_lines(path)) as lines:
+            heading = "\n".join(
+                text[:200].strip().replace('"', "") for _, text in islice(lines, 80)
+            )
+    except InputError:  # it is not text
+        return None
+    if match := _GWYDDION.search(heading):
+        if path.stat().st_size < MAX_BYTES and path.read_bytes().count(b"# Width:") > 1:
+            return None  # several channels, which the library tells apart
+        lengths = [match.group(1, 2), match.group(3, 4), ("1", match[5])]
+    elif (pitch := _KEYENCE_PITCH.search(heading)) and (unit := _KEYENCE_UNIT.search(heading)):
+        lengths = [pitch.group(1, 2), pitch.group(1, 2), ("1", unit[1])]
+    else:
+        return None
+    try:
+        x, y, one = (
+            require_unit(name, "length").to_si(parse_number(size.replace(",", "."), "."))
+            for size, name in lengths
         )
     except ValueError as error:
         raise InputError(f"{path}, in its heading: {error} Export the heights again.") from None
-    return (width, depth, unit) if width > 0 and depth > 0 else None
+    return Scales(x, y, one, whole=bool(match)) if x > 0 and y > 0 else None
 
 
 def read_points(roles: Roles, options: Options) -> Surface:
@@ -109,7 +146,7 @@ def read_points(roles: Roles, options: Options) -> Surface:
         )
     z = np.full((len(y), len(x)), np.nan)
     z[rows, columns] = heights(roles, "z")
-    return Surface(z, x, y, tuple(table.notes))
+    return Surface(z, x, y, tuple(table.notes), unit_of(roles, "z"))
 
 
 def _axis(values: Floats) -> tuple[Floats, NDArray[np.intp]] | None:

@@ -13,7 +13,7 @@ Length = Annotated[Number, Field(ge=1e-12, le=1)]  # m
 
 TABLE = ("units", "columns", "part")
 SPECTRUM = ("spectral", "isotropic")
-HEIGHTS = ("between", "cutoff", "short_cutoff", *SPECTRUM)
+HEIGHTS = ("between", "cutoff", "short_cutoff", "sampling_length", "missing", *SPECTRUM)
 
 
 class Options(Model):
@@ -30,17 +30,25 @@ class Options(Model):
     between: tuple[Number, Number] | None = None  # m, a stretch of x
     cutoff: Length | None = None  # longer waves are taken out
     short_cutoff: Length | None = None  # and shorter ones
+    sampling_length: Length | None = None  # of a profile, for Rz
+    # Stored values that mark missing points; with "none", no other value does.
+    missing: Annotated[tuple[Number | Literal["none"], ...], Field(max_length=20)] | None = None
     spectral: bool = False
     isotropic: bool = False
 
     def only(self, path: Path, kind: str, *allowed: str) -> None:
         """Refuse any option that would have no effect on this kind of file."""
         for name, value in self:
-            if name not in allowed and value not in (None, False, {}):
+            if name not in allowed and value not in (None, False, {}, ()):
                 option = Parameter(name.removesuffix("s"))
                 raise InputError(
                     f"{path} is {kind}, to which ", option, " does not apply. Omit it."
                 )
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: object) -> object:
+        return (given,) if isinstance(given, int | float | str) else given
 
     @field_validator("pitch", mode="before")
     @classmethod

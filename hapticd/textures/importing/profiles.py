@@ -1,6 +1,8 @@
-"""Profilometer traces: tables, and Surfcom's lists of heights."""
+"""Profilometer traces in tables."""
 
-from contextlib import closing
+import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +10,21 @@ import numpy as np
 from hapticd.base.errors import Amount, InputError, Parameter
 from hapticd.meshes.matrix import read_matrix
 from hapticd.tables import Table
-from hapticd.tables.cells import parse_number
-from hapticd.tables.text import read_lines
 from hapticd.tables.units import find_unit
 from hapticd.textures.importing.options import HEIGHTS, TABLE, Options, Role
 from hapticd.textures.importing.roles import Roles
-from hapticd.textures.importing.surface import Surface, evened
+from hapticd.textures.importing.surface import Filter, Surface, evened
 from hapticd.textures.sampling.statistics import Floats
 
-SURFCOM = (".tx1", ".tx2", ".tx3")
 GAP = 3  # usual steps; heights are not made up across a longer one
+# A heading or a setting which says that the long waves have been taken out.
+_FILTERED = re.compile(
+    r"(?<!un)(?<!non.)(?<!not )filtered(?!\W+(no|false|off|0)\b)"
+    r"|\b(r|roughness)[-_ ](profile|curve)|^\W*(profile|curve)( type)?\W+(r|roughness)\W*$",
+    re.IGNORECASE,
+)
+_CUTOFFS = ("cutoff", "cut-off", "λc", "lc", "sampling length")
+_SETTING = re.compile(r"\W*(profile|curve|filtered)", re.IGNORECASE)
 
 
 def heights(roles: Roles, role: Role) -> Floats:
@@ -31,6 +38,12 @@ def heights(roles: Roles, role: Role) -> Floats:
     if "valid" in roles:
         z[roles.table.signal(roles.names["valid"])[0] == 0] = np.nan
     return z
+
+
+def unit_of(roles: Roles, role: Role) -> float:
+    """The metres for a value of 1 in a column that has been read."""
+    unit = find_unit(roles.table.unit(roles.names[role]) or "m", "length")
+    return float(unit.size) if unit else 1.0
 
 
 def _with_gaps(table: Table, name: str) -> Floats | None:
@@ -53,9 +66,27 @@ def _with_gaps(table: Table, name: str) -> Floats | None:
     return unit.to_si(values[:, index])
 
 
-def read_profile(roles: Roles, options: Options) -> Surface:
+def read_profile(roles: Roles, options: Options, head: bytes) -> Surface:
     table = roles.table
     role: Role = "y" if "y" in roles and "z" not in roles else "z"
+    surface = _placed(roles, role, options)
+    settings = filter(_SETTING.match, head.decode("latin-1").splitlines())
+    said = [
+        table.find(roles.names[role]) or "",
+        *(each for each in settings if each.count(",") < 2),
+    ]
+    if not any(map(_FILTERED.search, said)):
+        return surface
+    cutoff = None
+    with suppress(InputError):  # a setting such as "Cutoff, none"
+        cutoff = next(filter(None, (table.setting(key, "length") for key in _CUTOFFS)), None)
+    # A bare number is in no known unit.
+    known = cutoff and cutoff < np.ptp(surface.x) * 1.01
+    return replace(surface, filter=Filter(True, cutoff if known else None))
+
+
+def _placed(roles: Roles, role: Role, options: Options) -> Surface:
+    table = roles.table
     if "x" not in roles:
         options.only(table.path, "a profile", *TABLE, *HEIGHTS, "pitch")
         if options.pitch is None:
@@ -67,7 +98,8 @@ def read_profile(roles: Roles, options: Options) -> Surface:
                 Parameter("column", "x=NAME"),
                 ".",
             )
-        return Surface.spaced(heights(roles, role), *options.pitch, *table.notes)
+        surface = Surface.spaced(heights(roles, role), *options.pitch, *table.notes)
+        return replace(surface, unit=unit_of(roles, role))
     options.only(table.path, "a profile with positions", *TABLE, *HEIGHTS)
     x, z = roles["x"], heights(roles, role)
     forwards = np.sign(x[-1] - x[0])
@@ -79,11 +111,28 @@ def read_profile(roles: Roles, options: Options) -> Surface:
         )
     if forwards < 0:
         x, z = x[::-1], z[::-1]
-    notes = [*table.notes]
-    if (even := evened(x, (table.setting("Length", "length") or 0.0) / len(x))) is None:
-        even, z = _resampled(table.path, x, z)
-        notes.append("The positions are uneven, so the heights were interpolated to even ones")
-    return Surface(z[None], even, np.zeros(1), tuple(notes))
+    pitch = (table.setting("Length", "length") or 0.0) / len(x)
+    return profile_of(table.path, x, z, unit_of(roles, role), table.notes, pitch)
+
+
+def profile_of(
+    path: Path, x: Floats, z: Floats, unit: float, notes: list[str], pitch: float = 0.0
+) -> Surface:
+    """From rising positions. `evenly` spaces them, if they are not a rounding of even ones."""
+    if not (np.ptp(x) > 0 and (np.diff(x) >= 0).all()):
+        raise InputError(f"{path}: its positions do not rise. Export one pass of the profile.")
+    even = evened(x, pitch)
+    places = x if even is None else even
+    return Surface(z[None], places, np.zeros(1), tuple(notes), unit, uneven=even is None)
+
+
+def evenly(path: Path, surface: Surface) -> Surface:
+    """At even positions. Take out the marks first, or they are spread over their neighbours."""
+    if not surface.uneven:
+        return surface
+    x, z = _resampled(path, surface.x, surface.z[0])
+    note = "The positions are uneven, so the heights were interpolated to even ones"
+    return replace(surface, z=z[None], x=x, uneven=False).noted(note)
 
 
 def _resampled(path: Path, x: Floats, z: Floats) -> tuple[Floats, Floats]:
@@ -103,26 +152,3 @@ def _resampled(path: Path, x: Floats, z: Floats) -> tuple[Floats, Floats]:
     even = np.linspace(x[0], x[-1], round(count) + 1)
     within = steps[np.searchsorted(x, even).clip(1, len(steps)) - 1]
     return even, np.where(within > GAP * usual, np.nan, np.interp(even, x, z))
-
-
-def read_surfcom(path: Path, options: Options) -> Surface:
-    """The length in mm, the count, and then a height in µm on each line."""
-    if path.suffix.lower() == ".tx3":
-        raise InputError(f"{path} holds a Surfcom's settings. Give the .tx1 or .tx2 beside it.")
-    options.only(path, "a Surfcom profile", *HEIGHTS)
-    numbers = []
-    with closing(read_lines(path)) as lines:
-        for line, text in lines:
-            try:
-                numbers.append(parse_number(text.strip(), "," if "," in text else "."))
-            except ValueError as error:
-                raise InputError(f"{path}, line {line}: {error}") from None
-    if len(numbers) < 3 or numbers[0] <= 0 or numbers[1] != len(numbers) - 2:
-        raise InputError(
-            f"{path}: a Surfcom profile gives its length in mm, its count, and that many heights. "
-            f"This one starts with {numbers[:2]} and has {len(numbers[2:])}. Export it again."
-        )
-    length, count, *z = numbers
-    kind = "primary" if path.suffix.lower() == ".tx1" else "roughness (already filtered)"
-    note = f"A Surfcom {kind} profile: {length:g} mm long, heights in µm"
-    return Surface.spaced(np.array(z) * 1e-6, length * 1e-3 / count, 0.0, note)

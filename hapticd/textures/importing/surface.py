@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,14 @@ MOST_POINTS = 10_000_000  # of a map
 LONGEST = 5.0  # m; a longer trace is in some other unit
 
 
+class Filter(NamedTuple):
+    """What a file says of the instrument's filter."""
+
+    applied: bool = False  # whether the long waves are out of these heights already
+    cutoff: float | None = None  # m; it is also the sampling length
+    short_cutoff: float | None = None  # m
+
+
 @dataclass(frozen=True)
 class Surface:
     """In metres. A profile has one row."""
@@ -24,6 +32,9 @@ class Surface:
     x: Floats  # of each column, rising
     y: Floats  # of each row, rising
     notes: tuple[str, ...] = ()
+    unit: float = 1.0  # m, for a value of 1 in the file
+    filter: Filter = Filter()  # noqa: RUF009, since a tuple cannot change
+    uneven: bool = False  # whether a profile's x has yet to be made even
 
     @classmethod
     def spaced(cls, z: Floats, pitch_x: float, pitch_y: float, *notes: str) -> Self:

@@ -6,19 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from hapticd.base.errors import InputError, Parameter
+from hapticd.base.errors import Amount, InputError, Parameter
 from hapticd.scene.measurement import Bands, Figures, Measurement
 from hapticd.scene.texture import Texture
 from hapticd.textures.bands import bands
 from hapticd.textures.importing.friction import find_strokes
 from hapticd.textures.importing.options import Options
-from hapticd.textures.importing.roughness import filled, filtered, levelled, parameters
+from hapticd.textures.importing.roughness import (
+    filled,
+    filtered,
+    levelled,
+    parameters,
+    sampling_lengths,
+)
 from hapticd.textures.importing.surface import FEWEST_POINTS, Surface, check_length
 from hapticd.textures.sampling.analysis import describe, shape_warnings
 from hapticd.textures.sampling.statistics import BLOCKS, Floats, Trace, period
 from hapticd.textures.waves import spectrum_of_map, spectrum_of_profile
 
 DEFAULT_FRICTION = 0.4  # for heights, which say nothing about it
+SECTIONS = 5  # the sampling lengths in an evaluation length, unless a standard says otherwise
+LEVEL = 1.25  # the most by which levelling lowers the mean square of a roughness profile
 PATCHY = 0.1  # of the points, missing
 
 
@@ -47,7 +55,12 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
     if options.between:
         surface = surface.between(path, options.between)
     _check_valid(path, surface)
-    surface = filtered(path, levelled(surface), options.cutoff, options.short_cutoff)
+    level = levelled(surface)
+    # A roughness profile is measured from the instrument's mean line, if it has kept that.
+    as_given = surface.filter.applied and np.nanmean(surface.z**2) < LEVEL * np.nanmean(level.z**2)
+    datum = f"levelled by a {'plane' if surface.is_map else 'line'}"
+    datum = "about the file's own mean line" if as_given else datum
+    surface = filtered(path, surface if as_given else level, options.cutoff, options.short_cutoff)
     _check_valid(path, surface)
     whole = Surface(filled(surface), surface.x, surface.y)
     raw: dict[str, Any] = {"x": surface.x, "y": surface.y, "z": whole.z}
@@ -56,15 +69,17 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
     if not surface.is_map:
         raw = {name: values.ravel() for name, values in raw.items() if name != "y"}
 
+    cutoff = options.cutoff or (surface.filter.cutoff if surface.filter.applied else None)
+    sections, how = _sections(path, surface, options)
     pitches, shape = surface.pitches, surface.z.shape
     notes = [
         *surface.notes,
         f"{' × '.join(f'{shape[axis]:,}' for axis in pitches)} points, "
-        f"{' × '.join(f'{pitch * 1e6:.4g}' for pitch in pitches.values())} µm apart, "
-        f"levelled by a {'plane' if surface.is_map else 'line'}",
+        f"{' × '.join(f'{pitch * 1e6:.4g}' for pitch in pitches.values())} µm apart, {datum}",
     ]
     gaps = f"{missing:,} point(s) are missing ({missing / surface.z.size:.1%})"
     notes += [f"{gaps}: left out of the figures, and bridged for the spectrum"] * bool(missing)
+    notes += [how] * bool(sections and how)
     axis = 0 if surface.is_map and _runs_along_y(whole.z, whole.x, whole.y) else 1
     notes += [f"The correlation length and the bands are along {'yx'[axis]}"] * surface.is_map
     traces = imported_traces(raw)
@@ -75,13 +90,37 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
         source=path.name,
         simulated=simulated,
         notes=notes,
-        warnings=[f"{gaps}, which may bias the figures."] * (missing > PATCHY * surface.z.size),
-        roughness=parameters(surface, options.cutoff),
-        cutoff=options.cutoff,
+        warnings=[f"{gaps}, which may bias the figures."] * (missing > PATCHY * surface.z.size)
+        + [how] * (not sections),
+        roughness=parameters(surface, sections),
+        cutoff=cutoff,
         short_cutoff=options.short_cutoff,
         bands=bands_of(np.moveaxis(whole.z, axis, 1), pitches[axis]),
     )
     return measured_texture(path, measurement, traces, whole, options).with_raw(raw)
+
+
+def _sections(path: Path, surface: Surface, options: Options) -> tuple[list[Floats], str]:
+    """The stretches over which Rz or Sz is taken, and a note on them or on why there are none."""
+    option = Parameter("sampling_length")
+    if surface.is_map:
+        if options.sampling_length:
+            raise InputError(f"{path} is a map, to which ", option, " does not apply. Omit it.")
+        return [surface.z], ""
+    if length := options.sampling_length or options.cutoff or surface.filter.cutoff:
+        if sections := sampling_lengths(surface, length):
+            return sections, f"Rz is over {len(sections)} sampling length(s) of {length * 1e3:g} mm"
+        if options.sampling_length:
+            least, most = Amount(2 * surface.pitches[1], "m"), Amount(np.ptp(surface.x), "m")
+            raise InputError(option, " must be from ", least, " to ", most, ".", where=path)
+        return [], f"Rz is left out: the profile is shorter than its {length * 1e3:g} mm cutoff."
+    if surface.filter.applied:
+        return [], f"Rz is left out, since the file does not state its cutoff. Give {option}."
+    fifth = len(surface.x) * surface.pitches[1] / SECTIONS
+    return np.array_split(surface.z[0], SECTIONS), (
+        f"Rz is over fifths of the profile, {fifth * 1e3:.4g} mm each, since no cutoff or "
+        "sampling length is given"
+    )
 
 
 def _check_valid(path: Path, surface: Surface) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
 
 import tomli
 
@@ -159,21 +159,53 @@ def read_text(path: Path, limit: int, kind: str) -> str:
     return re.sub(r"\r+\n?", "\n", decode(raw)).replace("\N{NO-BREAK SPACE}", " ")
 
 
+class Located(Element):
+    line = 0  # of its file, on which it begins
+
+
+class NotTomlError(InputError):
+    """A file of some other kind, where a TOML file is needed."""
+
+    def __init__(self, where: object) -> None:
+        super().__init__(f"{where} is another kind of file than the TOML file that is needed here.")
+
+
 def read_xml(path: Path, limit: int) -> Element:
+    return parse_xml(read_text(path, limit, "this kind of"), path)
+
+
+def parse_xml(text: str, where: object) -> Element:
+    """Every element is `Located`."""
     from defusedxml import DefusedXmlException, ElementTree
 
-    try:
-        return ElementTree.fromstring(read_text(path, limit, "this kind of").lstrip())
+    def located(tag: str, attributes: dict[str, str]) -> Element:
+        element = Located(tag, attributes)
+        element.line = parser.parser.CurrentLineNumber
+        return element
+
+    parser: Any = ElementTree.XMLParser(target=TreeBuilder(element_factory=located))
+    try:  # A declaration is an error below a blank line, and its encoding has been dealt with.
+        parser.feed(re.sub(r"\A\s*<\?xml\s[^>]*>", lambda cut: "\n" * cut[0].count("\n"), text))
+        root: Element = parser.close()
     except DefusedXmlException:
         raise InputError(
-            f"{path} declares XML entities, which are not read. Write them out."
+            f"{where} declares XML entities, which are not read. Write them out."
         ) from None
     except (ElementTree.ParseError, ValueError) as error:
-        raise InputError(f"{path} is not valid XML: {error}.") from None
+        raise InputError(f"{where} is not valid XML: {error}.") from None
+    return root
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    with suppress(OSError):
+        if path.stat().st_size > MAX_TOML_BYTES and not _meant_as_toml("", path):
+            raise NotTomlError(path)
     return parse_toml(read_text(path, MAX_TOML_BYTES, "a TOML"), path)
+
+
+def _meant_as_toml(text: str, where: object) -> bool:
+    named = not isinstance(where, PurePath) or ".toml" in where.name.lower()
+    return "\0" not in text[:1000] and (named or bool(re.search(r"(?m)^ *format *= *\d+\b", text)))
 
 
 def parse_toml(text: str, where: object) -> dict[str, Any]:
@@ -184,6 +216,8 @@ def parse_toml(text: str, where: object) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{where} is nested too deeply. Is it the right file?") from None
     except ValueError as error:
+        if not _meant_as_toml(text, where):
+            raise NotTomlError(where) from None
         raise InputError(f"{where} is not valid TOML: {error}.{_hint(text, str(error))}") from None
     return tables
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hapticd.base.errors import InputError
-from hapticd.meshes.polygons import triangulated
+from hapticd.meshes.polygons import thin_faces, triangulated
 from hapticd.meshes.soup import AGAIN, Soup, check_count, soup_of
 from hapticd.meshes.text import batches
 
@@ -35,7 +35,7 @@ def read_obj(path: Path) -> Soup:
                 line, carried = " ".join([*carried, line]), []
             if not (words := line.split()):
                 continue
-            if words[0] in ("v", "f") and len(words) < 4:
+            if words[0] == "v" and len(words) < 4:
                 raise InputError(f"line {number} needs at least three numbers. {AGAIN}")
             if words[0] == "v":
                 coordinates += words[1:4]
@@ -46,7 +46,7 @@ def read_obj(path: Path) -> Soup:
                 known.append(vertices)
             elif words[0] in _NOT_FACES:
                 others.add(_NOT_FACES[words[0]])
-        check_count(triangles := triangles + len(corners) - 2 * len(counts))
+        check_count(triangles := triangles + sum(count - 2 for count in counts if count > 2))
         written = batch.numbers(_AFTER_SLASH.sub("", " ".join(corners)).split(), int)
         points.append(batch.numbers(coordinates))
         sides.append(np.array(counts, int))
@@ -59,5 +59,5 @@ def read_obj(path: Path) -> Soup:
     notes = [f"Left out its {kind}: only faces can be touched." for kind in sorted(others)]
     if notes and not triangles:
         raise InputError(f"it has only {' and '.join(sorted(others))}. Export it as polygons.")
-    table = np.concatenate(points).reshape(-1, 3)
-    return soup_of(triangulated(table, np.concatenate(indices), np.concatenate(sides)), notes)
+    table, faces = np.concatenate(points).reshape(-1, 3), np.concatenate(sides)
+    return soup_of(triangulated(table, np.concatenate(indices), faces), notes + thin_faces(faces))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hapticd.base.decoding import decode
 from hapticd.base.errors import InputError
-from hapticd.meshes.polygons import triangulated
+from hapticd.meshes.polygons import thin_faces, triangulated
 from hapticd.meshes.soup import AGAIN, Soup, check_count, soup_of
 from hapticd.meshes.text import BATCH, batches
 
@@ -59,7 +59,7 @@ def read_ply(path: Path) -> Soup:
             else "it is a point cloud, with no faces. Make a surface from it first."
         )
     check_count(elements["face"].rows)
-    body = _parsed(path, header_lines) if order == _TEXT else _after_header(path)
+    body, spare = _parsed(path, header_lines, elements) if order == _TEXT else (_binary(path), 0)
     tables, at = {}, 0
     for name, element in elements.items():
         try:
@@ -77,7 +77,9 @@ def read_ply(path: Path) -> Soup:
         raise InputError(f"it needs vertices with x, y, z and faces with vertex_indices. {AGAIN}")
     points = np.column_stack([vertex[axis] for axis in "xyz"])
     points = points.astype(np.result_type(points, np.float32), copy=False)
-    return soup_of(triangulated(points, face[key].reshape(-1), face[f"{key} count"]))
+    sides = face[f"{key} count"]
+    notes = [f"Left out {spare:,} value(s) that its header does not describe."] if spare else []
+    return soup_of(triangulated(points, face[key].reshape(-1), sides), notes + thin_faces(sides))
 
 
 def _header(path: Path) -> tuple[str, dict[str, Element], int]:
@@ -111,15 +113,38 @@ def _header(path: Path) -> tuple[str, dict[str, Element], int]:
     raise InputError(f"it is cut short or damaged: its header has no end_header. {AGAIN}")
 
 
-def _parsed(path: Path, header_lines: int) -> memoryview:
-    blocks = []
+def _parsed(path: Path, header_lines: int, elements: dict[str, Element]) -> tuple[memoryview, int]:
+    """A text file's numbers, and how many were left out from the ends of its rows."""
+    blocks, widths = [], array("i")
     for batch in batches(path):
         lines = batch.lines[max(header_lines + 1 - batch.start, 0) :]
         blocks.append(batch.numbers(" ".join(lines).split()))
-    return np.concatenate(blocks).view(np.uint8).data
+        widths.extend(filter(None, map(len, map(str.split, lines))))
+    values, spare = np.concatenate(blocks), np.empty(0, int)
+    if len(widths) == sum(each.rows for each in elements.values()):  # a row a line
+        spare = _undescribed(values, np.asarray(widths), elements)
+    return (np.delete(values, spare) if len(spare) else values).view(np.uint8).data, len(spare)
 
 
-def _after_header(path: Path) -> memoryview:
+def _undescribed(
+    values: NDArray[Any], widths: NDArray[Any], elements: dict[str, Element]
+) -> NDArray[Any]:
+    """The places of the values that follow a row's last property."""
+    ends, first, places = np.cumsum(widths, dtype=np.int64), 0, []
+    for name, element in elements.items():
+        rows = slice(first, first := first + element.rows)
+        at = ends[rows] - widths[rows]
+        for each in element.properties:
+            listed = values.take(at, mode="clip").clip(0, 2**31) if each.count_code else 0
+            at += 1 + np.nan_to_num(listed).astype(np.int64)
+        if ((over := ends[rows] - at) < 0).any():
+            row = int((over < 0).argmax()) + 1
+            raise InputError(f"it is cut short or damaged, in row {row:,} of {name!r}. {AGAIN}")
+        places.append(np.repeat(at - (np.cumsum(over) - over), over) + np.arange(over.sum()))
+    return np.concatenate(places)
+
+
+def _binary(path: Path) -> memoryview:
     content = path.read_bytes()
     end = _END_HEADER.search(content)
     return memoryview(content)[end.end() if end else len(content) :]

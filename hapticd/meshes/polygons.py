@@ -35,6 +35,12 @@ def triangulated(points: Points, indices: NDArray[Any], sides: NDArray[Any]) -> 
     return corners
 
 
+def thin_faces(sides: NDArray[Any]) -> list[str]:
+    """A note of the faces that `triangulated` leaves out."""
+    count = np.count_nonzero(sides < 3)
+    return [f"Left out {count:,} face(s) of fewer than three corners."] if count else []
+
+
 def check_indices(indices: NDArray[Any], vertices: int) -> None:
     if indices.dtype.kind == "f" and (indices != np.floor(indices)).any():
         raise InputError(f"a face names a vertex by a number that is not whole. {AGAIN}")

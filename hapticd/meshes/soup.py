@@ -13,6 +13,7 @@ from hapticd.base.errors import InputError
 
 MAX_TRIANGLES = 20_000_000
 MAX_BYTES = 2**31  # of any file
+MAX_PARTS = 100_000  # nodes of a scene, and the pieces that they place
 MAX_COORDINATE = 1e30  # float32 must hold it, with room to spare
 CHUNK = 1 << 16  # triangles worked on at once, so that temporary arrays stay small
 
@@ -21,7 +22,7 @@ AGAIN = "Export or copy the file again."
 
 @dataclass(frozen=True)
 class Soup:
-    """In the file's own units, with z up."""
+    """With z up, and in metres if the file states its unit."""
 
     corners: NDArray[np.float32]  # triangle, corner, axis; measured from `centre`
     centre: NDArray[np.float64]  # the middle of its bounds
@@ -69,6 +70,28 @@ def check_count(triangles: int) -> None:
             f"it makes at least {triangles:,} triangles, and the limit is {MAX_TRIANGLES:,}. "
             "Simplify or crop it."
         )
+
+
+def check_parts(parts: int) -> None:
+    if parts > MAX_PARTS:
+        raise InputError(f"it has over {MAX_PARTS:,} nodes and parts. Join its objects.")
+
+
+def unit_notes(metres: float) -> list[str]:
+    """A user who knows the file's unit would otherwise apply it again with `scale`."""
+    return [] if metres == 1 else [f"Its own unit, {metres:g} m, is applied: it is read in metres."]
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Any value in a file may be missing or of the wrong type, and libraries raise many kinds."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error)[:150]}".removesuffix(": ")
+        raise InputError(f"it is damaged, or is not {kind} ({cause}). {AGAIN}") from error
 
 
 @contextmanager

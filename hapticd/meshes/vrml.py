@@ -13,12 +13,13 @@ from xml.etree.ElementTree import Element
 
 from hapticd.base.decoding import decode
 from hapticd.base.errors import InputError
+from hapticd.meshes.formats import FORMATS
 from hapticd.meshes.soup import AGAIN
 from hapticd.meshes.vrml_tokens import NUMERIC, Tokens
 from hapticd.meshes.x3d_nodes import FACETED, LINE, MAX_BYTES, MAX_DEPTH, SOLIDS
 from hapticd.meshes.x3d_sweeps import SWEPT
 
-SUFFIXES = (".wrl", ".wrz", ".wrl.gz", ".vrml")
+SUFFIXES = FORMATS["VRML"]
 GZIP = b"\x1f\x8b"
 
 _GROUP = "children bboxCenter bboxSize"

@@ -17,6 +17,7 @@ from hapticd.base.errors import InputError
 from hapticd.base.files import read_xml
 from hapticd.meshes import vrml
 from hapticd.meshes import x3d_nodes as nodes
+from hapticd.meshes.formats import format_of
 from hapticd.meshes.primitives import PRIMITIVES, Corners
 from hapticd.meshes.soup import Soup, reading, soup_of
 from hapticd.meshes.x3d_nodes import LINE, MAX_BYTES, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES, Floats
@@ -54,8 +55,7 @@ def read_x3d(path: Path) -> Soup:
 
 def read_objects(path: Path) -> list[Object]:
     with reading(path), path.open("rb") as file:
-        named = path.name.lower().endswith(vrml.SUFFIXES)
-        if named or file.read(5).startswith((b"#VRML", b"#X3D", vrml.GZIP)):
+        if format_of(path) == "VRML" or file.read(5).startswith((b"#VRML", b"#X3D", vrml.GZIP)):
             return _Walk(*vrml.read_vrml(path), metres=1.0).objects
     root = read_xml(path, MAX_BYTES)
     with reading(path):

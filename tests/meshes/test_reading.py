@@ -166,7 +166,7 @@ def test_gltf_reads_only_from_its_folder(read, tmp_path):
 
 CROWD = [{"children": list(range(1, 1001))}] + [{"mesh": 0}] * 1000
 REFUSALS = [
-    ("a.step", "ISO", "must end in"),
+    ("a.fbx", "Kaydara", "none of the mesh formats: STL, OBJ"),
     ("a.stl", "", "empty"),
     ("a.stl", "version https://git-lfs", "LFS"),
     ("a.stl", EXPORTS["binary.stl"][:-60], "10 triangles of the 12"),
@@ -175,7 +175,7 @@ REFUSALS = [
     ("a.obj", POINTS, "point cloud"),
     ("a.obj", POINTS + "f 1 2 4", "past the last of the 3"),
     ("a.obj", POINTS + "f 0 1 2", "before the first"),
-    ("a.obj", POINTS + "f 1 2", "line 4"),
+    ("a.obj", POINTS + "v 1 2", "line 4"),
     ("a.obj", POINTS + "f 1 1 1", "one point"),
     ("a.obj", POINTS + "v 1 2 3mm", "'3mm' on line 4"),
     ("a.obj", POINTS + "v 1e200 0 0\nf 1 2 4", "past the limit"),

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from hapticd.base import library
 from hapticd.base.errors import InputError
+from hapticd.meshes.formats import FORMATS
 from hapticd.meshes.reading import READERS, read_mesh
 from hapticd.meshes.x3d import read_objects
-from hapticd.scene.scene import MESH_SUFFIXES, Scene
+from hapticd.scene.scene import Scene
 from tests.rover.carts import x3d
 
 HEAD = "#VRML V2.0 utf8\n"
@@ -90,7 +91,7 @@ def test_a_scene_is_the_same_as_in_x3d(tmp_path, name, encode):
 
 def test_a_gzipped_file_is_a_scene_and_keeps_its_kind_in_the_library(tmp_path):
     path = saved(tmp_path, gzip.compress((HEAD + BOX).encode()), "a.b.wrl.gz")
-    assert set(MESH_SUFFIXES) == set(READERS) and len(Scene.load(path).objects) == 1
+    assert set(FORMATS) == set(READERS) and len(Scene.load(path).objects) == 1
     assert (read_mesh(library.locate("mesh", library.adopt("mesh", path))).size == 2).all()
 
 

@@ -15,6 +15,7 @@ from hapticd.cli import common, seating, terrain
 from hapticd.cli.root import main
 
 LOOK = 0.1  # s between looks at the rover, and between the script's decisions in virtual time
+STUCK = 0.3  # m/s, a fifth of the script's speed
 LONGEST = 86_400  # s
 
 
@@ -25,6 +26,9 @@ def group() -> None:
 
 @group.command()
 @click.option("--vehicle", default="rover", show_default=True, help="A name; or X3D, MJCF or URDF.")
+@click.option(
+    "--wheels", default="", metavar="A,B", help="The joints to drive.  [default: found in the file]"
+)
 @terrain.landscape_options
 @click.option(
     "--seconds", type=common.Seconds(0, LONGEST), help="[default: 60; by hand, until Ctrl-C]"
@@ -38,6 +42,7 @@ def group() -> None:
 @common.overwrite
 def drive(
     vehicle: str,
+    wheels: str,
     seconds: float | None,
     device: tuple[str, ...],
     connect: str | None,
@@ -53,7 +58,8 @@ def drive(
         from hapticd.rover.figures import Track
 
     live, levers = bool(device or connect or gamepad), hapticd.LeverProfile.load(profile or "iso")
-    driver = rover.RoverCab(rover.Rover(vehicle, terrain.landscape(**landscape)), profile=levers)
+    driven = rover.Rover(vehicle, terrain.landscape(**landscape), wheels=wheels)
+    driver = rover.RoverCab(driven, profile=levers)
     driver.autopilot, track = scripted or not live, Track() if plot else None
     with seating.seated(driver, device, connect, gamepad):
         if live:
@@ -91,7 +97,7 @@ def _run(driver: "rover.RoverCab", live: bool, seconds: float, track: Any) -> No
 
 
 def _report(driver: "rover.RoverCab", wall: float) -> None:
-    state, land = driver.rover.state(), driver.rover.land
+    state, land, vehicle = driver.rover.state(), driver.rover.land, driver.rover.vehicle
     x, y, z = state.position
     result = {
         "simulated": True,
@@ -103,14 +109,20 @@ def _report(driver: "rover.RoverCab", wall: float) -> None:
         "position": state.position,
         "heading_deg": math.degrees(state.heading),
         "recoveries": driver.recoveries,
+        "wheels": [motor.name for motor in vehicle.drives],
+        "steering": [motor.name for motor in vehicle.steers],
+        "notes": vehicle.notes,
         "generated_terrain": land.generated,
         "terrain": land.description,
     }
     lines = [
         land.description,
+        vehicle.description,
         f"Drove {state.distance:.1f} m in {state.time:.1f} s, simulated in {wall:.1f} s.",
         f"It stands {x:.1f} m east and {y:.1f} m north of the site, at a height of {z:.1f} m.",
     ]
+    if driver.autopilot and state.time >= 5 and state.distance < STUCK * state.time:
+        lines.append("It made little headway. For a floor, give --roughness 0.")
     if driver.recoveries:
         lines.append(f"It flipped, and was stood up again, {driver.recoveries} time(s).")
     common.emit(result, *lines)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,8 @@ TURN = 2  # steps between two settings of the motors
 TOP_SPEED, ACCELERATION, DECELERATION = 2.0, 0.8, 1.2  # m/s and m/s², of the wheels' rims
 STEERING_RATE = 1.2  # rad/s
 CORNERING = 0.3 * GRAVITY  # m/s², to which the steering is held at speed
+SKID_GAIN = 6.0  # 1/s, at which a vehicle with no steered joint makes up its rate of turn
+MOST_SKID = 2.0  # m/s, that this may add at the edge of its reach
 SMOOTHING = 0.3  # the share of a new reading in the load and the bumps, at each turn
 FLIPPED = 70.0  # degrees of tilt
 LONGEST = 86_400.0  # s, of one call
@@ -52,15 +55,27 @@ class State:
 
 
 class Rover:
-    """`vehicle` is a name or a file. It starts at the site, facing east. Any thread may use it."""
+    """`vehicle` is a name or a file. It starts at the site, facing east. Any thread may use it.
 
-    def __init__(self, vehicle: str | Path = "rover", landscape: Landscape | None = None) -> None:
+    `wheels` names the joints to drive, in a list or between commas. Without it they are found.
+    """
+
+    def __init__(
+        self,
+        vehicle: str | Path = "rover",
+        landscape: Landscape | None = None,
+        *,
+        wheels: str | Sequence[str] = (),
+    ) -> None:
         from hapticd.meshes.rigid import engine, parts
         from hapticd.rover.ground import HeightField
         from hapticd.rover.vehicle import Vehicle
 
         self.land, self._engine, self._body_poses = Land(landscape), engine, parts.body_poses
-        self.vehicle = Vehicle(library.locate("vehicle", vehicle), GRAVITY, 1 / RATE, Land.pitch)
+        if isinstance(wheels, str):
+            wheels = [name.strip() for name in wheels.split(",") if name.strip()]
+        path = library.locate("vehicle", vehicle)
+        self.vehicle = Vehicle(path, GRAVITY, 1 / RATE, Land.pitch, wheels)
         self.model, self.data = self.vehicle.model, engine.mujoco.MjData(self.vehicle.model)
         self.ground = HeightField(self.land, self.model, self.data)
         self.parts = parts.parts_of(self.model)
@@ -125,7 +140,7 @@ class Rover:
             self.data.qpos, self.data.qvel, self.data.ctrl = self.model.qpos0, 0, 0
             self.data.qpos[:7] = [x, y, z, *np.roll((turn * self.vehicle.home).as_quat(), 1)]
             self.data.warning.number[:] = 0
-            self._rim_speed = self._angle = self._load = self._bumps = 0.0
+            self._rim_speed = self._angle = self._skid = self._load = self._bumps = 0.0
             self.ground.follow(x, y)
             self._publish()
 
@@ -140,10 +155,14 @@ class Rover:
         # Ackermann's geometry: each wheel's velocity, if the middle of the fixed axles had 1.
         turning = 1j * math.tan(self._angle) / vehicle.wheelbase
         controls, parked = [], not self._rim_speed
+        if not vehicle.steers:  # its wheels skid, so their speeds must differ by more
+            lacking = self._rim_speed * turning.imag - self._yaw_rate()
+            most = 0.0 if parked else MOST_SKID / vehicle.reach
+            self._skid = min(max(self._skid + seconds * SKID_GAIN * lacking, -most), most)
         for motor in vehicle.drives:
             way = 1 + turning * (motor.place - vehicle.pivot)
             rim = math.copysign(abs(way), way.real) if vehicle.steers else way.real
-            controls.append(self._rim_speed * rim / motor.radius)
+            controls.append((self._rim_speed * rim - self._skid * motor.place.imag) / motor.radius)
             self.model.dof_frictionloss[motor.dof] = (
                 self._rolling[motor.dof] + parked * motor.torque
             )
@@ -160,6 +179,9 @@ class Rover:
         self._bumps += SMOOTHING * (jolt - self._bumps)
         self._distance += math.hypot(*data.qvel[:2].tolist()) * TURN / RATE
         self.ground.follow(*data.qpos[:2].tolist())
+
+    def _yaw_rate(self) -> float:
+        return float(self.data.qvel[3:6] @ self._to_vehicle[:, 2])
 
     def _rotation(self) -> Floats:
         return np.asarray(self.data.xmat[self.vehicle.chassis].reshape(3, 3) @ self._to_vehicle)

@@ -17,6 +17,7 @@ TILES = "MOLA tiles (*.img *.lbl);;All files (*)"
 _degrees = partial(degrees, decimals=3)
 SITE = (
     Choice("vehicle", "Vehicle", "rover"),
+    TextField("wheels", "Wheels", "", "The joints to drive, between commas. Empty finds them."),
     Choice("ground", "Ground", GENERATED, options=(GENERATED, MOLA)),
     TextField("tiles", "Tile", "", "A tile, its label or a folder. Empty is the library's tiles."),
     _degrees("latitude_deg", "Latitude", 22.27, "North. Viking 1 is at 22.27.", low=-88, high=88),

@@ -57,7 +57,7 @@ class MarsTab(Cockpit):
         ground = "generated terrain" if world.land.generated else "MOLA terrain"
         name = Path(world.rover.vehicle.path).stem
         self.viewer.title.setText(f"{name} on {ground} (simulated)")
-        self.choices.source.setText(world.land.description)
+        self.choices.source.setText(f"{world.land.description}\n{world.rover.vehicle.description}")
         self.viewer.show_world(world)
         self._refresh()
         if self.isVisible() and self.choices.controls["input"] == KEYBOARD:  # a force awaits Start

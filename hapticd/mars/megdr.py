@@ -14,6 +14,14 @@ from hapticd.mars.labels import PdsLabel, read_label
 
 LOWEST, HIGHEST = -9000, 22000  # m: Hellas and Olympus Mons, with a margin
 MAX_TILES = 200  # in a folder
+SIDECARS = {
+    **dict.fromkeys((".xml", ".lblx"), "a label in XML"),
+    **dict.fromkeys((".hdr", ".vrt", ".aux", ".ers"), "a label for other programs"),
+    **dict.fromkeys((".prj", ".wld", ".tfw", ".igw", ".jgw", ".pgw"), "a map's coordinates"),
+    **dict.fromkeys((".cat", ".fmt", ".tab", ".txt", ".json", ".md5"), "a description"),
+}
+PACKED = (".gz", ".zip", ".bz2", ".xz", ".7z")
+PICTURES = (".tif", ".tiff", ".jp2", ".cub", ".png", ".jpg", ".jpeg", ".ovr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +105,7 @@ def _open(path: Path) -> MegdrTile:
     path.stat()
     if why := names.objection(path.stem):
         raise InputError(f"{path} {why}.")
+    _refuse_other_kinds(path)
     is_label = path.suffix.lower() == ".lbl"
     label_path = path if is_label else _beside(path, f"{path.stem}.lbl")
     if label_path is None:
@@ -117,6 +126,25 @@ def _open(path: Path) -> MegdrTile:
             "Use that tile's own label."
         )
     return mapped(image, label_path, label)
+
+
+def _refuse_other_kinds(path: Path) -> None:
+    """These share a tile's name, and would be taken for one that is cut short."""
+    suffix, image = path.suffix.lower(), f"{path.name.partition('.')[0]}.img"
+    if suffix in SIDECARS:
+        raise InputError(f"{path} is {SIDECARS[suffix]}, and holds no heights. Give {image}.")
+    if suffix in PACKED:
+        raise InputError(f"{path} is compressed. Unpack it, and give {image}.")
+    if suffix in PICTURES:
+        raise InputError(f"{path} is another kind of image than a MEGDR tile. Give {image}.")
+    if not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Give a tile's .img or .lbl file.")
+    with path.open("rb") as file:
+        start = file.read(200).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if start.startswith((b"<!doctype html", b"<html")):
+        raise InputError(f"{path} is a web page, and holds no heights. Download it again.")
+    if suffix not in (".img", ".lbl") and start.startswith((b"<?xml", b"pds_version_id")):
+        raise InputError(f"{path} is a label, and holds no heights. Give {image}.")
 
 
 def mapped(image: Path, label_path: Path | None, label: PdsLabel) -> MegdrTile:

@@ -134,3 +134,20 @@ def test_a_wrong_image_is_refused_with_its_cause(tmp_path, name, size, cause):
 def test_the_label_of_another_tile_is_refused(tmp_path):
     with pytest.raises(InputError, match="another size or place"):
         open_sheet(tiles.write(tmp_path, "megt44n000hb", tiles.hills()))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "cause"),
+    [
+        (".xml", "<Product_Observational/>", "is a label"),
+        (".img.aux.xml", "<PAMDataset/>", "is a label"),
+        (".HDR", "ENVI", "is a label"),
+        (".label", "PDS_VERSION_ID = PDS3", "is a label"),
+        (".prj", "GEOGCS", "coordinates"),
+        (".img.gz", "packed", "Unpack it"),
+    ],
+)
+def test_a_file_that_comes_with_a_tile_is_not_taken_for_it(tmp_path, suffix, content, cause):
+    (path := tmp_path / f"megt90n000cb{suffix}").write_text(content)
+    with pytest.raises(InputError, match=rf"{cause}.*ive megt90n000cb\.img"):
+        open_sheet(path)

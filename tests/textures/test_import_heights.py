@@ -207,6 +207,7 @@ def test_grooves_along_x_are_measured_across(tmp_path):
         ({"pitch": 1e-5}, "Give --height-scale"),
         ({**SCALES, "pitch": 0.5}, r"spans 47\.5 m.*--pitch METRES"),
         ({**SCALES, "height_scale": 1.0}, "no surface has"),
+        ({**SCALES, "height_scale": 1e-12}, "less than an atom"),
         ({**SCALES, "cutoff": 0.8}, r"--cutoff is 0\.8 m"),
         ({**SCALES, "short_cutoff": 1e-5}, "allow 4e-05"),
         ({**SCALES, "cutoff": 1e-4, "short_cutoff": 2e-4}, "must be below"),

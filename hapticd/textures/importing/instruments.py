@@ -1,8 +1,10 @@
 """Instruments' own formats, which the SurfaceTopography library recognises by their content."""
 
+import io
 import re
 import sys
 import warnings
+import zipfile
 from contextlib import redirect_stdout
 from dataclasses import replace
 from importlib.util import find_spec
@@ -19,6 +21,7 @@ from hapticd.textures.importing.options import HEIGHTS, Options
 from hapticd.textures.importing.profiles import profile_of
 from hapticd.textures.importing.surface import Surface, check_points
 
+MOST_UNPACKED = 1 << 28  # bytes
 # The library's formats that we read ourselves. Its readers of these would take any log for heights.
 _OURS = ("xyz", "mat", "npy", "h5", "mitutoyo", "tmd")
 _UNSIGNED = ("nms", "hgt")  # nothing in their content marks them, so they need their suffix
@@ -66,7 +69,7 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 continue
             claimed = named or match == MagicMatch.YES
             try:
-                with kind(str(path)) as reader:
+                with kind(_mended_x3p(path) if name == "x3p" else str(path)) as reader:
                     if name == "asc" and not _states_scale(reader.default_channel):
                         continue  # any numbers pass for this format
                     if not (claimed or reader.height_channels):
@@ -84,6 +87,22 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 "Export it again, or as text."
             )
     return None
+
+
+def _mended_x3p(path: Path) -> io.BytesIO:
+    """Some programs put the members in a folder, or leave an offset empty. The library refuses."""
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(mended := io.BytesIO(), "w") as target:
+        main = min((name for name in archive.namelist() if name.endswith("main.xml")), key=len)
+        folder = main.removesuffix("main.xml")
+        if sum(each.file_size for each in archive.infolist()) > MOST_UNPACKED:
+            raise InputError(f"it unpacks to over {MOST_UNPACKED >> 20} MiB. Crop it.")
+        for name in archive.namelist():
+            if name.startswith(folder) and not name.endswith("/"):
+                content = archive.read(name)
+                if name == main:
+                    content = re.sub(rb"<Offset\s*(/>|></Offset>)", b"<Offset>0</Offset>", content)
+                target.writestr(name.removeprefix(folder), content)
+    return io.BytesIO(mended.getvalue())
 
 
 def _states_scale(channel: Any) -> bool:

@@ -120,7 +120,7 @@ def _check_unfiltered(path: Path, surface: Surface, cutoff: float) -> None:
     from scipy.signal import periodogram
 
     lines = filled(surface)[:: max(len(surface.y) // 200, 1)]
-    cycles, powers = periodogram(lines, cutoff / surface.pitches[1], "hann", detrend="linear")
+    cycles, powers = periodogram(lines, cutoff / surface.pitches[1], "hann")
     power = powers.mean(axis=0)  # by cycles in a cutoff
     long, short = power[(cycles > 0) & (cycles < 0.4)], power[(cycles > 1) & (cycles < 3)]
     if len(long) < 3 or not short.size or long.mean() > DEPLETED * np.median(short):

@@ -1,6 +1,5 @@
 """Surfcom, Surftest and TrueMap files, which the library does not read, or reads only in part."""
 
-import math
 import re
 import struct
 import zipfile
@@ -29,6 +28,7 @@ _CUTOFF = r"cut.?off|sampling l|corte|grenzwelle|coupure|taglio|カットオフ"
 _SHORT = r"\b[lλ]s\b"
 _EVALUATED = r"eval|avalia|auswert|valutaz|評価長"
 _LENGTH = re.compile(r"(\d+(?:[.,]\d+)?)\s*(mm|[uµμ]m|in)", re.IGNORECASE)
+_SHEETS = ("Certificate", "DATA")
 _SIZES = {"mm": 1e-3, "in": 0.0254}
 
 
@@ -108,37 +108,32 @@ def is_surftest(path: Path) -> bool:
     """Whether it is a workbook with the sheets that Mitutoyo's program writes."""
     with suppress(Exception), zipfile.ZipFile(path) as book:  # the table reader words any damage
         sheets = book.open("xl/workbook.xml").read(1 << 16)
-        return b'name="Certificate"' in sheets and b'name="DATA"' in sheets
+        return all(f'name="{name}"'.encode() in sheets for name in _SHEETS)
     return False
 
 
-def _sheet(path: Path, name: str) -> list[Any]:
-    """Its first six columns. Figures and curves stand beside the profile, so it is no table."""
-    from python_calamine import CalamineWorkbook
+def _sheets(path: Path) -> list[list[Any]]:
+    """The rows of each. Figures and curves stand beside the profile, so it is no table."""
+    from hapticd.tables.workbook import _guarded, _opened, _rows
 
-    from hapticd.tables.workbook import MAX_AREA, MAX_UNPACKED, _guarded
-
-    with _guarded(path), path.open("rb") as file:
-        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED:
-            raise ValueError(f"it unpacks to over {MAX_UNPACKED >> 20} MiB")
-        file.seek(0)
-        sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name)
-        if math.prod(last + 1 for last in sheet.end or ()) > MAX_AREA:
-            raise ValueError(f"a sheet spans over {MAX_AREA:,} cells")
-        return [row[:6] for row in sheet.to_python(skip_empty_area=False)]
+    with _guarded(path), _opened(path) as book:
+        sheets = [list(_rows(path, book, name).values()) for name in _SHEETS]
+        # Its rows start at its first filled column.
+        _, margin = book.get_sheet_by_name("DATA", load_merged_cells=False).start or (0, 0)
+    return [sheets[0], [[""] * margin + row for row in sheets[1]]]
 
 
 def read_surftest(path: Path, options: Options) -> Surface:
     """Columns E and F of the sheet DATA, in mm and µm, with the certificate's settings."""
     options.only(path, "a Surftest workbook", *HEIGHTS)
-    sheets = {name: _sheet(path, name) for name in ("Certificate", "DATA")}
+    certificate, data = _sheets(path)
     settings = [
         (key.strip().casefold(), str(value))
-        for row in sheets["Certificate"]
+        for row in certificate
         for key, value in pairwise(row)
         if isinstance(key, str)
     ]
-    rows = [row[4:6] for row in sheets["DATA"] if len(row) > 5 and isinstance(row[4], int | float)]
+    rows = [row[4:6] for row in data if len(row) > 5 and isinstance(row[4], int | float)]
     if len(rows) < FEWEST_POINTS:
         raise InputError(f"{path} has no profile in columns E and F of DATA. Export it with one.")
     x, z = np.array([[c if isinstance(c, int | float) else np.nan for c in row] for row in rows]).T

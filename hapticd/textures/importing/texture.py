@@ -27,6 +27,7 @@ from hapticd.textures.waves import spectrum_of_map, spectrum_of_profile
 DEFAULT_FRICTION = 0.4  # for heights, which say nothing about it
 SECTIONS = 5  # the sampling lengths in an evaluation length, unless a standard says otherwise
 LEVEL = 1.25  # the most by which levelling lowers the mean square of a roughness profile
+FINEST = 1e-11  # m, the least range of heights that are in their true unit
 PATCHY = 0.1  # of the points, missing
 
 
@@ -55,6 +56,12 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
     if options.between:
         surface = surface.between(path, options.between)
     _check_valid(path, surface)
+    if 0 < (span := float(np.nanmax(surface.z) - np.nanmin(surface.z))) < FINEST:
+        raise InputError(
+            f"{path} has heights that span ",
+            Amount(span, "m"),
+            f", far less than an atom. Check their unit ({'; '.join(surface.notes)}).",
+        )
     level = levelled(surface)
     # A roughness profile is measured from the instrument's mean line, if it has kept that.
     as_given = surface.filter.applied and np.nanmean(surface.z**2) < LEVEL * np.nanmean(level.z**2)

@@ -16,6 +16,8 @@ from hapticd.tables import Quantity, Table, read_table, read_tables
 
 DEEPEST = 1.0  # m; a cut deeper than this and than twice the tool's width is in some other unit
 SLOWEST = 30.0  # s between rows; times further apart say when each run was made
+UNTARED = 0.1  # of the usual force; more than this in the air is an offset
+FEWEST_CLEAR = 5  # rows in the air, to show one
 Role = Literal[
     "t", "x", "y", "z", "depth", "fx", "fy", "fz", "draft", "lift", "force", "run", "width", "speed"
 ]
@@ -66,7 +68,15 @@ def read_logs(file: Path, rig: Rig) -> Iterator["Log"]:
         route = read_table(rig.path)
         for name in filter(route.find, rig.units):
             route.override(name, units.pop(name))
-    for table in read_tables(file, units=units, part=rig.part, need_header=not rig.columns):
+    tables = read_tables(file, units=units, part=rig.part, need_header=not rig.columns)
+    if len(tables) > 1 and tables[0].concurrent:  # topics or groups, which are not runs
+        names = [rig.columns.get(role, role).removeprefix("-") for role in FORCES]
+        forced = [table for table in tables if any(map(table.find, names))] or tables
+        if len(forced) > 1:
+            listing = ", ".join(repr(table.part) for table in forced[:20])
+            raise InputError(f"{file} holds {listing}. Choose one with ", Parameter("part"), ".")
+        tables = forced
+    for table in tables:
         yield Log(table, route, rig)
 
 
@@ -89,6 +99,8 @@ class Log:
             self._follow(route)
         else:
             self.columns |= self._places(table)
+        self._check_up()
+        self._check_zero()
         if "width" in self.columns and rig.width:
             raise InputError(
                 f"{table.where} has a column of widths. Leave ", Parameter("width"), " out."
@@ -157,6 +169,49 @@ class Log:
         for role in roles:
             columns[role] -= clear[role].mean()
             self.table.notes.append(f"{role}: less a tare of {clear[role].mean():.4g} N")
+
+    def _check_up(self) -> None:
+        """A blade that cuts straight is not pushed sideways, nor is one that sinks straight."""
+        columns, inside = self.columns, self.columns["depth"] > 0
+        if not {"x", "y", "fx", "fy", "fz"} <= columns.keys() or "fz" in self.rig.columns:
+            return
+        if inside.sum() < FEWEST_CLEAR:
+            return
+        far = {name: np.ptp(columns[name][inside]) for name in ("x", "y", "depth")}
+        size = {axis: abs(columns[f"f{axis}"][inside].mean()) for axis in "xyz"}
+        sinks = far["depth"] > 3 * max(far["x"], far["y"])
+        for axis, other in ("xy", "yx"):
+            along, across = ("z", other) if sinks else (other, "z")
+            straight = sinks or far[other] > 2 * far[axis]
+            if straight and size[axis] > max(3 * size[across], size[along] / 6):
+                raise InputError(
+                    f"{self.table.where}: f{axis} acts across the tool's travel, as if {axis} were "
+                    "up, and z must be. Exchange them with ",
+                    *(Parameter("column", f"z={axis}"), ", ", Parameter("column", f"{axis}=z")),
+                    f" and likewise f{axis} and fz. If z is up, say so with ",
+                    Parameter("column", "fz=fz"),
+                    ".",
+                )
+
+    def _check_zero(self) -> None:
+        """Before the tool first enters the soil, a steady force is the sensor's own."""
+        inside = self.columns["depth"] > 0
+        if self.rig.tare or self.rig.rest or (entry := int(inside.argmax())) < FEWEST_CLEAR:
+            return
+        forces = {role: self.columns[role] for role in FORCES if role in self.columns}
+        usual = np.linalg.norm([force[inside] for force in forces.values()], axis=0).mean()
+        for role, force in forces.items():
+            offset = np.median(force[:entry])
+            early, late = (np.median(half) for half in np.array_split(force[:entry], 2))
+            if abs(offset) > UNTARED * usual and abs(late - early) < abs(offset) / 4:
+                raise InputError(
+                    f"{self.table.where}: {role} is {offset:.3g} N before the tool meets the soil, "
+                    "so the sensor was not zeroed. Give the time for which it is clear with ",
+                    Parameter("rest", "SECONDS"),
+                    ", or a log made in the air with ",
+                    Parameter("tare", "FILE"),
+                    ".",
+                )
 
     def _follow(self, route: Table) -> None:
         """Give each row its place on a path, whose waypoints are joined by straight lines."""

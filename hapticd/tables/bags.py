@@ -4,6 +4,8 @@ Only the standard messages are read, by the library's own definitions. It would 
 definitions into Python and run them.
 """
 
+import io
+import os
 from array import array
 from collections.abc import Iterator
 from contextlib import closing
@@ -41,6 +43,18 @@ _SIGNALS = (
 )
 
 
+class _Bounded(io.BufferedReader):
+    """The library asks for as many bytes as a damaged record claims, which sets them aside."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size and min(size, os.fstat(self.fileno()).st_size))
+
+
+class _BagPath(type(Path())):  # type: ignore[misc]
+    def open(self, mode: str = "r", *more: Any, **named: Any) -> Any:
+        return _Bounded(io.FileIO(self)) if mode == "rb" else super().open(mode, *more, **named)
+
+
 @dataclass
 class _Topic:
     names: list[str]  # of the numbers in its first message
@@ -65,7 +79,7 @@ def read_bag(path: Path, storage: str, part: str | None) -> list[Block]:
     decode = store.deserialize_ros1 if storage == "ros1" else store.deserialize_cdr
     topics: dict[str, _Topic] = {}
     with guarded(path, "an SQLite file" if storage == "sqlite" else "a ROS bag"):
-        (bag := _READERS[storage](path)).open()
+        (bag := _READERS[storage](_BagPath(path))).open()
         with closing(bag):
             known = [c for c in bag.connections if c.msgtype in store.types]
             known = [c for c in known if c.msgtype.startswith(_SIGNALS)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Z]{1,7})(\d{1,10})[^<>/]*>')
+_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Z]{1,7})(\d{1,10})[^<>/]*>\s*<[^/]')
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(\s[^<>]*)?/?>")
 _REPEATED = re.compile(rb'-repeated=["\'](\d{1,12})')
 
@@ -53,5 +53,5 @@ def _pieces(book: ZipFile, name: str) -> Iterator[bytes]:
         while more := member.read(1 << 20):
             whole, _, rest = (rest[-(1 << 16) :] + more).rpartition(b"<")
             rest = b"<" + rest
-            yield whole
+            yield whole + rest[:2]  # enough to show whether the last tag is closed at once
         yield rest

@@ -88,6 +88,15 @@ def test_signs_names_and_noise_make_no_difference(tmp_path, log):
         assert not soil.measurement.warnings
 
 
+@pytest.mark.parametrize("axes", ["xzy", "zxy", "yzx", "zyx"])
+def test_a_log_whose_up_is_not_z_is_refused(tmp_path, log, axes):
+    turned = {
+        f + new: log[f + old] for new, old in zip(axes, "xyz", strict=True) for f in ("", "f")
+    }
+    with pytest.raises(InputError, match=f"as if {axes[2]} were up"):
+        fit_soil(saved(tmp_path / "a.csv", **turned), surface=0.1)
+
+
 def test_with_no_vertical_force_the_tools_friction_is_assumed(tmp_path, log):
     path = saved(tmp_path / "a.csv", distance=log["x"], depth=-log["z"], force=log["fx"])
     assert "tool_friction_deg" in fit_soil(path, cohesion=0.0).estimates
@@ -107,7 +116,8 @@ def test_bare_forces_with_a_path_and_a_rest(tmp_path, log):
     }
     forces = saved(tmp_path / "a.csv", a=a, b=b)
     assert fit_soil(forces, rest=0.4, **given).friction_deg == pytest.approx(38, abs=0.8)
-    assert "with a tare" in fit_soil(forces, **given).measurement.warnings[0]
+    with pytest.raises(InputError, match=r"draft is 3 N .* not zeroed.* --rest"):
+        fit_soil(forces, **given)
     with pytest.raises(InputError, match="--rate"):
         fit_soil(forces, **{**given, "rate": None})
 
@@ -150,7 +160,8 @@ def test_a_push_and_a_cut_are_fitted_together(tmp_path, log):
 
 
 def test_forces_that_no_soil_gives_do_not_fit(tmp_path, log):
-    path = saved(tmp_path / "a.csv", x=log["x"], depth=-log["z"], draft=log["fx"][::-1])
+    draft = log["fx"][::-1] * (log["z"] < 0)
+    path = saved(tmp_path / "a.csv", x=log["x"], depth=-log["z"], draft=draft)
     record = fit_soil(path, cohesion=0.0).measurement
     assert not record.fits and "does not fit" in record.warnings[-1]
 

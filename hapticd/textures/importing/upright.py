@@ -23,6 +23,7 @@ TRAVEL = 1e-3  # m; less may be roughness, wear or give
 STILL = 0.3  # of the longest travel
 REVERSES = 0.2  # of a force's whole size, with the other sign
 SLIGHT = 0.25  # of the greatest force: too little to be the load
+ALIKE = 0.8  # of the greatest force: too much to be ruled out as the load
 CLEAR = 2e-4  # m off the surface, for a lift to show which way is up
 
 Columns = Mapping[str, Floats]  # by axis
@@ -81,20 +82,22 @@ def _axis(roles: Roles, forces: Columns, travel: Mapping[str, float]) -> str:
     still = sorted(forces.keys() - moving or forces, key=lambda a: (sizes[a], a))
     likely = [a for a in still if a in signed and sizes[a] >= SLIGHT * sizes[still[-1]]] or still
     best = likely[-1]
-    if best == "z" and moving and len(likely) > 1 and sizes[likely[-2]] > 0.8 * sizes["z"]:
+    rival = sizes[likely[-2]] / sizes[best] if len(likely) > 1 and sizes[best] else 0.0
+    if best == "z" and moving and rival > ALIKE:
         _ask(roles, f"f{likely[-2]} and fz are alike, and the probe travels along neither")
     if best == "z":
         return best
     if "z" in moving and "z" in signed and sizes["z"] > sizes[best] and len(moving) == 1:
         _ask(roles, "the probe travels along z, although fz is the greatest force")
     if "z" in moving:
-        if len(likely) > 1 and sizes[likely[-2]] > sizes[best] / 2:
+        if rival > ALIKE / 2:
             _ask(roles, "fx and fy are alike, and the probe travels along neither")
         return best
     # With no travel along z, its force must be ruled out as the load.
-    others = [force for a, force in forces.items() if a not in (best, "z")]
-    if not others or "z" in likely or (len(likely) > 1 and not moving and _tracks(forces, best)):
+    if len(forces) < 3 or "z" in likely:
         _ask(roles, f"f{best} is greater than fz, so is the load, or else friction is above 1")
+    if len(likely) > 1 and (rival > ALIKE or sizes["z"] > SLIGHT * sizes[best]):
+        _ask(roles, "fx and fy both keep their sign, so either could be the load")
     if forces["z"].std() > SLIGHT * sizes[best] / 2 and _tracks(forces, best):
         _ask(roles, f"f{best} is the greatest steady force, but the friction follows fz")
     return best

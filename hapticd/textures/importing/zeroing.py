@@ -49,7 +49,11 @@ def find_offset(raw: Mapping[str, Floats]) -> str | None:
         return _drag_in_air(means, air, load > level / 2)
     drag = np.linalg.norm(lateral, axis=0).mean(axis=1)
     shaking = np.linalg.norm([each.std(axis=1) for each in lateral], axis=0)
-    return _odd_plateau(load, level, means, drag, shaking) or _intercept(load, level, drag)
+    return (
+        _odd_plateau(load, level, means, drag, shaking)
+        or _intercept(load, level, drag)
+        or _drag_at_rest(means, level, shaking)
+    )
 
 
 def _off_surface(raw: Mapping[str, Floats], height: Floats, load: Floats) -> str | None:
@@ -74,6 +78,23 @@ def _drag_in_air(means: Floats, air: NDArray[np.bool_], pressed: NDArray[np.bool
     both_ways = size and np.linalg.norm(drag.mean(axis=0)) < 0.8 * size
     if steady and np.linalg.norm(offset) > (0.5 if both_ways else 2 * NOTHING) * size > 0:
         return f"the lateral force is {np.linalg.norm(offset):.3g} N with no load"
+    return None
+
+
+def _drag_at_rest(means: Floats, level: float, shaking: Floats) -> str | None:
+    """The log begins and ends with one quiet lateral force, and the strokes lie to one side."""
+    count = max(3, len(means) // 50)
+    ends = np.r_[:count, -count:0]
+    rest = means[ends].mean(axis=0)
+    still = np.abs(means[ends] - rest).max() < NOTHING * level / 2
+    moved = means[np.linalg.norm(means - rest, axis=1) > NOTHING * level] - rest
+    if not still or len(moved) < 2 * count or np.median(shaking[ends]) >= APART * shaking.mean():
+        return None
+    size = np.linalg.norm(moved, axis=1).mean()
+    if np.linalg.norm(moved.mean(axis=0)) > 0.8 * size and np.linalg.norm(rest) > APART * size:
+        return (
+            f"the lateral force rests at {np.linalg.norm(rest):.3g} N before and after the strokes"
+        )
     return None
 
 

@@ -16,7 +16,7 @@ from hapticd.base.errors import InputError
 from hapticd.base.files import parse_xml
 from hapticd.meshes.formats import MESH_SUFFIXES
 from hapticd.meshes.packed import MAX_TEXT, check_archive
-from hapticd.meshes.polygons import triangulated
+from hapticd.meshes.polygons import thin_faces, triangulated
 from hapticd.meshes.soup import AGAIN, Soup, check_count, check_parts, parsing, soup_of, unit_notes
 from hapticd.meshes.x3d_nodes import Y_UP, Floats
 
@@ -100,8 +100,8 @@ def _strip(root: Element) -> None:
             node[:] = []  # it places nothing
         if node.tag in _REFUSED:
             raise InputError(f"it has {_REFUSED[node.tag]}. Export it as plain triangles.")
-        if node.tag in _NUMBERS and "," in (node.text or ""):  # from a decimal-comma locale
-            node.text = (node.text or "").replace(",", ".")
+        if node.tag in _NUMBERS:  # some locales write commas, and pycollada takes NaN as 0
+            node.text = (node.text or "").lower().replace(",", ".").replace("nan", "inf")
 
 
 def _corners(geometry: Any, notes: set[str]) -> Floats:
@@ -114,5 +114,6 @@ def _corners(geometry: Any, notes: set[str]) -> Floats:
         elif len(each):
             sides = each.vcounts if isinstance(each, polylist.Polylist) else np.full(len(each), 3)
             corners = triangulated(each.vertex, each.vertex_index.ravel(), np.asarray(sides))
+            notes.update(thin_faces(np.asarray(sides)))
             parts.append(corners.astype(np.float64))
     return np.concatenate(parts)

@@ -73,6 +73,8 @@ def test_what_is_left_out_is_counted(saved):
     assert "3 value(s)" in soup.notes[0]
     soup = read_mesh(saved("a.obj", words(POINTS, "\n", "v ") + "\nf 1 2\nf 1 2 3\nf 4"))
     assert len(soup.corners) == 1 and "2 face(s)" in soup.notes[0]
+    soup = read_mesh(saved("a.dae", collada().replace("0 0 3<", "0 0 NaN<")))
+    assert len(soup.corners) == 1 and "3 triangle(s)" in soup.notes[0]
 
 
 REFUSED = {

@@ -14,6 +14,7 @@ from hapticd.tables.text import Line
 # A vector's name in the standard messages, and what goes before x, y or z in ours.
 _VECTORS = {"force": "f", "torque": "t", "position": "", "linear_acceleration": "a"}
 _FIELD = re.compile(rf"(?:.*[./])?({'|'.join(_VECTORS)})[./]([xyz])")
+_STAMPS = ("time", "%time", "fieldheaderstamp")  # as `rostopic` names them, normalised
 _ECHO = re.compile(r"(\d{1,10}),(\d{1,9}),([A-Za-z_/][\w/]*|),[-+\d.,e]+")
 
 
@@ -68,18 +69,28 @@ def name_echo(block: Block, message: str) -> Block:
 
 def by_topic(block: Block) -> list[Block]:
     """A text table with any ROS fields understood. PlotJuggler's may hold several topics."""
-    texts = [heading.text for heading in block.headings]
     headings = list(map(field_heading, block.headings))
-    if texts[:1] == ["time"] and texts[1:] and all(t.startswith("field") for t in texts[1:]):
-        stamps = ("time", "field.header.stamp")
-        headings = [h._replace(unit="ns") if h.text in stamps else h for h in headings]
+    if any(heading.name.startswith("field") for heading in headings):
+        for index, heading in enumerate(headings):
+            if heading.name in _STAMPS and not heading.unit and _in_nanoseconds(block.cells, index):
+                headings[index] = heading._replace(name=heading.name.lstrip("%"), unit="ns")
     block = replace(block, headings=tuple(headings))
-    return _unmixed(block) if texts[:1] == ["__time"] and 0 not in block.cells.faults else [block]
+    mixed = headings and headings[0].text == "__time" and 0 not in block.cells.faults
+    return _unmixed(block) if mixed else [block]
+
+
+def _in_nanoseconds(cells: Cells, index: int) -> bool:
+    """Whole, and in steps of 10 µs or more. A table of a magnetic `field` has neither."""
+    if index in cells.faults or cells.rows < 2:
+        return False
+    values = cells.column(index)
+    return bool(values[-1] / cells.rows - values[0] / cells.rows > 1e4 and not (values % 1).any())
 
 
 def _unmixed(block: Block) -> list[Block]:
     """Each row holds one moment, and leaves empty the topics that have no message then."""
-    cells, vectors, topics = block.cells, defaultdict(list), defaultdict(list)
+    cells, vectors = block.cells, defaultdict(list)
+    topics: dict[bytes, list[int]] = defaultdict(list)  # by the rows that they fill
     for index, heading in enumerate(block.headings[1:], 1):
         vectors[re.sub(r"[./][xyzw]$", "", heading.text)].append(index)
     for indices in vectors.values():

@@ -262,9 +262,8 @@ class Table:
     def _matching(self, *aliases: str) -> list[int]:
         headings = self._block.headings
         found = [i for i, heading in enumerate(headings) if any(map(heading.matches, aliases))]
-        found = found or [
-            i for i, each in enumerate(headings) if {*each.aliases} & {*map(normalise, aliases)}
-        ]
+        sought = set(map(normalise, aliases))
+        found = found or [i for i, each in enumerate(headings) if sought.intersection(each.aliases)]
         if not found and aliases and (number := re.fullmatch(r"#?([1-9]\d{0,3})", aliases[0])):
             return [int(number[1]) - 1] * (int(number[1]) <= len(headings))
         return found

@@ -39,7 +39,7 @@ def _channel(channel: Any) -> Channel:
         heading = heading._replace(unit=unit)
     # LabVIEW gives a step of 1 to what has no timing, and a spectrum's is in hertz.
     step, along = float(said.get("wf_increment", 1)), find_unit(said.get("wf_xunit_string") or "s")
-    timed = along and along.quantity == "time" and (step, along.size) != (1, 1)
+    timed = along and along.quantity == "time" and not step == along.size == 1
     return Channel(
         heading,
         np.asarray(values, np.float64),

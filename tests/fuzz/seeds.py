@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 import openpyxl
 from PIL import Image
-from scipy.io import savemat
+from scipy.io import savemat, wavfile
 
 from hapticd.base.history import History
 from hapticd.base.library import SHIPPED
@@ -25,6 +25,7 @@ from hapticd.runtime.snapshot import Snapshot
 from hapticd.scene.scene import Scene
 from tests.fuzz.mutation import zipped
 from tests.mars import tiles
+from tests.tables import recorders
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 
@@ -60,6 +61,10 @@ DELIMITED = [
     b"Step 1\nLoad,2 N\nT,Fx\nsec,N\n0,1\n1,2\nStep 2\nLoad,3 N\nT,Fx\n0,1\n1,2\n",
     b"Counts per Unit Force: 1000\nForce Units: N\nRDT Sample Rate: 7000\n"
     b"RDT Sequence,Fx\n1,200\n3,400\n",
+    b"%time,field.header.stamp,field.force.x\n1700000000000000000,0,1\n1700000000002000000,0,2\n",
+    b"1700000000,0,tool,1,2,3,4,5,6\n1700000000,2000000,tool,1,2,3,4,5,6\n",
+    b"__time,/a/force/x,/a/force/y,/b/data\n0.1,1,2,\n0.2,,,3\n0.3,4,5,\n",
+    b"t;x\n02-Jan-2024 10:00:00.5;1\n20240102_100001;2\nTue Jan 02 10:00:02 CET 2024;3\n",
     "clock|x_in\n12:03:04.250|1\n12:03:05|2\n".encode("utf-16"),
 ]
 _SEGMENT = (
@@ -91,6 +96,38 @@ def hdf5():
         arrays.create_dataset("run/x_mm", data=np.arange(4), chunks=(2,), compression="gzip")
         arrays["run/t"].attrs["MATLAB_class"] = np.bytes_("double")
     return [file.getvalue()]
+
+
+def on_disk(write, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        path = write(Path(folder, "a"), *arguments)
+        return next(path.glob("a*"), path).read_bytes()
+
+
+def wav():
+    wave = np.sin(np.arange(40)).reshape(-1, 2)
+    kinds = (wave, (wave * 9000).astype("i2"), (wave * 99 + 128).astype("u1"))
+    return [written(wavfile.write, 1000, each) for each in kinds]
+
+
+def tdms():
+    timed = {"wf_increment": 1e-3, "unit_string": "N", "NI_Number_Of_Scales": 1}
+    timed |= {"NI_Scale[0]_Scale_Type": "Linear", "NI_Scale[0]_Linear_Slope": 4.0}
+    timed |= {"NI_Scale[0]_Linear_Y_Intercept": 1.0}
+    clock = np.datetime64("2024-01-02T00:00:00.000") + np.arange(4)
+    channels = ("g", "fx", np.arange(4.0), timed), ("h", "at", clock), ("h", "note", ["a"])
+    return [on_disk(recorders.tdms, *channels)]
+
+
+def uff():
+    force = recorders.function("hammer", np.arange(9.0), 13, "N")
+    kinds = {"binary": 1}, {"abscissa_spacing": 0}, {"func_type": 4}
+    return [on_disk(recorders.uff, force, force | kind | {"id1": "tip"}) for kind in kinds]
+
+
+def bags():
+    topics = {"/ft": [(1.0, 0.0, 2.0)] * 3}
+    return [on_disk(recorders.bag, kind, topics) for kind in ("ros1", "SQLITE3", "MCAP")]
 
 
 def xlsx(rows):
@@ -235,6 +272,28 @@ def force_log(count=400):
     t, noise = np.arange(count) / 1000, np.random.default_rng(0).normal(size=count)
     friction = 0.4 + 0.02 * np.convolve(noise, np.hanning(9), "same")
     return csv(t=t, x=min(0.02, 200 / count) * t, fx=-friction, fz=np.ones(count))
+
+
+def turned_log(count=200):
+    """With y up, and a lift at each end."""
+    x, load = np.arange(count) * 1e-4, 2.0 * (np.abs(np.arange(count) - count / 2) < count / 3)
+    return csv(x=x, y=(2 - load) / 100, z=0 * x, fx=-0.4 * load, fy=load, fz=0 * x)
+
+
+def truemap():
+    heights = np.sin(np.arange(48, dtype="<f4")) / 1000
+    sizes = struct.pack("<2I4f", 8, 6, 0.04, 0.03, 0, 0)
+    return [b"Binary TrueMap Data File v2.0\r\n\0made\0" + sizes + heights.tobytes()]
+
+
+def netcdf():
+    from SurfaceTopography import Topography
+
+    def write(path):
+        Topography(np.sin(np.arange(48)).reshape(8, 6), (40, 30), unit="um").to_netcdf(str(path))
+        return path
+
+    return [on_disk(write)]
 
 
 def cuts(count=8):

@@ -52,6 +52,7 @@ from hapticd_drivers.hid import controls, descriptor, protocol, usages
 from tests.drivers.hid import descriptors
 from tests.fuzz import mutation, seeds
 from tests.fuzz.seeds import frozen, shipped
+from tests.meshes import models
 from tests.rigs import PROFILE
 from tests.rover import carts
 from tests.textures import toolkit
@@ -288,15 +289,26 @@ TARGETS = {
     "mat": of_bytes("a.mat", seeds.mat, tables),
     "hdf5": of_bytes("a.h5", seeds.hdf5, tables),
     "workbook": of_bytes("a.xlsx", seeds.workbooks, tables, mutation.archive),
+    "wav": of_bytes("a.wav", seeds.wav, tables),
+    "tdms": of_bytes("a.tdms", seeds.tdms, tables),
+    "uff": of_bytes("a.uff", seeds.uff, tables, _by_chance),
+    "bag": of_bytes("a.bag", seeds.bags, tables),
     "path": of_text("a.csv", [b"t,x,y,z\n0,0,0,1\n0.5,1,0,0\n1,2,0,0\n"], Waypoints.read),
     "loads": of_text("a.csv", [b"t,fx,fy,fz_kN\n0,0,0,1\n0.5,1,0,0\n1,2,0,0\n"], LoadLog.read),
-    "import": of_text("a.csv", [seeds.profile(), seeds.force_log()], hapticd.import_texture),
+    "import": of_text(
+        "a.csv", [seeds.profile(), seeds.force_log(), seeds.turned_log()], hapticd.import_texture
+    ),
     "cuts": of_text("a.csv", [seeds.cuts()], lambda path: hapticd.fit_soil(path, density=1500)),
     "signals": of_text("a.csv", [seeds.response()], lambda path: read_records(path, "u", "y")),
     "motion": of_text("a.csv", lambda: frozen("mechanism-1-motion.csv"), motion, four_bar),
     "obj": of_text("a.obj", [seeds.OBJ], read_mesh),
     "stl": of_bytes("a.stl", seeds.STL, read_mesh, mutation.by_content),
     "ply": of_bytes("a.ply", seeds.PLY, read_mesh, _by_chance),
+    "off": of_text("a.off", [models.OFF.encode()], read_mesh),
+    "collada": of_bytes("a.dae", [models.collada().encode()], read_mesh, mutation.xml),
+    "3mf": of_bytes("a.3mf", [models.three_mf()], read_mesh, mutation.archive),
+    "truemap": of_bytes("a.tmd", seeds.truemap, hapticd.import_texture),
+    "netcdf": of_bytes("a.nc", seeds.netcdf, hapticd.import_texture),
     "gltf": of_bytes("a.gltf", seeds.gltf, read_mesh, mutation.by_content),
     "x3d": of_bytes("a.x3d", [seeds.X3D], read_mesh, mutation.xml),
     "vrml": of_text("a.wrl", seeds.VRML, read_mesh),

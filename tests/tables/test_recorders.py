@@ -34,6 +34,10 @@ def test_a_wav_is_a_share_of_full_scale_until_it_is_given_a_unit(tmp_path, size)
     assert scaled == pytest.approx([8 * 9.80665, -8 * 9.80665])
 
 
+def test_a_field_that_is_not_of_ros_leaves_the_time_in_seconds(read):
+    assert read("time,field.x\n0,1\n2,1\n").time().tolist() == [0, 2]
+
+
 def test_a_multiple_in_a_heading_is_no_unit(read):
     with pytest.raises(InputError, match="not a known unit"):
         read("load (50 N)\n1\n2\n").column("load", quantity="force")
@@ -137,6 +141,10 @@ EXPORTS = {
         "%time,field.header.seq,field.header.stamp,field.header.frame_id,field."
         + ",field.".join(FIELDS),
         "{ns},7,{ns},tool,{wrench}",
+    ),
+    "rostopic, saved again": (
+        "note,field." + ",field.".join(FIELDS) + ',"%time"',
+        "a,{wrench},{ns}",
     ),
     "ros2": ("", "1700000000,{part},tool,{wrench}"),
     "ros2, with no frame": ("", "1700000000,{part},,{wrench}"),

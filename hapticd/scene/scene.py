@@ -8,9 +8,12 @@ from pydantic import Field, field_validator, model_validator
 
 from hapticd.base import library
 from hapticd.base.errors import InputError
+from hapticd.base.files import NotTomlError
 from hapticd.base.model import Model, explained, read_versioned, write_versioned
 from hapticd.driver.profile import Caps
 from hapticd.effects import Effect
+from hapticd.meshes.formats import LISTED, format_of
+from hapticd.meshes.formats import MESH_SUFFIXES as MESH_SUFFIXES
 from hapticd.scene.sandbox import MAX_CELLS, Sandbox
 from hapticd.scene.soil import GRAVITY, Gravity, Soil
 from hapticd.scene.solids import Box, Cylinder, HeightMap, Mesh, Plane, Sphere
@@ -20,8 +23,6 @@ from hapticd.scene.tool import Probe
 BASE_HEIGHT = -0.02  # m, where a bare texture or soil is laid
 TRAY = (0.15, 0.12, 0.03)  # m, that a bare soil fills
 SHAPES = ("plane", "sphere", "box", "cylinder", "mesh", "heightmap", "sandbox")
-_VRML = (".wrl", ".wrz", ".wrl.gz", ".vrml")
-MESH_SUFFIXES = (".stl", ".obj", ".ply", ".gltf", ".glb", ".x3d", *_VRML)
 MAX_OBJECTS = 256
 EVERYWHERE = ("constant", "coupling")  # effects with no place of their own to explore
 Part = Literal["object", "effect", "probe"]
@@ -86,7 +87,15 @@ class Scene(Model):
         if str(name).lower().endswith(MESH_SUFFIXES):
             return cls._of_mesh(name, folder)
         path = library.locate(kind or library.renderable_kind(name, folder), name, folder)
-        fields = read_versioned(path)
+        if format_of(path):
+            return cls._of_mesh(name, folder)
+        try:
+            fields = read_versioned(path)
+        except NotTomlError:
+            raise InputError(
+                f"{path} is neither a scene, texture or soil in TOML, nor a mesh. The mesh "
+                f"formats are {LISTED}."
+            ) from None
         if fields.keys() & {"density", "friction_deg"}:
             return cls.of(Soil.load(path))
         if fields.keys() & {"vibration", *Texture.model_fields}:

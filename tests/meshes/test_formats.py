@@ -4,6 +4,7 @@ import pytest
 from hapticd.base.errors import InputError
 from hapticd.base.files import read_toml, read_xml
 from hapticd.meshes.reading import read_mesh
+from hapticd.scene import Scene
 from tests.meshes import models
 from tests.meshes.models import OFF, POINTS, collada, three_mf, words, zipped
 from tests.meshes.test_reading import EXPORTS, PLY
@@ -50,6 +51,13 @@ def test_a_files_own_unit_and_up_axis_apply_whatever_it_is_called(saved, name):
 def test_content_comes_before_the_ending(saved, name):
     soup, other = (read_mesh(saved(each, EXPORTS[name])) for each in (name, "a.dae"))
     assert np.array_equal(soup.corners, other.corners)
+
+
+def test_a_mesh_is_a_scene_by_its_content_and_another_file_gets_the_formats(saved):
+    for name in "a.off", "a.txt":
+        assert Scene.load(saved(name, OFF)).objects[0].shape == "mesh"
+    with pytest.raises(InputError, match=r"formats are STL, .*3MF, STEP"):
+        Scene.load(saved("a.fbx", b"Kaydara FBX Binary"))
 
 
 def test_xaml(saved):

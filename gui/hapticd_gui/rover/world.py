@@ -33,7 +33,7 @@ def rover_of(site: Mapping[str, Any]) -> Rover:
     if site["ground"] == MOLA:
         ground |= {key: site[key] for key in ("latitude_deg", "longitude_deg")}
         ground["tiles"] = Path(site["tiles"]) if site["tiles"] else None
-    return Rover(site["vehicle"], Landscape(**ground))
+    return Rover(site["vehicle"], Landscape(**ground), wheels=site["wheels"])
 
 
 def _pieces(rover: Rover) -> list[tuple[int, Convex]]:

@@ -27,8 +27,9 @@ def write_analysis_report(folder: Path, analyses: Sequence[Analysis], overwrite:
     check_report(folder, overwrite)
     notices = [summary.SIMULATED] * any(analysis.simulated for analysis in analyses)
     for analysis in analyses:
-        remarks = (*(f"Spoiled: {reason}" for reason in analysis.spoiled), *analysis.warnings)
-        notices += [f"Axis {analysis.axis}. " * bool(analysis.axis) + each for each in remarks]
+        axis = f"Axis {analysis.axis}. " * bool(analysis.axis)
+        notices += [f"{axis}Spoiled: {reason}" for reason in analysis.spoiled]
+    notices += summary.remarks(analyses)
     title = ", ".join(dict.fromkeys(analysis.source for analysis in analyses))
     title = f"System identification: {title}".removesuffix(": ")
     sections = [section for analysis in analyses for section in _sections(analysis)]

@@ -9,6 +9,7 @@ from hapticd_calibration.records import Axis, Floats, Kind
 
 Series = tuple[float, ...]
 Parameter = Literal["m1", "m2", "k1", "k2"]
+Nonlinearity = Literal["hardening", "softening", "friction", "drag"]
 
 
 class Response(Model):
@@ -28,6 +29,7 @@ class Mode(Model):
     damping_ratio: float
     frequency_std: float  # Hz
     damping_std: float
+    nonlinearity: Nonlinearity | None = None  # how the resonance changes as its motion grows
 
 
 class Histogram(Model):

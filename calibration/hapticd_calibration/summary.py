@@ -1,6 +1,7 @@
 """An analysis in words and rows, for the terminal and the report."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hapticd.base.text import aligned
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
 Table = list[list[str]]  # the first row is the heading
 GAIN_UNITS = {"force": "N/N", "position": "m/N", "other": ""}
 SIMULATED = "This data is simulated, not measured."
+_CHANGES = {
+    "hardening": "has a hardening spring: its frequency rises",
+    "softening": "has a softening spring: its frequency falls",
+    "friction": "has friction: its damping falls",
+    "drag": "has drag: its damping rises",
+}
 _PARAMETERS = {"m1": "kg", "m2": "kg", "k1": "N/m", "k2": "N/m"}
 
 
@@ -99,7 +106,26 @@ def linearity(analysis: Analysis) -> str:
     levels = {"odd": distortion.odd_db, "even": distortion.even_db, "noise": distortion.noise_db}
     known = ", ".join(f"{name} {db:.0f} dB" for name, db in levels.items() if db is not None)
     verdict = "It is nonlinear" if distortion.nonlinear else "No nonlinearity was found"
-    return f"{verdict}: {known}, against the linear output." if known else f"{verdict}."
+    sentences = [f"{verdict}: {known}, against the linear output." if known else f"{verdict}."]
+    sentences += [
+        f"Mode {number} {_CHANGES[mode.nonlinearity]} as its motion grows."
+        for number, mode in enumerate(analysis.modes, 1)
+        if mode.nonlinearity
+    ]
+    sentences += ["The figures hold for this level of drive."] * distortion.nonlinear
+    return " ".join(sentences)
+
+
+def remarks(analyses: Sequence[Analysis]) -> list[str]:
+    """The warnings of a run, each said once, after the axes that it concerns."""
+    axes: dict[str, list[str]] = {}
+    for each in analyses:
+        for warning in each.warnings:
+            axes.setdefault(warning, []).extend([each.axis] if each.axis else [])
+    return [
+        f"{'Axes' if own[1:] else 'Axis'} {', '.join(own)}. " * bool(own) + warning
+        for warning, own in axes.items()
+    ]
 
 
 def lumping(lumped: Lumped) -> str:

@@ -164,7 +164,8 @@ def test_histograms_and_what_is_carried_over():
     found = analysis.histograms["input"]
     assert (found.mean, found.std, found.excess_kurtosis) == pytest.approx((3, 3**-0.5, -1.2), 0.02)
     assert np.dot(found.density, np.diff(found.edges)) == pytest.approx(1)
-    assert (analysis.spoiled, analysis.notes) == (record.spoiled, record.notes)
+    assert (analysis.spoiled, analysis.notes[:-1]) == (record.spoiled, record.notes)
+    assert "Coherence is below" in analysis.notes[-1]
     assert Analysis.model_validate_json(analysis.model_dump_json()) == analysis
 
 

@@ -40,7 +40,7 @@ def test_with_half_a_percent_missed_the_resonance_holds_and_is_saved(stall, name
     stall(0.005, burst)
     ran = answer(f"sysid run --device {name} --axes y --out {tmp_path / 'run.npz'}")
     assert 50 < ran["missed"] < 1000 and not ran["spoiled"]
-    assert f"missed {ran['missed']}" in " ".join(ran["axes"][0]["warnings"])
+    assert f"missed {ran['missed']}" in " ".join(ran["axes"][0]["notes"])
     saved = Calibration.latest(name).response["y"].modes[0].frequency_hz
     assert 2 * np.pi * saved == pytest.approx(resonances(name)[1], rel=0.02)
     again = answer(f"sysid analyze {tmp_path / 'run.npz'}")

@@ -35,7 +35,7 @@ def peaks(m1: float, m2: float, k1: float, k2: float) -> tuple[float, float]:
 def fit_lumped(
     modes: Sequence[Mode], given: Mapping[Parameter, float]
 ) -> tuple[Lumped | None, list[str]]:
-    """The model, or else a warning that says why there is none."""
+    """The model, or else a sentence that says why there is none."""
     if not modes:
         return None, ["There is no lumped model, since no mode was found."]
     seen = [2 * math.pi * mode.frequency_hz for mode in modes[:2]]
@@ -49,7 +49,8 @@ def fit_lumped(
     solutions = sorted(_solutions(known, seen[: 4 - len(known)]), key=_from_thesis)
     if not solutions:
         return None, [
-            f"No lumped model has these modes ({sources}). Give values measured on this rig."
+            f"No lumped model has these modes ({sources}). For one, give values measured on this "
+            "rig."
         ]
     fixed = (
         "Two modes fix only two combinations" if seen[1:] else "One mode fixes only one combination"

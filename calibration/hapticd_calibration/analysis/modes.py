@@ -1,17 +1,23 @@
 """Read modes and delay from a fit, with their standard errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.polynomial import polyder, polyroots, polyval
 
+from hapticd_calibration.analysis.nonlinear import Resonance, groups, resonances
 from hapticd_calibration.analysis.rational import Fit, variable
 from hapticd_calibration.analysis.response import COHERENT, RESOLUTION, Estimate
+from hapticd_calibration.records import Record
 from hapticd_calibration.results import Mode
 
 MOST_DAMPING = 0.6  # beyond this a pair of poles is a filter's corner rather than a resonance
 FREQUENCY_ERROR, DAMPING_ERROR = 0.03, 0.3  # the largest relative standard errors of a mode
 RESIDUE_ERROR = 0.3
+APART = 0.3  # a pole that is relatively further from a lone resonance is no part of it
+BROAD = 0.15  # damping
 PROMINENCE = 0.1  # the least that a mode adds to the response at its own frequency
 
 
@@ -21,12 +27,81 @@ def standard_error(figure: Callable[[Fit], float], fit: Fit, deviations: list[Fi
     )
 
 
+class Pole(NamedTuple):
+    """A pole that stands out in the band: a mode, a doubt, or a mode with a doubt."""
+
+    place: complex
+    mode: Mode | None
+    warning: str | None
+
+
 def find_modes(
-    fit: Fit, deviations: list[Fit], lines: Estimate, rate: float
+    record: Record, fit: Fit, deviations: list[Fit], lines: Estimate, shift: int, distorted: bool
 ) -> tuple[list[Mode], list[str]]:
-    """The poles that are resonances beyond doubt, and a warning for each doubt."""
-    hertz = rate / (2 * np.pi)
-    modes, warnings = [], []
+    """The resonances beyond doubt, each once, and a warning for each doubt."""
+    hertz, kept = record.rate / (2 * np.pi), []
+    poles = {each.place: each for each in _poles(fit, deviations, lines, hertz)}
+    runs, delay = groups([*poles]), fit.delay + shift
+    between = (abs(below[-1] * above[0]) ** 0.5 for below, above in pairwise(runs))
+    edges = pairwise([float(lines.omega[0]), *between, float(lines.omega[-1])])
+    for places, limits in zip(runs, edges, strict=False):
+        group = [poles[place] for place in places]
+        listed = [each.place for each in group if each.mode]
+        found = resonances(
+            record, places, listed=listed, delay=delay, limits=limits, distorted=distorted
+        )
+        if not found or not all(map(_settled, found)):
+            kept += group
+        elif len(found) == len(listed) == len(group):
+            kept += [
+                each._replace(mode=each.mode and each.mode.replace(nonlinearity=own.nonlinearity))
+                for each, own in zip(group, found, strict=True)
+            ]
+        else:
+            kept += [Pole(each.pole, _equivalent(each, hertz), None) for each in found]
+            kept += [
+                each
+                for each in group
+                if each.place.real < 0
+                and min(abs(each.place / own.pole - 1) for own in found) > APART / len(found)
+            ]
+    kept.sort(key=lambda each: abs(each.place))
+    if any(each.mode and each.mode.nonlinearity for each in kept):
+        kept = [_unless_distortion(each, fit) for each in kept]
+    return [e.mode for e in kept if e.mode], [e.warning for e in kept if e.warning]
+
+
+def _unless_distortion(pole: Pole, fit: Fit) -> Pole:
+    """A broad pole with no peak of its own may only be fitting another resonance's harmonics."""
+    if not pole.mode or pole.mode.nonlinearity or pole.mode.damping_ratio < BROAD:
+        return pole
+    gain = np.abs(fit(abs(pole.place) + pole.place.real * np.linspace(-1, 1, 21)))
+    if (np.diff(gain) < 0).any():  # the frequencies fall, so somewhere the gain rises with them
+        return pole
+    warning = (
+        f"There may be a mode near {pole.mode.frequency_hz:.4g} Hz, or only distortion. "
+        "Measure at another level of drive to tell."
+    )
+    return Pole(pole.place, None, warning)
+
+
+def _settled(found: Resonance) -> bool:
+    decay = -found.pole.real
+    return found.std < DAMPING_ERROR * decay and decay < MOST_DAMPING * abs(found.pole)
+
+
+def _equivalent(found: Resonance, hertz: float) -> Mode:
+    omega = abs(found.pole)
+    return Mode(
+        frequency_hz=omega * hertz,
+        damping_ratio=-found.pole.real / omega,
+        frequency_std=found.std * hertz,
+        damping_std=found.std / omega,
+        nonlinearity=found.nonlinearity,
+    )
+
+
+def _poles(fit: Fit, deviations: list[Fit], lines: Estimate, hertz: float) -> Iterator[Pole]:
     poles = fit.roots(fit.denominator)
     moved = np.array([other.roots(other.denominator) for other in deviations])
     for pole in sorted(poles[(poles.imag > 0) & (poles.imag < 0.98 * np.pi)], key=abs):
@@ -50,37 +125,36 @@ def find_modes(
         allowed = FREQUENCY_ERROR / (3 if coherence < COHERENT else 1)
         where = f"near {omega * hertz:.4g} Hz"
         forced = fit(lines.omega[near]) * lines.input[near]
+        mode = warning = None
         if abs(damping) < RESOLUTION and np.linalg.norm(
             lines.output[near] - forced
         ) > 0.5 * np.linalg.norm(forced):
-            warnings.append(f"The output has a tone {where} that the input does not explain.")
+            warning = f"The output has a tone {where} that the input does not explain."
         elif abs(damping) < lines.width[near].max() / 4:
-            warnings.append(f"A peak {where} is too sharp to resolve. Narrow the band around it.")
+            warning = f"A peak {where} is too sharp to resolve. Narrow the band around it."
         elif damping < -3 * damping_std:
-            warnings.append(
+            warning = (
                 f"The fit is unstable {where}, so no mode is given there. "
-                "Feedback, or swapped input and output, can cause that."
+                "Feedback, nonlinearity, or swapped input and output can cause that."
             )
         elif not (omega_std < allowed * omega and damping_std < DAMPING_ERROR * damping):
-            warnings.append(
+            warning = (
                 f"There may be a mode {where}, but it is too uncertain to give. "
                 "Record for longer, or drive that band harder."
             )
         else:
-            modes.append(
-                Mode(
-                    frequency_hz=float(omega * hertz),
-                    damping_ratio=float(damping),
-                    frequency_std=float(omega_std * hertz),
-                    damping_std=float(damping_std),
-                )
+            mode = Mode(
+                frequency_hz=float(omega * hertz),
+                damping_ratio=float(damping),
+                frequency_std=float(omega_std * hertz),
+                damping_std=float(damping_std),
             )
             if coherence < COHERENT:
-                warnings.append(
+                warning = (
                     f"The mode {where} rests on averaging: coherence there is only "
                     f"{coherence:.2f}. Mind its standard errors."
                 )
-    return modes, warnings
+        yield Pole(complex(pole), mode, warning)
 
 
 def pure_delay(fit: Fit) -> float:

@@ -16,7 +16,7 @@ from hapticd_calibration.analysis.response import COHERENT, Estimate, estimate
 from hapticd_calibration.analysis.spectra import transform
 from hapticd_calibration.analysis.uneven import evened
 from hapticd_calibration.records import Floats, Record
-from hapticd_calibration.results import Analysis, Histogram, Parameter, Response
+from hapticd_calibration.results import Analysis, Distortion, Histogram, Parameter, Response
 
 POOR_FIT = 3  # times the noise's power
 DELAY_DOUBT = 0.25  # samples; a zero or pole far above the band looks just like a delay
@@ -43,16 +43,22 @@ def analyze(
         ) from None
     with np.errstate(all="ignore"):  # a trial that overflows scores badly, and is dropped
         fit, deviations = best_fit(spectra, lines)
-        modes, warnings = find_modes(fit, deviations, lines, record.rate)
         delay_std = float(np.hypot(standard_error(pure_delay, fit, deviations), DELAY_DOUBT))
-    warnings += _coverage(lines, hertz)
-    if record.missed and not record.spoiled:
-        count = f"{record.missed:,} of {len(record.input) + record.missed:,}"
-        warnings.append(f"The loop missed {count} ticks. Their measured times were allowed for.")
     within = (low <= spectra.omega) & (spectra.omega <= high)
     distortion = find_distortion(record, spectra, fit, within)
-    if distortion and distortion.nonlinear:
-        warnings.append("The system is nonlinear, so these figures hold for this level of drive.")
+    distorted = bool(distortion and distortion.nonlinear)
+    with np.errstate(all="ignore"):
+        modes, warnings = find_modes(record, fit, deviations, lines, spectra.shift, distorted)
+    notes = [*record.notes]
+    # A device is shaken as hard as is safe, so once it shows a mode there is nothing to do.
+    (notes if record.axis and modes else warnings).extend(_coverage(lines, hertz))
+    if record.missed and not record.spoiled:
+        count = f"{record.missed:,} of {len(record.input) + record.missed:,}"
+        notes.append(f"The loop missed {count} ticks. Their measured times were allowed for.")
+    if any(mode.nonlinearity for mode in modes) and not distorted:
+        distortion = (distortion or Distortion(nonlinear=True, method="", spectra={})).replace(
+            nonlinear=True, method="A resonance changes with the size of its motion."
+        )
     if fit.misfit > POOR_FIT:
         warnings.append(
             f"The model leaves {fit.misfit:.0f} times the noise's power unexplained, so modes may "
@@ -66,7 +72,7 @@ def analyze(
     lumped = None
     if record.kind == "force" or given is not None:
         lumped, why = fit_lumped(modes, given or {})
-        warnings += why
+        (warnings if given else notes).extend(why)  # nobody asked for the thesis's values
     return Analysis(
         source=record.source,
         axis=record.axis,
@@ -86,7 +92,7 @@ def analyze(
         lumped=lumped,
         spoiled=record.spoiled,
         warnings=tuple(warnings),
-        notes=record.notes,
+        notes=tuple(notes),
         missed=record.missed,
     )
 

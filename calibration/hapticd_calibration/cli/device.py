@@ -86,7 +86,7 @@ def run(
     from hapticd_calibration.multisine import Multisine
     from hapticd_calibration.report import check_report, write_analysis_report
     from hapticd_calibration.storage import check_records_target, save_records
-    from hapticd_calibration.summary import summarise
+    from hapticd_calibration.summary import remarks, summarise
 
     if out:
         check_records_target(out, overwrite)
@@ -110,8 +110,7 @@ def run(
             raise click.ClickException(" ".join(failures))
         if report:
             write_analysis_report(report, analyses, overwrite)
-        failures += [f"Axis {each.axis}. {text}" for each in analyses for text in each.warnings]
-        common.warn(*failures)
+        common.warn(*failures, *remarks(analyses))
         written = [f"Wrote {path}" for path in (out, report and report / "report.html") if path]
         text = "\n".join(["\n\n".join(map(summarise, analyses)), "", *written])
         spoiled = [reason for each in analyses for reason in each.spoiled]

@@ -57,27 +57,29 @@ def fit(
     overwrite: bool,
     **reading: Any,
 ) -> None:
-    """Fit a cumulative normal to level,n_correct,n_total, or to level,correct for each trial."""
+    """Fit a cumulative normal to level,n_correct,n_total, or to level,correct for each trial.
+
+    It also reads what PsychoPy, Palamedes and psignifit save.
+    """
     from hapticd.experiments.analysis import counts, curves
-    from hapticd.tables import read_table
+    from hapticd.experiments.analysis.opening import open_answers
 
     for option, rate in (("--guess-rate", guess_rate), ("--lapse-rate", lapse_rate or 0)):
         if not rate >= 0:
             raise click.BadParameter("it must be a number", param_hint=option)
     if guess_rate + (lapse_rate or 0) >= 1:
         raise click.BadParameter("it leaves the curve no room to rise", param_hint="--lapse-rate")
-    table, log = read_table(file, need_header=False, **reading), scale == "log"
+    opened = open_answers(file, named=bool(columns.keys() - {"participant"}), **reading)
+    table, log = opened.table, scale == "log"
     roles = counts.roles_in(table, columns)
     names = [e.strip() for name in by for e in ([name] if table.find(name) else name.split(","))]
     if "participant" in columns and by:
         names.append(columns["participant"])
     split = {table.find(name) or name: name for name in reversed(names)}
     person = split.get(table.find(who) or who) if (who := roles.get("participant")) else None
-    found = counts.read_answers(table, roles, [*reversed(split.values())], log)
+    found = counts.read_answers(opened, roles, [*reversed(split.values())], log)
     common.say_how_read(table.notes)
-    common.warn(*counts.lookalikes(found))
-    if who and not person and len(people := set(table.texts(who)) - {""}) > 1:
-        common.warn(f"{len(people)} participants are fitted as one. Give --by {who} to part them.")
+    common.warn(*counts.lookalikes(found), *counts.pooled(table, roles, names))
     fits = [curves.fitted(each, guess_rate, lapse_rate, log) for each in found]
     if all(each.error for each in fits):
         raise InputError(f"{table.where} cannot settle a fit. {fits[0].error}")

@@ -1,16 +1,20 @@
 """A user's table of answers: counts at each level, or one row a trial."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from hapticd.base.errors import InputError, Parameter
+from hapticd.experiments.analysis.opening import PART, Opened
 from hapticd.experiments.analysis.psychometric import Counts
 from hapticd.tables import Table
 from hapticd.tables.block import Floats
+from hapticd.tables.cells import is_number
 
 MAX_LEVELS = 5000
 MAX_COUNT = 1e9
@@ -18,14 +22,31 @@ MAX_LEVEL = 1e30
 MAX_CURVES = 2000
 # Each role's usual names, the likeliest first. PsychoPy puts its loop's name and a dot before them.
 ROLES = {
-    "level": ("level", "intensity", "stimulus_level", "stim_levels", "stim_level", "levels"),
+    "level": (
+        "level",
+        "intensity",
+        "stimulus_level",
+        "stim_levels",
+        "stim_level",
+        "levels",
+        "all_intensities",
+    ),
     "n_correct": ("n_correct", "n_yes", "num_pos", "n_hits"),
-    "response": ("correct", "response", "outcome", "corr"),
+    "response": (
+        "correct",
+        "is_correct",
+        "response",
+        "outcome",
+        "corr",
+        "all_responses",
+        "accuracy",
+    ),
     "n_total": ("n_total", "n_trials", "out_of_num", "total", "trials", "n"),
     "n_incorrect": ("n_incorrect", "n_no", "n_wrong"),
     "participant": ("participant", "participant_id", "subject", "subj", "observer", "person", "id"),
 }
 _GAPS = {"", "na", "n/a", "nan", "none", "null", "--"}
+_BOOKKEEPING = re.compile(r"(^|\.)(this[A-Z].*|started|stopped|rt|t|ran|order|repeat|TrialNumber)$")
 _WORDS = {"true": 1, "yes": 1, "correct": 1, "false": 0, "no": 0, "incorrect": 0, "wrong": 0}
 
 
@@ -51,7 +72,8 @@ def roles_in(table: Table, given: Mapping[str, str]) -> dict[str, str]:
                 f" would do nothing beside {first}. Give one of the two.",
             )
     roles = dict(given)
-    if not any(table.headings) and not given and len(table.headings) == 3:  # as psignifit has them
+    bare = all(re.fullmatch(r"(.*:[123])?", each) for each in table.headings)  # or one MAT matrix
+    if bare and not given and len(table.headings) == 3:  # as psignifit has them
         roles = {"level": "1", "n_correct": "2", "n_total": "3"}
         table.notes.append("no header: taken as level, n_correct and n_total")
     for role in ROLES.keys() - roles.keys():
@@ -65,13 +87,35 @@ def roles_in(table: Table, given: Mapping[str, str]) -> dict[str, str]:
         for role in {"n_total", "n_correct" if "response" in given else ""} - given.keys():
             roles.pop(role, None)
     if "level" not in roles or not roles.keys() & {"response", "n_correct"}:
+        role = "response" if "level" in roles else "level"
         raise InputError(
-            f"{table.where} needs the columns level, n_correct and n_total; or level and correct, "
-            f"with one row a trial. {_listing(table)} Name them with ",
-            Parameter("column", "ROLE=COLUMN"),
-            ".",
+            f"{table.where} needs the columns level, n_correct and n_total; or level and response, "
+            f"with one row a trial. {_listing(table)} Name each that is missing, as in ",
+            Parameter("column", f"{role}=COLUMN"),
+            f".{_candidates(table, roles)}",
         )
     return roles
+
+
+def _candidates(table: Table, roles: Mapping[str, str]) -> str:
+    """Which columns could fill the missing roles, since PsychoPy writes dozens."""
+    found: dict[str, list[str]] = {"level": [], "response": []}
+    for number, heading in enumerate(table.headings[:200], 1):
+        values = _values(table, f"#{number}")
+        if len(values) > 1 and not _BOOKKEEPING.search(heading):
+            if values <= {*_WORDS, "0", "1", "-1", "0.0", "1.0"}:
+                found["response"].append(heading or str(number))
+            elif all(map(is_number, values)):
+                found["level"].append(heading or str(number))
+    return "".join(
+        f" The {role} could be: {', '.join(names):.300}."
+        for role, names in found.items()
+        if names and role not in roles
+    )
+
+
+def _values(table: Table, name: str) -> set[str]:
+    return {text.lower() for text in table.texts(name)} - _GAPS
 
 
 def _usual(table: Table, role: str) -> str | None:
@@ -79,7 +123,10 @@ def _usual(table: Table, role: str) -> str | None:
         if table.find(alias) is not None:
             return alias
     for alias in ROLES[role] if role in ("level", "response") else ():
-        if len(found := [e for e in table.headings if e.lower().endswith(f".{alias}")]) > 1:
+        named = (each for each in table.headings if each.lower().endswith(f".{alias}"))
+        # Builder writes a column twice, with and without its loop, and some loops never run.
+        found = [*{tuple(table.texts(e)): e for e in named if _values(table, e)}.values()]
+        if len(found) > 1:
             raise InputError(
                 f"{table.where}: {' and '.join(found[:5])} could each be the {role}. Give ",
                 Parameter("column", f"{role}=COLUMN"),
@@ -97,13 +144,25 @@ def _listing(table: Table) -> str:
 
 
 def read_answers(
-    table: Table, roles: Mapping[str, str], by: Sequence[str], log: bool
+    opened: Opened, roles: Mapping[str, str], by: Sequence[str], log: bool
 ) -> list[Answers]:
     """A set for each combination of values in the columns `by`. With `log`, places are decades."""
+    table = opened.table
     for name in by:
         if table.find(name) is None:
             raise InputError(f"{table.where} has no column {name!r} to split by. {_listing(table)}")
     table = _answered(table, roles)
+    if opened.parted and PART not in map(table.find, by):
+        parts = [*dict.fromkeys(table.texts(f"#{len(table.headings)}"))]
+        if len(parts) > 1:
+            raise InputError(
+                f"{table.where} holds trials in {len(parts)} parts: {', '.join(parts):.400}. "
+                "Choose one, or several to pool, with ",
+                Parameter("part", "NAME,NAME"),
+                ", or fit each with ",
+                Parameter("by", PART),
+                ".",
+            )
     if table.find("participant_id") is not None:  # a study's export has every attempt
         for mark in filter(table.names.__contains__, ("practice", "spoiled", "catch")):
             remedy = "Keep the rows in which it is 0, or run `experiment analyze` on the study."
@@ -133,10 +192,21 @@ def read_answers(
         if len(np.unique(levels[own])) > MAX_LEVELS:
             raise InputError(f"{table.where} has over {MAX_LEVELS} different levels. Round them.")
         places = np.log10(levels[own]) if log else levels[own]
-        adaptive = bool((totals[own] == 1).all()) and _follows_answers(places, hits[own])
         counts = Counts.of(places, hits[own], totals[own])
+        follows = bool((totals[own] == 1).all()) and _follows_answers(places, hits[own])
+        adaptive = opened.adaptive or follows or _heaped(counts.totals)
         found.append(Answers(dict(zip(by, key, strict=True)), counts, adaptive))
     return found
+
+
+def pooled(table: Table, roles: Mapping[str, str], by: Sequence[str]) -> Iterator[str]:
+    """Warnings of people, and of PsychoPy's interleaved staircases, that are fitted as one."""
+    labels = {each: "staircases" for each in table.headings if each.endswith(".label")}
+    people = {roles["participant"]: "participants"} if "participant" in roles else {}
+    for name, what in (people | labels).items():
+        count = len({*table.texts(name)} - {""})
+        if count > 1 and table.find(name) not in map(table.find, by):
+            yield f"{count} {what} are fitted as one. Give --by {name} to part them."
 
 
 def lookalikes(found: Sequence[Answers]) -> Iterator[str]:
@@ -168,12 +238,17 @@ def _require(table: Table, sound: np.ndarray, remedy: str) -> None:
 def _answered(table: Table, roles: Mapping[str, str]) -> Table:
     """Without the rows that are no trials, such as those of an instruction, or have no answer."""
     answer = roles.get("response") or roles["n_correct"]
-    kept = [row for row, text in enumerate(table.texts(answer)) if text.lower() not in _GAPS]
+    # Two of PsychoPy's loops may share a key, while each has its own intensity.
+    needed = [answer, *[roles["level"]] * roles["level"].endswith(".intensity")]
+    rows = enumerate(zip(*map(table.texts, needed), strict=True))
+    kept = [row for row, texts in rows if _GAPS.isdisjoint(map(str.lower, texts))]
     if not kept:
         raise InputError(f"{table.where} holds no trials. Its column {answer} is empty.")
     if len(kept) == len(table):
         return table
-    table.notes.append(f"{len(table) - len(kept)} row(s) with no {answer} are left out")
+    table.notes.append(
+        f"{len(table) - len(kept)} row(s) with no {' or no '.join(needed)} are left out"
+    )
     return table.only(kept)
 
 
@@ -183,6 +258,9 @@ def _counted(table: Table, roles: Mapping[str, str]) -> tuple[Floats, Floats]:
     hits = table.column(correct, quantity="number") if None in words else np.array(words, float)
     rest = total or roles.get("n_incorrect")
     others = table.column(rest, quantity="number") if rest else None
+    if "response" in roles and {*hits} == {-1, 1}:
+        table.notes.append(f"{correct}: -1 is taken as 0")
+        hits = hits.clip(min=0)
     single = bool(np.isin(hits, (0, 1)).all())
     # Beside answers of 0 and 1, `n` or `trials` may only number the rows.
     if others is None or ("response" in roles and single and total in ("n", "trials")):
@@ -190,6 +268,11 @@ def _counted(table: Table, roles: Mapping[str, str]) -> tuple[Floats, Floats]:
             table, np.isin(hits, (0, 1)), f"{correct} must be 0 or 1. For counts, add n_total."
         )
         return hits, np.ones(len(table))
+    if total and (hits % 1).any() and ((hits >= 0) & (hits <= 1)).all():
+        counts = np.round(hits * others)
+        if (abs(hits * others - counts) <= 0.0051 * others).all():  # to two decimals or better
+            table.notes.append(f"{correct}: taken as a proportion of {total}")
+            hits = counts
     for name, values in ((correct, hits), (rest, others)):
         whole = (values >= 0) & (values <= MAX_COUNT) & (values % 1 == 0)
         _require(
@@ -205,4 +288,19 @@ def _follows_answers(places: Floats, hits: Floats) -> bool:
     """Whether the level falls after right answers and rises after wrong ones, as if adaptive."""
     moves = np.sign(np.diff(places))
     agree = (moves == np.where(hits[:-1] == 1, -1, 1))[moves != 0]
-    return bool(agree.size >= 8 and agree.mean() >= 0.9)
+    if agree.size >= 8 and agree.mean() >= 0.9:
+        return True
+    # Interleaved runs answer later. In a set order, the levels around a trial ignore its answer.
+    for reach in (each for each in (1, 2, 4, 8) if len(places) >= 8 * each + 12):
+        around = np.convolve(places, np.repeat([1, 0, -1], [reach, 1, reach]), "valid")
+        answers = hits[reach:-reach] - hits[reach:-reach].mean()
+        around -= around.mean()
+        if answers @ around < -3 * np.sqrt(answers**2 @ around**2):
+            return True
+    return False
+
+
+def _heaped(totals: Floats) -> bool:
+    """Whether counts heap up at some levels and leave others all but untried, as if adaptive."""
+    uneven = np.sum((totals - totals.mean()) ** 2) / totals.mean()
+    return bool(len(totals) > 3 and totals.min() <= 3 and chdtrc(len(totals) - 1, uneven) < 1e-3)

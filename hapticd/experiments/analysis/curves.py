@@ -31,11 +31,8 @@ class Fitted:
 def fitted(answers: Answers, guess: float, lapse: float | None, log: bool) -> Fitted:
     """With a guess rate of 0 the threshold is a PSE, and there is a JND too."""
     counts = answers.counts
-    low, high = counts.places[[0, -1]].tolist()
-    # An adaptive run keeps close to the threshold, so its levels span less than the curve.
-    reach = (low - (high - low) / 2, high + (high - low) / 2) if answers.adaptive else None
     try:
-        found = fit(counts, guess, reach, lapse)
+        found = fit(counts, guess, lapse=lapse, adaptive=answers.adaptive)
     except Unsettled as error:
         return Fitted(answers, drawing(counts, None, log), error=str(error))
     middle = found.estimate(lambda curve: levels_of(curve.middle, log))

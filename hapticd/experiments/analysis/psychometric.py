@@ -22,6 +22,8 @@ LAPSE_PRIOR = 30  # Beta(1, this), whose mean is about 3 %
 # The width's prior is log-normal: its median in spans, and the deviation of its logarithm. An
 # adaptive run says little of the width, and the looser prior makes its intervals too wide.
 WIDTH_PRIOR, ADAPTIVE_WIDTH_PRIOR = (0.45, 0.8), (0.33, 0.55)
+# Another program's run gives only the range that it visited, which says less of the width.
+VISITED_WIDTH_PRIOR = (0.4, 0.7)
 MAX_WIDTH = 10.0  # spans
 POINTS = 1 << 14
 NEGLIGIBLE = 10.0  # below the peak of the log posterior
@@ -96,14 +98,19 @@ def fit(
     guess: float,
     reach: tuple[float, float] | None = None,
     lapse: float | None = None,
+    *,
+    adaptive: bool = False,
 ) -> Fit:
     """`reach` is the range of an adaptive method, which may have visited little of it.
 
-    The lapse rate is fitted, unless it is given.
+    Where that is not known, give `adaptive`. The lapse rate is fitted, unless it is given.
     """
-    _check(counts, guess, adaptive=reach is not None)
+    _check(counts, guess, adaptive or reach is not None)
     low, high = reach or counts.places[[0, -1]]
     usual, spread = ADAPTIVE_WIDTH_PRIOR if reach else WIDTH_PRIOR
+    if adaptive and not reach:  # it keeps near the threshold, so it spans less than the curve
+        low, high = low - (high - low) / 2, high + (high - low) / 2
+        usual, spread = VISITED_WIDTH_PRIOR
 
     def curve(point: Floats) -> Curve:
         return Curve(
@@ -155,7 +162,10 @@ def _check(counts: Counts, guess: float, adaptive: bool) -> None:
     ranks -= np.average(ranks, weights=totals)
     trend = ranks @ hits / np.sqrt(share * (1 - share) * (ranks**2 @ totals))
     if trend < ndtri(ALPHA / 2):
-        raise Unsettled("The proportion falls as the level rises. Count the other answer.")
+        raise Unsettled(
+            "The proportion falls as the level rises. Count the other answer or, if higher levels "
+            "are harder, give their negatives or reciprocals."
+        )
     if not adaptive and trend < ndtri(1 - ALPHA):
         raise Unsettled(
             "The proportion does not clearly rise with the level, and may be flat. "

@@ -46,7 +46,9 @@ def tabled(path: Path, channels: Iterable[Channel], notes: Sequence[str] = ()) -
         base = None
         if step is not None:
             check_rate(rate := 1 / step if step else 0.0, f"{path}: its time step")
-            base = TimeBase(np.arange(length, dtype=np.float64) * step, f"the file's rate, {rate:g} Hz")
+            base = TimeBase(
+                np.arange(length, dtype=np.float64) * step, f"the file's rate, {rate:g} Hz"
+            )
         blocks.append(
             Block(
                 tuple(each.heading for each in members),

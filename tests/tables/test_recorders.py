@@ -90,6 +90,19 @@ def test_a_tdms_has_its_scaling_units_and_groups(tmp_path):
     assert import_texture(path).friction_mean == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize(
+    ("scale", "message"),
+    [
+        ({"NI_Scale[0]_Scale_Type": "Novel"}, "unscaled counts"),
+        ({"NI_Number_Of_Scales": 10**9}, "over 100 scales"),
+    ],
+)
+def test_a_tdms_scale_that_cannot_be_applied_gives_no_force(tmp_path, scale, message):
+    path = tdms(tmp_path / "a.tdms", ("g", "f", np.ones(4), scale | {"unit_string": "N"}))
+    with pytest.raises(InputError, match=message):
+        read_table(path).column("f", quantity="force")
+
+
 def test_a_uff_has_its_units_and_directions(tmp_path):
     millimetres = {"type": 164, "units_code": 5, "length": 1e3, "force": 1e3, "temp": 1.0}
     path = uff(

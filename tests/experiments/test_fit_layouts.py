@@ -11,8 +11,10 @@ from scipy.special import ndtr
 
 from hapticd.base.errors import InputError
 from hapticd.cli import analysis
-from hapticd.experiments.analysis.counts import read_answers, roles_in
+from hapticd.experiments.analysis.counts import Answers, read_answers, roles_in
+from hapticd.experiments.analysis.curves import fitted
 from hapticd.experiments.analysis.opening import open_answers
+from hapticd.experiments.analysis.psychometric import Counts
 from hapticd.tables import matlab
 
 LEVELS, ANSWERS = [3.0, 2.5, 2.0, 2.5, 2.5, 2.0], [1, 1, 0, 1, 0, 1]
@@ -169,3 +171,11 @@ def test_labelled_staircases_are_pooled_with_a_warning(tmp_path):
     result = CliRunner().invoke(analysis.fit, [str(path), "--guess-rate", "0.5", "--json"])
     low, high = json.loads(result.stdout)["threshold_interval"]
     assert low < 1 < high and "--by s.label" in result.stderr
+
+
+def test_a_threshold_beyond_the_visited_levels_is_said_to_be_extrapolated():
+    levels = np.linspace(1.05, 1.45, 9)
+    right = np.round(60 * (0.5 + 0.5 * ndtr((levels - 1) / 0.2)))
+    found = fitted(Answers({}, Counts.of(levels, right, 60), adaptive=True), 0.5, 0, False)
+    threshold = found.measures["threshold"]
+    assert threshold.low < 1 < threshold.high and "extrapolated" in found.warnings[-1]

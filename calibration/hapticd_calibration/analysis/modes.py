@@ -67,16 +67,36 @@ def find_modes(
             ]
     kept.sort(key=lambda each: abs(each.place))
     if any(each.mode and each.mode.nonlinearity for each in kept):
-        kept = [_unless_distortion(each, fit) for each in kept]
-    return [e.mode for e in kept if e.mode], [e.warning for e in kept if e.warning]
+        kept = [_unless_distortion(each, kept, fit) for each in kept]
+    warnings = [each.warning for each in kept if each.warning]
+    if distorted and any(_overlap(*pair) for pair in pairwise(e for e in kept if e.mode)):
+        warnings.append(
+            "Some modes overlap and the system is nonlinear, so they may be one resonance. "
+            "Measure at a lower level of drive, or with a multisine, to tell."
+        )
+    return [each.mode for each in kept if each.mode], warnings
 
 
-def _unless_distortion(pole: Pole, fit: Fit) -> Pole:
-    """A broad pole with no peak of its own may only be fitting another resonance's harmonics."""
-    if not pole.mode or pole.mode.nonlinearity or pole.mode.damping_ratio < BROAD:
+def _overlap(one: Pole, other: Pole) -> bool:
+    return abs((one.place - other.place).imag) < -(one.place + other.place).real
+
+
+def _unless_distortion(pole: Pole, poles: list[Pole], fit: Fit) -> Pole:
+    """A pole with no peak of its own may only fit a nonlinear resonance, or its harmonics."""
+    if not pole.mode:
         return pole
-    gain = np.abs(fit(abs(pole.place) + pole.place.real * np.linspace(-1, 1, 21)))
-    if (np.diff(gain) < 0).any():  # the frequencies fall, so somewhere the gain rises with them
+    broad = pole.mode.damping_ratio > BROAD
+    covers = any(
+        (broad or each.mode.nonlinearity or pole.mode.nonlinearity)
+        and each.place.real > pole.place.real
+        and _overlap(each, pole)
+        for each in poles
+        if each.mode
+    )
+    gain = np.abs(fit(abs(pole.place) - pole.place.real * np.linspace(-1, 1, 21)))
+    above = any(e.mode and e.mode.nonlinearity and abs(e.place) < abs(pole.place) for e in poles)
+    slope = broad and above and not pole.mode.nonlinearity and (np.diff(gain) <= 0).all()
+    if not (covers or slope):
         return pole
     warning = (
         f"There may be a mode near {pole.mode.frequency_hz:.4g} Hz, or only distortion. "

@@ -24,6 +24,9 @@ FEWEST_LINES = 28
 CONVINCING = 0.5  # the share of the linear model's misfit that proves a nonlinearity
 EARNED = 3  # the factor by which a further mode must cut the nonlinear model's misfit
 LAW_DOUBT = 0.1  # of a peak's half-width: the laws are approximate, however little the noise
+# A mode that is this far, relatively, from any resonance is given up only if the misfit at its peak
+# grows by less than this factor.
+FAR, WORSE = 0.2, 1.3
 SLIGHT = 0.01  # of the band's power, which a further mode must explain unless its peak is apart
 
 
@@ -65,9 +68,8 @@ def resonances(
     for count in range(1, most + 1):
         more = band.fit(poles, count + 1, nonlinear=True) if count < most else None
         if linear and count < len(listed):
-            # A weak mode counts for little in the whole band, so each is judged at its own peak.
             rival, bar = linear, 1.0
-            whole = all(band.ratio(fit, rival, pole) < EARNED for pole in listed)
+            whole = all(band.explains(pole, fit, linear, more) for pole in listed)
         else:  # a spare pole stands for whatever lies beside the band
             rival = band.fit(poles, count + (not distorted), nonlinear=False)
             bar, whole = CONVINCING, True
@@ -166,6 +168,17 @@ class _Band:
                 break
             fit = better
         return fit
+
+    def explains(self, pole: complex, fit: _Fit, linear: _Fit, more: _Fit | None) -> bool:
+        """Whether `fit` can do without a listed mode. A weak one shows only at its own peak."""
+
+        def distance(fit: _Fit) -> float:
+            return min(abs(pole / each.pole - 1) for each in self.resonances(fit))
+
+        if distance(fit) < FAR:
+            return self.ratio(fit, linear, pole) < EARNED
+        confirmed = more is not None and more.stable and distance(more) < FAR / 4
+        return not confirmed and self.ratio(fit, linear, pole) < WORSE
 
     def ratio(self, fit: _Fit, rival: _Fit, pole: complex) -> float:
         """One fit's misfit over another's, within a pole's peak."""

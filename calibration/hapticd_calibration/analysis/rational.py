@@ -155,7 +155,8 @@ class Fitter:
 
 def _triangle(rows: Complexes) -> tuple[Floats, Floats]:
     """R of the QR factors of the real problem, with columns of unit length, and their lengths."""
-    real = np.nan_to_num(np.ascontiguousarray(rows).view(float), copy=False, posinf=0, neginf=0)
+    real = np.ascontiguousarray(rows).view(float)
+    real[~np.isfinite(real)] = 0  # several times quicker than nan_to_num
     count, r = len(real), np.vstack([real.T, np.zeros((len(real), len(real)))])
     height = max(2 * count, UNTHREADED // count)
     while len(r) != count:
@@ -165,7 +166,9 @@ def _triangle(rows: Complexes) -> tuple[Floats, Floats]:
             -1, count
         )
     scale = np.linalg.norm(r, axis=0) + 1e-300
-    return np.nan_to_num(r / scale), scale
+    r /= scale
+    r[~np.isfinite(r)] = 0
+    return r, scale
 
 
 def _least_squares(basis: Complexes, target: Complexes) -> Floats:

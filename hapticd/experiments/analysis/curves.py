@@ -48,9 +48,13 @@ def fitted(answers: Answers, guess: float, lapse: float | None, log: bool) -> Fi
     if not guess:
         measures["jnd"] = found.estimate(lambda curve: jnd_of(curve, log))
     measures["lapse_rate"] = found.estimate(lambda curve: curve.lapse)
-    return Fitted(
-        answers, drawing(counts, found.best, log), measures, found.deviance, found.warnings
-    )
+    warnings = [*found.warnings]
+    if not counts.places[0] <= found.best.middle <= counts.places[-1]:
+        warnings.append(
+            "The threshold lies beyond the levels that the run visited, so it is extrapolated. "
+            "Quote its interval, or run again with larger steps."
+        )
+    return Fitted(answers, drawing(counts, found.best, log), measures, found.deviance, warnings)
 
 
 def means(

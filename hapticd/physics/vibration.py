@@ -44,6 +44,9 @@ class Triangle(Struct):
 class TremorModel(Struct):
     rate: float  # Hz
     mass: float  # kg that the acceleration is given to
+    min_speed: float
+    min_force: float
+    twice: bool  # speed and force are smoothed at second order
     max_speed: float
     max_force: float
     ceiling: float  # m/s²; a filter that changes quickly could otherwise overshoot
@@ -61,6 +64,8 @@ class TremorState(Struct):
     sounding: bool
     velocity: Vec
     force: float
+    half_velocity: Vec  # these two are smoothed once, on their way to being smoothed again
+    half_force: float
     stale: float  # s since the interpolation
     ahead: float  # samples by which the present lies after the newest
     count: int  # of samples made
@@ -92,8 +97,14 @@ def render_tremor(tremor: Tremor, probe: ProbeState, output: Output) -> None:
         if state.sounding:
             _silence(state)
         return
-    share = probe.dt / (probe.dt + SMOOTHING)
-    state.velocity += (rub.velocity - state.velocity) * share
+    share, velocity = probe.dt / (probe.dt + SMOOTHING), rub.velocity
+    if model.twice:
+        if not state.sounding:  # as if the speed had been followed in the air too
+            state.velocity, state.half_velocity, state.half_force = velocity, velocity, 0.0
+        state.half_velocity += (velocity - state.half_velocity) * share
+        state.half_force += (force - state.half_force) * share
+        velocity, force = state.half_velocity, state.half_force
+    state.velocity += (velocity - state.velocity) * share
     state.force += (force - state.force) * share
     state.stale += probe.dt
     if state.stale > RETUNE or not state.sounding:
@@ -156,6 +167,7 @@ def _retune(tremor: Tremor) -> None:
         turns = lanes(nodes, a + 2 + first) * share.x + lanes(nodes, b + 2 + first) * share.y
         put(tremor.cosines, first, cosine(turns + lanes(nodes, c + 2 + first) * share.z))
     variance = dot(Vec(nodes[a], nodes[b], nodes[c]), share)
+    variance *= speed >= model.min_speed and state.force >= model.min_force
     gain = dot(Vec(nodes[a + 1], nodes[b + 1], nodes[c + 1]), share)
     _expand(tremor, 0, model.poles, 1.0, state.denominator)
     _expand(tremor, model.poles, model.zeros, gain * math.sqrt(variance), state.numerator)

@@ -135,7 +135,8 @@ def _tremor(model: VibrationModel) -> TremorModel:
     periods = np.arange(-REACH * FINE, REACH * FINE + 1) / FINE
     sinc = 2 * CUTOFF * np.sinc(2 * CUTOFF * periods) * np.kaiser(periods.size, 4.0)
     return TremorModel(
-        **model.model_dump(include={"rate", "mass", "max_speed", "max_force"}),
+        **model.model_dump(exclude={"smoothing_order", "triangles", "nodes"}),
+        twice=model.smoothing_order == 2,
         ceiling=CEILING * math.sqrt(loudest),
         poles=len(model.nodes[0].ar_lsf),
         zeros=len(model.nodes[0].ma_lsf),

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -55,6 +55,9 @@ def _response(lsf: tuple[float, ...], delay: NDArray[np.complex128]) -> NDArray[
 class VibrationModel(Model):
     rate: Annotated[Number, Field(ge=100, le=20_000)]  # Hz, at which the filters run
     mass: Annotated[Number, Field(ge=0, le=2)] = 0.05  # kg, of handle and hand
+    min_speed: Annotated[Number, Field(ge=0, le=10)] = 0.0  # m/s; a slower stroke is silent
+    min_force: Annotated[Number, Field(ge=0, le=1000)] = 0.0  # N, likewise
+    smoothing_order: Literal[1, 2] = 1  # of the 20 Hz filter on speed and force
     max_speed: Annotated[Number, Field(gt=0, le=10)]  # m/s; a faster stroke counts as this
     max_force: Annotated[Number, Field(gt=0, le=1000)]  # N, likewise
     triangles: tuple[tuple[Index, Index, Index], ...] = Field(
@@ -87,4 +90,5 @@ class VibrationModel(Model):
         share, nodes = np.maximum(weights[best], 0), [self.nodes[each] for each in corners[best]]
         share /= share.sum()
         mixed = {key: (share @ [getattr(each, key) for each in nodes]) for key in Node.model_fields}
+        mixed["variance"] *= speed >= self.min_speed and force >= self.min_force
         return Node.model_construct(**{key: value.tolist() for key, value in mixed.items()})

@@ -14,6 +14,8 @@ from hapticd.scene.vibration import VibrationModel
 from hapticd.tables.units import GRAVITY, Quantity, require_unit
 
 MAX_BYTES = 16 << 20
+# The toolkit's own renderer fixes these, so its files do not state them.
+SYNTHESIS = {"min_speed": 5e-5, "min_force": 0.05, "smoothing_order": 2}
 ACCELERATIONS = {"m/s^2": 1.0, "m/s2": 1.0, "m/s²": 1.0, "g": GRAVITY}
 
 
@@ -75,6 +77,7 @@ def _vibration(root: Element) -> dict[str, Any]:
             }
         )
     return {
+        **SYNTHESIS,
         "rate": _number(root, "SampleRate"),
         "max_speed": _number(root, "maxSpeed") * speed,
         "max_force": _number(root, "maxForce") * force,

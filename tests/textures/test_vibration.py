@@ -71,6 +71,33 @@ def test_speed_and_force_stop_at_the_models_limits_and_rest_is_silent(read):
     assert not stroke(texture, load=-1.0, seconds=1)["fz"].any()
 
 
+@pytest.mark.parametrize(("speed", "load"), [(4e-5, 1.0), (0.06, 0.045)])
+def test_the_toolkits_dead_zone_is_silent_but_not_in_a_model_stored_without_it(read, speed, load):
+    texture = read(toolkit.xml(MADE))
+    keys = texture.vibrations[0].plain()
+    stored = {k: v for k, v in keys.items() if not k.startswith(("min_", "smoothing"))}
+
+    def shaking(texture, more=1.0):
+        return np.ptp(stroke(texture, speed * more, 1, load=load * more)["fz"])
+
+    assert shaking(texture) < 1e-9
+    assert shaking(texture, 1.4) > 1e-4 and shaking(texture.replace(vibrations=[stored])) > 1e-4
+    assert not texture.vibrations[0].at(speed, load).variance
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_stroke_fades_to_the_dead_zone_when_its_smoothing_says(read, order):
+    """A step of load decays as exp(-u) at first order, and as (1 + u) exp(-u) at second."""
+    flat = [(np.array([1.0, 0.0]), np.ones(1), 1.0, 1.0)] * 5  # white, and as loud everywhere
+    texture = read(toolkit.xml(flat, 20_000))
+    model = texture.vibrations[0].replace(min_force=1e-3 + np.exp(-5), smoothing_order=order)
+    scene = Scene(objects=[Plane(texture=texture.replace(vibrations=[model]))])
+    loads = {0: 1.0, 0.5: 1.0, 0.5001: 1e-3, 0.7: 1e-3}
+    felt = hapticd.render(scene, [[t, 0.06 * t, 0, -load / 2000] for t, load in loads.items()])
+    last = felt["t"][np.abs(felt["fz"] - 1e-3) > 1e-3][-1] - 0.5
+    assert 0 < last - 0.008 * {1: 5.0, 2: 7.09}[order] < 0.005  # the resampler and retuning lag
+
+
 def test_only_the_solid_that_is_touched_vibrates(read):
     texture = read(toolkit.xml(MADE))
     scene = Scene(

@@ -19,13 +19,13 @@ from hapticd.native import Vec
 from hapticd.physics.source import Law
 from hapticd.runtime.port import Laws
 from hapticd.runtime.servo import Servo
+from hapticd.runtime.stalls import Saturation
 from hapticd.runtime.tasks import Stage, Task, play
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.measurement import Sensed
 from hapticd.scene.soil import GRAVITY, Soil
 from hapticd.scene.soil_measurement import Known, SoilConditions, SoilRun
 from hapticd.servo.rows import Flag, Rows
-from hapticd.servo.safety import CLIPPED
 from hapticd.soil.fitting import fit_runs
 from hapticd.soil.runs import Floats, binned, plateau, rounded
 from hapticd.soil.tracker import AIR, CUT, Arc, Tracker, render_arc
@@ -217,10 +217,11 @@ def _level(
 
 def _follow(servo: Servo, depth: float, report: partial[None], scales: Scales | None) -> Rows:
     """Run the loaded law to its end. Returns the samples of its two passes."""
+    saturation = Saturation()
 
     def look(rows: Rows, events: Rows) -> None:
-        if (clipped := rows["flags"] & CLIPPED).any():
-            flags = clipped[clipped != 0][0]
+        if len(clipped := saturation.of(rows)):
+            flags = clipped["flags"][0]
             limit, remedy = next(words for flag, words in _REMEDIES.items() if flags & flag)
             raise DeviceError(
                 f"The motors reached their {limit} limit in the cut ",

@@ -49,10 +49,10 @@ def traces_of(texture: Texture, profile: Profile | None = None) -> tuple[list[Tr
 
 
 def _stroked(raw: Mapping[str, NDArray[Any]], course: Course) -> list[Trace]:
-    rows = np.zeros(
-        len(raw["t"]), [("mark", "i8"), ("time", "f8"), ("position", "f8", 3), ("drive", "f8", 3)]
-    )
+    kinds = [("mark", "i8"), ("time", "f8"), ("dt", "f8"), ("position", "3f8"), ("drive", "3f8")]
+    rows = np.zeros(len(raw["t"]), kinds)
     rows["mark"], rows["time"] = raw["stroke"], raw["t"]
+    rows["dt"][1:] = np.diff(rows["time"]) * (np.diff(rows["mark"]) == 0)
     rows["position"] = np.column_stack([raw[axis] for axis in "xyz"])
     rows["drive"] = np.column_stack([raw[f"f{axis}"] for axis in "xyz"])
     if "sx" in raw:

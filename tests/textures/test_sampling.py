@@ -1,5 +1,4 @@
 from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,14 +7,16 @@ import hapticd
 from hapticd import DeviceError, InputError, Texture
 from hapticd.driver.interface import open_driver, twin_of
 from hapticd.runtime.servo import Servo
+from hapticd.runtime.stalls import Saturation
 from hapticd.scene.measurement import Conditions
 from hapticd.servo.rows import Flag
-from hapticd.textures.sampling.analysis import analyse
+from hapticd.servo.tick import run_unpaced
+from hapticd.textures.sampling.analysis import _stroke_warnings, analyse
 from hapticd.textures.sampling.bounce import bounce_share
 from hapticd.textures.sampling.legs import weight_of
 from hapticd.textures.sampling.specimens import laid
 from hapticd.textures.sampling.statistics import figures
-from hapticd.textures.sampling.strokes import Setup, _saturated, run_strokes, simulate_strokes
+from hapticd.textures.sampling.strokes import Setup, run_strokes, simulate_strokes
 from hapticd.textures.traces import traces_of
 from tests.rigs import Hardware
 
@@ -214,11 +215,45 @@ def test_hardware_needs_confirmation_and_faults_if_it_does_not_follow():
         assert not driver.motor.any()
 
 
-@pytest.mark.parametrize(("pause", "cause"), [(0.0005, "buzzing"), (0.03, "still for 30 ms")])
-def test_a_clipped_stroke_is_blamed_on_a_stall_only_if_there_was_one(pause, cause):
-    rows = np.zeros(100, [("time", float), ("dt", float), ("flags", int), ("mark", int)])
-    rows["dt"], rows["mark"] = 0.0005, -2
-    rows["dt"][[0, 90]], rows["flags"][92] = (0.04, pause), Flag.SLEW
-    rows["time"] = rows["dt"].cumsum()
-    said = str(_saturated(SimpleNamespace(load=1.0), rows))
-    assert "stroke 2" in said and cause in said
+def stalling(pause, every):
+    """A simulated device whose computer stands still now and then."""
+    twin = twin_of(open_driver("sim").profile)
+    servo = Servo(twin, 5000, history=2 * every)
+
+    def advance(ticks):
+        run_unpaced(servo.loop, min(ticks, every), 1 / servo.rate)
+        run_unpaced(servo.loop, 1, pause)
+
+    servo.advance = advance
+    return twin, servo
+
+
+@pytest.mark.parametrize(("specimen", "pause"), [("sandpaper-p220", 0.017), ("acetate", 0.04)])
+def test_stalls_neither_end_a_sampling_nor_roughen_it(specimen, pause):
+    plan, (twin, servo) = setup(strokes=4), stalling(pause, 4096)
+    twin.release(laid(specimen, plan.conditions))
+    stalled = run_strokes(servo, plan)
+    assert (stalled.rows["flags"] & Flag.SLEW).any()
+    calm, seen = figures(simulate_strokes(plan, specimen).traces()), figures(stalled.traces())
+    assert seen.friction_mean == pytest.approx(calm.friction_mean, rel=0.01)
+    assert seen.friction_std == pytest.approx(calm.friction_std, rel=0.05)
+    assert seen.height_std == pytest.approx(calm.height_std, rel=0.05)
+    assert any("left out" in each for each in _stroke_warnings(stalled))
+
+
+def test_a_loop_that_never_stops_stalling_is_refused():
+    plan, (twin, servo) = setup(strokes=1), stalling(0.006, 256)
+    twin.release(laid("acetate", plan.conditions))
+    with pytest.raises(DeviceError, match="too busy"):
+        run_strokes(servo, plan).traces()
+
+
+@pytest.mark.parametrize(
+    ("pause", "flag", "found"), [(5e-4, Flag.SLEW, 1), (0.03, Flag.SLEW, 0), (0.03, Flag.PEAK, 1)]
+)
+def test_only_the_slew_of_a_jolt_is_excused_even_in_a_later_batch(pause, flag, found):
+    rows = np.zeros(100, [("time", float), ("dt", float), ("flags", int)])
+    rows["dt"], rows["flags"][92] = 5e-4, flag
+    rows["dt"][90] = pause
+    rows["time"], saturation = rows["dt"].cumsum(), Saturation()
+    assert [len(saturation.of(e)) for e in (rows[:91], rows[:0], rows[91:])] == [0, 0, found]

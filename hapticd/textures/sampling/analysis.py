@@ -9,6 +9,7 @@ import numpy as np
 from hapticd.base.errors import DeviceError
 from hapticd.base.progress import Progress, silent
 from hapticd.base.version import __version__
+from hapticd.runtime.stalls import jolted
 from hapticd.scene.measurement import Figure, Figures, Measurement
 from hapticd.scene.texture import Texture
 from hapticd.textures.sampling.bounce import bounce_share
@@ -179,3 +180,5 @@ def _stroke_warnings(strokes: Strokes) -> Iterator[str]:
         )
     if missed := int(strokes.rows["skipped"].sum()):
         yield f"The loop missed {missed} of {len(strokes.rows) + missed} ticks during the strokes."
+    if share := jolted(strokes.rows).mean():
+        yield f"Stalls of the loop jolted the probe, so {share:.1%} of the samples are left out."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hapticd.native import Vec
+from hapticd.runtime.stalls import jolted
 from hapticd.scene.measurement import Conditions
 from hapticd.servo.rows import Rows
 from hapticd.textures.sampling.statistics import Floats, Trace
@@ -50,7 +51,7 @@ class Course:
 
     def trimmed(self, rows: Rows) -> Rows:
         time, (settled, ends) = rows["time"] - rows["time"][0], self.steady
-        return rows.compress((settled <= time) & (time <= ends))
+        return rows.compress((settled <= time) & (time <= ends) & ~jolted(rows))
 
     def drag(self, rows: Rows) -> Floats:
         """The commanded force along the stroke, over the set load."""

@@ -19,6 +19,7 @@ from scipy import ndimage, optimize
 from hapticd.base.progress import Progress
 from hapticd.driver.interface import HeightGrid
 from hapticd.driver.profile import Mechanics, Profile
+from hapticd.runtime.stalls import STALL
 from hapticd.scene.feel import ARMS, EDGES, Feel
 from hapticd.scene.measurement import Figures
 from hapticd.scene.texture import Texture
@@ -135,7 +136,9 @@ def _reading(strokes: Strokes) -> Floats:
 
 def _shaken(legs: Sequence[Leg], jolts: np.ndarray) -> Floats:
     """The vertical acceleration and the horizontal."""
-    spans = (np.searchsorted(jolts["time"], e["time"][[0, -1]]) for leg in legs for e in leg.lines)
+    lines = (rows["time"] for leg in legs for rows in leg.lines)
+    unbroken = (run for t in lines for run in np.split(t, np.flatnonzero(np.diff(t) > STALL) + 1))
+    spans = (np.searchsorted(jolts["time"], run[[0, -1]]) for run in unbroken)
     pieces = (jolts["acceleration"][start:end] for start, end in spans)
     powers = band_powers(pieces, rate_of(jolts), OCTAVES)
     return np.column_stack([powers[:, 2], powers[:, :2].sum(axis=1)])

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.recfunctions import require_fields
 
+from hapticd.base.errors import DeviceError
 from hapticd.servo.rows import Rows
 from hapticd.textures.sampling.course import Course
 from hapticd.textures.sampling.statistics import Floats, Trace
 
 CREEP = 0.005  # m/s: about that of the stroker's hum. A joint that moves slower has less friction.
 SENSED = "sensed"  # the field of the rows that holds a load cell's force
+FEWEST = 32  # samples of a stroke that stalls must leave
 SLIPPERY = 0.05  # a mean friction too low to give a scale
 
 
@@ -33,6 +35,8 @@ def passes_of(course: Course, rows: Rows) -> list[list[Leg]]:
     for each in course.legs():
         count = each.conditions.strokes + 1
         (*lines, air), strokes = map(each.trimmed, strokes[:count]), strokes[count:]
+        if min(map(len, (*lines, air))) < FEWEST:
+            raise DeviceError("The loop stalled all through a stroke: the machine is too busy.")
         legs.append(Leg(each, lines, air))
     ways = 2 if course.conditions.both_ways else 1
     return [legs[first : first + ways] for first in range(0, len(legs), ways)]

@@ -17,6 +17,7 @@ from hapticd.driver.profile import Limits, Profile
 from hapticd.native import Span, Vec
 from hapticd.physics.source import Event, Law
 from hapticd.runtime.servo import Servo
+from hapticd.runtime.stalls import Saturation
 from hapticd.runtime.tasks import play
 from hapticd.scene.measurement import Conditions, Sensed
 from hapticd.scene.packing import pack
@@ -26,7 +27,6 @@ from hapticd.scene.solids import Plane
 from hapticd.scene.stability import judge
 from hapticd.scene.texture import Texture
 from hapticd.servo.rows import Flag, Rows
-from hapticd.servo.safety import CLIPPED
 from hapticd.textures.sampling.course import Course
 from hapticd.textures.sampling.legs import SENSED, Leg, passes_of, slope_of, traces_in
 from hapticd.textures.sampling.specimens import SIMULATED, laid
@@ -281,8 +281,8 @@ def run_strokes(
     servo.load(laws, limits=program.limits, confirmed=confirmed, description=program)
 
     def look(rows: Rows, events: Rows) -> None:
-        if (rows["flags"] & CLIPPED).any():
-            raise _saturated(setup, rows)
+        if len(clipped := saturation.of(rows)):
+            raise _saturated(setup, clipped[0])
         if (lost := events[events["event"] == Event.NO_SURFACE]).size:
             raise DeviceError(
                 "No contact: the probe went down to z = ",
@@ -295,6 +295,7 @@ def run_strokes(
 
     lines = sum(leg.conditions.strokes for leg in setup.course.legs())
     jolts: list[NDArray[np.void]] = []
+    saturation = Saturation()
     rows = play(servo, look)
     if accelerometer and accelerometer.dropped:
         raise DeviceError(f"The accelerometer lost {accelerometer.dropped} samples. Try again.")
@@ -317,19 +318,14 @@ def simulate_strokes(
     return run_strokes(servo, setup, virtual, accelerometer=sensor, progress=progress)
 
 
-def _saturated(setup: Setup, rows: Rows) -> DeviceError:
-    first = rows[(rows["flags"] & CLIPPED) != 0][0]
+def _saturated(setup: Setup, first: np.void) -> DeviceError:
     limit, remedy = next(words for flag, words in _REMEDIES.items() if first["flags"] & flag)
-    recent = rows[(first["time"] - JOLT <= rows["time"]) & (rows["time"] <= first["time"])]
-    if (pause := recent["dt"].max()) > STALL and limit != "heat":
-        remedy = f"The loop had stood still for {1e3 * pause:.0f} ms: the machine is too busy."
     return DeviceError(
         f"The motors saturated in stroke {abs(first['mark'])}, at their {limit} limit, so the load "
         f"was not the {setup.load:g} N that was set. {remedy}"
     )
 
 
-STALL, JOLT = 0.005, 0.02  # s: a pause that jolts the probe, and how long the jolt lasts
 _REMEDIES = {
     Flag.HEAT: ("heat", "Lower the load, or let them cool."),
     Flag.PEAK: ("peak force", "Lower the load, or use a rounder tip that does not jam."),

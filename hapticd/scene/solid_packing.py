@@ -77,8 +77,8 @@ def jolt_of(profile: Profile) -> float:
 
 def _fill(world: World, bodies: Sequence[SolidBody], proxy: Proxy, finest: float) -> None:
     world.bodies, world.contacts = Span.of(bodies), Span(data=proxy.first.address, size=4)
-    world.near.pieces = Span.over(np.zeros(NEIGHBOURS, Piece.dtype))
-    world.near.margin = 4e3 * finest
+    for near in (world.near.now, world.near.next):
+        near.pieces, near.margin = Span.over(np.zeros(NEIGHBOURS, Piece.dtype)), 4e3 * finest
 
 
 def _match(bodies: Sequence[SolidBody], identities: Sequence[Hashable], before: Placed) -> Placed:

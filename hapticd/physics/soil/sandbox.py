@@ -1,7 +1,7 @@
 """A tool in a tray of soil, as a force source. Points are measured from the floor's corner.
 
 The soil is dug inside the tick, so offline rendering and replay are exact. It is cut at each half
-cell of travel, and slides in a fixed number of rounds, so a tick's work is bounded.
+cell of travel, and a few cells slide in each of the other ticks, so the work is even.
 """
 
 import math
@@ -24,9 +24,9 @@ FEEL_TIME = 5e-3  # s between its readings of that ground
 PLOWING_SPEED, PLOWING_TIME = 0.005, 0.05  # m/s, s
 RIM = 0.05  # of the tray's depth, over which its walls fade out
 MOST_STRIDES = 16  # in a tick; a longer jump skips soil
-VISITS, MOST_VISITS = 240_000.0, 1000.0  # cells that may slide in a second, and in a round
+VISITS, MOST_VISITS = 240_000.0, 1000.0  # cells that may slide in a second, and in a tick
 TURNING = 2.0  # rad that a tool in soil may turn while it travels its own width
-ROUND = 3  # ticks for each round of sliding
+LAG, CATCH_UP = 3e-3, 1.125  # s for which sliding may wait while soil is cut; its pace afterwards
 FAILURE_SPACING = 0.5  # of the wedge's length, between failures
 
 
@@ -73,8 +73,7 @@ class SandboxState(Struct):
     friction_nodes: Nodes
     failure_nodes: Nodes
     digging: Digging
-    ticks: int  # since the last round of sliding
-    unsettled: float  # s, likewise
+    unsettled: float  # s of sliding that are still to be done
     unfelt: float  # s since the ground was last read
 
 
@@ -167,10 +166,11 @@ def _dig(contact: SandboxContact, edge: Vec, dt: float) -> None:
         volume, _ = carve(digging, terrain, step)
         displace(digging, terrain, step, volume, state.bed.wedge.shallow)
         state.unfelt = 0.0
-    state.ticks, state.unsettled = state.ticks + 1, state.unsettled + dt
-    if state.ticks >= ROUND:
-        wait(digging, terrain, state.unsettled, min(VISITS * state.unsettled, MOST_VISITS))
-        state.ticks, state.unsettled, state.unfelt = 0, 0.0, state.unfelt + state.unsettled
+    state.unsettled += dt
+    if strides == 0 or state.unsettled > LAG:
+        spell = min(state.unsettled, CATCH_UP * dt)
+        wait(digging, terrain, spell, min(VISITS * spell, MOST_VISITS))
+        state.unsettled, state.unfelt = state.unsettled - spell, state.unfelt + spell
         if state.unfelt >= FEEL_TIME:
             state.unfelt = 0.0
             feel(digging, terrain)

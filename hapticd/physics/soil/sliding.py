@@ -36,16 +36,20 @@ class Shoring(Struct):
 @subroutine
 def settle(terrain: SoilGrid, hold: Shoring, visits: float) -> None:
     """Let slopes slide towards what they can stand, looking at about `visits` cells."""
+    per_column = 1.0 / terrain.columns
     while visits > 0.0:
-        index = take_first(terrain)
-        if index == UNQUEUED:
+        last = terrain.cells[terrain.cells.size - 1].next
+        if last == UNQUEUED:
             return
-        row, column = divmod(index, terrain.columns)
+        index = terrain.cells[last].next
+        row = int((index + 0.5) * per_column)  # far quicker than a division
+        column = index - row * terrain.columns
         held = _held(hold, centre_of(terrain, column, row))
         if held and not _sticks_up(terrain, column, row):
-            wake(terrain, index)
+            changing(terrain, terrain.cells.size - 1).next = index  # the ring turns by one
             visits -= 0.25
         else:
+            take_first(terrain)
             _slide(terrain, hold, column, row, held)
             visits -= 1.0
 

@@ -195,9 +195,8 @@ def wake(terrain: SoilGrid, index: int) -> None:
 
 
 @kernel
-def take_first(terrain: SoilGrid) -> int:
-    if terrain.cells[terrain.cells.size - 1].next == UNQUEUED:
-        return UNQUEUED
+def take_first(terrain: SoilGrid) -> None:
+    """Unqueue the cell that has waited longest. There must be one."""
     ring = changing(terrain, terrain.cells.size - 1)
     last = changing(terrain, ring.next)
     index = last.next
@@ -205,4 +204,3 @@ def take_first(terrain: SoilGrid) -> int:
     last.next, first.next = first.next, UNQUEUED
     if index == ring.next:
         ring.next = UNQUEUED
-    return index

@@ -14,8 +14,9 @@ from hapticd.physics.solids.bodies import (
     turned,
     wide,
 )
+from hapticd.physics.solids.nearby import within_reach
 from hapticd.physics.solids.proxy import Proxy, World
-from hapticd.physics.solids.sweep import sweep_body, within_reach
+from hapticd.physics.solids.sweep import sweep_body
 
 # Three perpendicular directions, on which no mesh's edges are likely to lie.
 _RAYS = ((0.99731, 0.05303, 0.05061), (-0.05577, 0.99691, 0.05531), (-0.04752, -0.05798, 0.99719))
@@ -28,7 +29,7 @@ def rearrange(world: World, proxy: Proxy, afresh: bool, jolt: float) -> bool:
     A moving object pushes it only so far as adds the force `jolt`. Returns True if an object has
     appeared round it.
     """
-    proxy.count, world.near.known = 0, False
+    proxy.count, world.near.now.known, world.near.planned = 0, False, False
     ejected = appeared = False
     for _ in range(4):  # the way out of one may lead into another
         again = False

@@ -6,7 +6,8 @@ whatever it meets on the way becomes a contact too.
 
 from hapticd.native import Span, Struct, Vec, cross, dot, kernel, norm, subroutine
 from hapticd.physics.solids.bodies import Piece, SolidBody, SolidKind, separation
-from hapticd.physics.solids.sweep import Hit, Neighbourhood, sweep
+from hapticd.physics.solids.nearby import Nearby, look_ahead
+from hapticd.physics.solids.sweep import Hit, sweep
 
 SMOOTH = 1e-6  # 1 less the cosine by which a contact may turn in the last move
 SLACK = 0.01  # skins by which a plane may be missed
@@ -28,7 +29,7 @@ class Proxy(Struct):
 class World(Struct):
     bodies: Span[SolidBody]
     contacts: Span[Piece]  # the proxy's four
-    near: Neighbourhood
+    near: Nearby
     hit: Hit
     trapped: bool  # there is no room for the proxy where it is
 
@@ -39,7 +40,7 @@ def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
     hit, rolls = world.hit, 0
     if proxy.count > 1 and _in_a_groove(world, proxy):
         proxy.count = 0
-    for _ in range(most_moves):
+    for move in range(most_moves):
         found, target = _nearest_allowed(world, proxy, hand)
         if not found:  # it is wedged
             world.trapped |= _squeezed(world, proxy)
@@ -55,6 +56,8 @@ def follow(world: World, proxy: Proxy, hand: Vec, most_moves: int) -> bool:
         rolls += 1  # with the hand near a centre of curvature, rolling hardly converges
         if _renew(world, proxy, SMOOTH * min(rolls * rolls, 100)):
             _release(world, proxy, 0)
+            if move < 2:  # this tick has time to spare
+                look_ahead(world.bodies, world.near, target)
             return True
     return False
 

@@ -1,13 +1,12 @@
 """Continuous collision: the first piece that the proxy would meet on a straight way.
 
-The probe moves micrometres a tick, so the pieces near it are kept, each with a plane that parts it
-from the proxy. A way that ends on the near side of that plane needs no other test. None of this
-changes an answer: a recording replays exactly, whatever was kept.
+Only the pieces nearby are tried, and a way that ends on the near side of a piece's plane needs no
+other test.
 """
 
 import math
 
-from hapticd.native import Span, Struct, Vec, dot, kernel, norm, subroutine
+from hapticd.native import Span, Struct, Vec, dot, kernel, subroutine
 from hapticd.physics.solids.bodies import (
     Piece,
     SolidBody,
@@ -19,21 +18,11 @@ from hapticd.physics.solids.bodies import (
     unturned,
     wide,
 )
+from hapticd.physics.solids.nearby import CLEAR, Nearby, covers, move_on, out_of, part
 
 # In skins beyond a body's reach: a way that would pass TOUCHING is followed to LANDING, and the
 # proxy rests at 1. So it glides over the seams between triangles that lie flush.
-LANDING, TOUCHING, CLEAR = 0.49, 0.5, 0.75
-FEW, MANY = 12, 40  # pieces that the neighbourhood aims to hold
-
-
-class Neighbourhood(Struct):
-    """Every piece that a proxy within `margin` of `centre` could touch."""
-
-    pieces: Span[Piece]
-    count: int
-    known: bool
-    centre: Vec
-    margin: float
+LANDING, TOUCHING = 0.49, 0.5
 
 
 class Hit(Struct):
@@ -43,11 +32,11 @@ class Hit(Struct):
 
 
 @kernel
-def sweep(bodies: Span[SolidBody], near: Neighbourhood, start: Vec, way: Vec, hit: Hit) -> None:
-    hit.share, end = math.inf, start + way
-    if not (_covers(near, end) and _covers(near, start)):
-        _gather(bodies, near, start)
-    if _covers(near, start):
+def sweep(bodies: Span[SolidBody], nearby: Nearby, start: Vec, way: Vec, hit: Hit) -> None:
+    hit.share, end, near = math.inf, start + way, nearby.now
+    if not (covers(near, end) and covers(near, start)):
+        move_on(bodies, nearby, start, end)
+    if covers(near, start):
         for index in range(near.count):
             piece = near.pieces[index]
             # Each plane is kept a little beyond reach. By its own, no share is too early.
@@ -55,7 +44,7 @@ def sweep(bodies: Span[SolidBody], near: Neighbourhood, start: Vec, way: Vec, hi
             soonest = (before - piece.offset) / (before - after) if before > piece.offset else 0.0
             if min(before, after) < piece.offset and soonest <= hit.share:
                 _meet(bodies[piece.body], piece, start, way, hit)
-        if _covers(near, start + way * min(hit.share, 1.0)):
+        if covers(near, start + way * min(hit.share, 1.0)):
             return
     for index in range(bodies.size):
         sweep_body(bodies[index], index, start, way, hit)
@@ -88,18 +77,9 @@ def _misses(node: TreeNode, start: Vec, way: Vec, reach: float) -> bool:
     low, high = wide(node.low), wide(node.high)
     along, square = dot((low + high) * 0.5 - start, way), dot(way, way)
     share = min(along / square, 1.0) if along > 0.0 else 0.0
-    out = _out_of(low, high, start + way * share)
+    out = out_of(low, high, start + way * share)
     nearest = dot(out, out) + min(-share * dot(out, way), (1.0 - share) * dot(out, way))
     return nearest > 0.0 and nearest * nearest > reach * reach * dot(out, out)
-
-
-@kernel
-def _out_of(low: Vec, high: Vec, point: Vec) -> Vec:
-    return Vec(
-        point.x - max(low.x, min(point.x, high.x)),
-        point.y - max(low.y, min(point.y, high.y)),
-        point.z - max(low.z, min(point.z, high.z)),
-    )
 
 
 @subroutine
@@ -109,7 +89,7 @@ def _meet(body: SolidBody, piece: Piece, start: Vec, way: Vec, hit: Hit) -> None
     for _ in range(64):
         normal, distance = separation(body, piece, start + way * share)
         if share == 0.0:
-            _part(body, piece, start, normal, distance)
+            part(body, piece, start, normal, distance)
         gap, closing = distance - body.reach, -dot(normal, way)
         if distance <= 0.0 or gap - closing * (1.0 - share) >= TOUCHING * body.skin:
             return  # a primitive that the proxy is inside lets it out
@@ -121,75 +101,3 @@ def _meet(body: SolidBody, piece: Piece, start: Vec, way: Vec, hit: Hit) -> None
     first = hit.piece
     if share < hit.share or (piece.body, piece.triangle) < (first.body, first.triangle):
         hit.share, hit.piece = share, piece
-
-
-@kernel
-def _part(body: SolidBody, piece: Piece, point: Vec, normal: Vec, distance: float) -> None:
-    piece.normal = normal
-    piece.offset = dot(normal, point) - distance + body.reach + CLEAR * body.skin
-
-
-@kernel
-def _covers(near: Neighbourhood, point: Vec) -> bool:
-    way = point - near.centre
-    return near.known and dot(way, way) <= near.margin * near.margin
-
-
-@subroutine
-def _gather(bodies: Span[SolidBody], near: Neighbourhood, centre: Vec) -> None:
-    if near.known and norm(centre - near.centre) < 0.5 * near.margin:
-        return  # it is the way that is long
-    if not near.known or near.count > MANY:
-        near.margin = max(near.margin * (0.7 if near.known else 0.25), 1e-3 * bodies[0].skin)
-    elif near.count < FEW:
-        near.margin = min(near.margin * 1.5, 1e6 * bodies[0].skin)
-    near.centre, near.count, near.known = centre, 0, False
-    for index in range(bodies.size):
-        if not _gather_from(bodies[index], index, near):
-            return
-    near.known = True
-
-
-@subroutine
-def within_reach(bodies: Span[SolidBody], near: Neighbourhood, point: Vec) -> bool:
-    """Whether a proxy there would touch anything. The neighbourhood is forgotten."""
-    margin, found = near.margin, False
-    # With room for only one piece, the search ends at the first.
-    near.known, near.centre, near.margin, near.count = False, point, 0.0, near.pieces.size - 1
-    for index in range(bodies.size):
-        found = found or not _gather_from(bodies[index], index, near)
-    near.margin = margin
-    return found
-
-
-@subroutine
-def _gather_from(body: SolidBody, index: int, near: Neighbourhood) -> bool:
-    """Add a body's nearby pieces to the neighbourhood. False if they do not all fit."""
-    radius = body.reach + CLEAR * body.skin + near.margin
-    if body.kind != SolidKind.MESH:
-        near.pieces[near.count].triangle = 0
-        return _keep(body, index, near, radius)
-    nodes, centre, at = body.tree.nodes, to_local(body.pose, near.centre) / body.scale, 0
-    while at < nodes.size - 1:
-        node = nodes[at]
-        out = _out_of(wide(node.low), wide(node.high), centre) * body.scale
-        if dot(out, out) > radius * radius:
-            at = int(node.skip)
-            continue
-        at += 1
-        for triangle in range(node.first, nodes[at].first):
-            take_triangle(body, triangle, near.pieces[near.count])
-            if not _keep(body, index, near, radius):
-                return False
-    return True
-
-
-@subroutine
-def _keep(body: SolidBody, index: int, near: Neighbourhood, radius: float) -> bool:
-    piece = near.pieces[near.count]
-    normal, distance = separation(body, piece, near.centre)
-    if distance <= radius:
-        piece.body = index
-        _part(body, piece, near.centre, normal, distance)
-        near.count += 1
-    return near.count < near.pieces.size

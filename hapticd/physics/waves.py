@@ -6,8 +6,20 @@ the loop cannot carry it.
 
 import math
 
-from hapticd.native import Span, Struct, Vec, norm, subroutine
-from hapticd.native.lanes import WIDTH, at_least, at_most, cosine, lanes, magnitude, spread, total
+from hapticd.native import Span, Struct, Vec, kernel, norm, subroutine
+from hapticd.native.lanes import (
+    WIDTH,
+    Lanes,
+    at_least,
+    at_most,
+    cosine,
+    lanes,
+    magnitude,
+    put,
+    spread,
+    total,
+)
+from hapticd.physics.lattice import Lattice, lattice_sum
 
 # A wave fades between these frequencies, in cycles a tick.
 CARRIED, NYQUIST = 0.47, 0.5
@@ -21,8 +33,12 @@ class Waves(Struct):
     z: Span[float]
     phase: Span[float]  # turns
     amplitude: Span[float]  # m
-    fastest: Span[float]  # cycles/m, the most among the wave's group of lanes
+    carried: Span[float]  # scratch: those amplitudes, after fading
+    turns: Span[float]  # scratch
+    fastest: float  # cycles/m, the most of all
     sloped: int  # this many, at the start, also push sideways
+    latticed: int  # this many, at the start, are in `lattice` too
+    lattice: Lattice
     reach: float  # m; the relief is never higher
     variance: float  # m²
 
@@ -30,21 +46,48 @@ class Waves(Struct):
 @subroutine
 def undulation(waves: Waves, site: Vec, travel: Vec) -> tuple[float, Vec, float]:
     """Height and slope, for a probe that moves by `travel` each tick; and the variance left out."""
-    height = lost = slope_x = slope_y = slope_z = spread(0.0)
-    speed = norm(travel)
+    if waves.fastest * norm(travel) > CARRIED:
+        lost = _fade(waves, travel)
+        height, slope = _summed(waves, waves.carried, 0, site)
+        return height, slope, lost
+    height, slope = _summed(waves, waves.amplitude, waves.latticed, site)
+    if waves.latticed:
+        rise, steepness = lattice_sum(waves.lattice, site)
+        height, slope = height + rise, slope + steepness * min(waves.sloped, 1)
+    return height, slope, 0.0
+
+
+@kernel
+def _fade(waves: Waves, travel: Vec) -> float:
+    lost = spread(0.0)
     for first in range(0, waves.x.size, WIDTH):
-        x, y, z = lanes(waves.x, first), lanes(waves.y, first), lanes(waves.z, first)
-        amplitude = whole = lanes(waves.amplitude, first)
-        if waves.fastest[first] * speed > CARRIED:
-            spare = magnitude(x * travel.x + y * travel.y + z * travel.z) - NYQUIST
-            amplitude *= at_least(at_most(spare * (1.0 / (CARRIED - NYQUIST)), 1.0), 0.0)
-            lost += whole * whole - amplitude * amplitude
-        turns = x * site.x + y * site.y + lanes(waves.phase, first)
-        if site.z != 0.0:  # it is 0 on a level plane
-            turns += z * site.z
-        height += amplitude * cosine(turns)
-        if first < waves.sloped:
-            rise = amplitude * cosine(turns + 0.25)
-            slope_x, slope_y, slope_z = slope_x + rise * x, slope_y + rise * y, slope_z + rise * z
-    slope = Vec(total(slope_x), total(slope_y), total(slope_z)) * math.tau
-    return total(height), slope, 0.5 * total(lost)
+        spare = (magnitude(_along(waves, first, travel)) - NYQUIST) * (1.0 / (CARRIED - NYQUIST))
+        whole = lanes(waves.amplitude, first)
+        amplitude = whole * at_least(at_most(spare, 1.0), 0.0)
+        put(waves.carried, first, amplitude)
+        lost += whole * whole - amplitude * amplitude
+    return 0.5 * total(lost)
+
+
+@subroutine
+def _summed(waves: Waves, amplitudes: Span[float], start: int, site: Vec) -> tuple[float, Vec]:
+    """Three short loops take half the time of one, since the processor overlaps their rounds."""
+    height = slope_x = slope_y = slope_z = spread(0.0)
+    for first in range(start, waves.x.size, WIDTH):
+        put(waves.turns, first, _along(waves, first, site) + lanes(waves.phase, first))
+    for first in range(start, waves.x.size, WIDTH):
+        height += lanes(amplitudes, first) * cosine(lanes(waves.turns, first))
+    for first in range(start, waves.sloped, WIDTH):
+        rise = lanes(amplitudes, first) * cosine(lanes(waves.turns, first) + 0.25)
+        slope_x += rise * lanes(waves.x, first)
+        slope_y += rise * lanes(waves.y, first)
+        slope_z += rise * lanes(waves.z, first)
+    return total(height), Vec(total(slope_x), total(slope_y), total(slope_z)) * math.tau
+
+
+@kernel
+def _along(waves: Waves, first: int, way: Vec) -> Lanes:
+    """The cycles of eight waves in a displacement."""
+    level = lanes(waves.x, first) * way.x + lanes(waves.y, first) * way.y
+    cycles: Lanes = level + lanes(waves.z, first) * way.z
+    return cycles

@@ -5,11 +5,13 @@ from collections.abc import Hashable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hapticd.driver.profile import Profile
 from hapticd.native import Span
 from hapticd.native.lanes import WIDTH
 from hapticd.physics.ellipse import Lay
+from hapticd.physics.lattice import Lattice
 from hapticd.physics.shaking import COIL, DRAG, NODE, ROWS, Shaking
 from hapticd.physics.source import SOUND_RATE, Law
 from hapticd.physics.tap import Transient
@@ -31,7 +33,7 @@ from hapticd.scene.strength import PEAKS, played
 from hapticd.scene.tap import Tap
 from hapticd.scene.texture import Texture
 from hapticd.scene.vibration import CYCLES, VibrationModel
-from hapticd.scene.waves import Floats, sines_of
+from hapticd.scene.waves import Dots, Floats, sines_of, turned_about_z
 
 CEILING = 6.0  # deviations of the loudest node
 
@@ -105,19 +107,37 @@ def _axes(surface: SceneSurface) -> Floats:
 
 
 def _waves(texture: Texture, axes: Floats, radius: float) -> Waves:
-    blocks, sloped = [], 0
+    waves, blocks = Waves(), list[Floats]()
     for part in sorted(texture.ordered(radius), key=lambda part: not part.slope):
         frequency, amplitude, phase = sines_of(part, texture.seed, texture.direction_deg)
         rows = np.column_stack([frequency @ axes, phase, amplitude])
         blocks.append(np.concatenate([rows, np.zeros((-len(rows) % WIDTH, 5))]))
-        sloped += len(blocks[-1]) * part.slope
-    columns = np.concatenate(blocks).T.copy()
-    fastest = np.linalg.norm(columns[:3], axis=0).reshape(-1, WIDTH).max(axis=1).repeat(WIDTH)
-    spans = dict(zip(Waves.kinds, map(Span.over, (*columns, fastest)), strict=False))
-    heights = columns[-1]
-    return Waves(
-        **spans, sloped=sloped, reach=np.abs(heights).sum(), variance=heights @ heights / 2
-    )
+        waves.sloped += len(blocks[-1]) * part.slope
+        if len(blocks) == 1 and isinstance(dots := getattr(part, "pattern", part), Dots):
+            sides = turned_about_z(
+                np.pad(dots.tile().sides, ((0, 0), (0, 1))), texture.direction_deg
+            )
+            orders = np.rint(frequency @ sides.T).astype(int)
+            waves.lattice = _lattice(orders, amplitude, np.linalg.pinv(sides).T @ axes)
+            waves.latticed = len(blocks[0])
+    columns = np.pad(np.concatenate(blocks).T, ((0, 2), (0, 0))).copy()
+    for name, column in zip(Waves.kinds, columns, strict=False):
+        setattr(waves, name, Span.over(column))
+    waves.fastest = np.linalg.norm(columns[:3], axis=0).max()
+    waves.reach, waves.variance = np.abs(columns[4]).sum(), columns[4] @ columns[4] / 2
+    return waves
+
+
+def _lattice(orders: NDArray[np.int_], amplitude: Floats, basis: Floats) -> Lattice:
+    i, j = orders.T
+    size = -(-(np.abs(orders).max() + 1) // WIDTH) * WIDTH
+    even, odd, scratch = np.zeros((3, size, size))
+    np.add.at(even, (abs(i), j), amplitude)
+    np.add.at(odd, (abs(i), j), amplitude * np.sign(i))
+    columns = {"orders": np.arange(float(size)), "even": even.ravel(), "odd": odd.ravel()}
+    columns |= {"cosines": scratch[0], "sines": scratch[1]}
+    spans = {name: Span.over(each) for name, each in columns.items()}
+    return Lattice(u=basis[0], v=basis[1], rows=abs(i).max() + 1, **spans)
 
 
 @lru_cache(maxsize=64)

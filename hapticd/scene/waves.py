@@ -203,9 +203,13 @@ def _rolled_over(pattern: Grating | Dots, radius: float) -> Sines:
 @lru_cache(maxsize=256)
 def sines_of(part: Ordered, seed: int, direction_deg: float) -> Sines:
     """The waves of a pattern or spectrum, turned about z by `direction_deg`."""
-    sines, angle = part.sines(seed), math.radians(direction_deg)
-    cos, sin = math.cos(angle), math.sin(angle)
-    return sines._replace(frequency=sines.frequency @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+    sines = part.sines(seed)
+    return sines._replace(frequency=turned_about_z(sines.frequency, direction_deg))
+
+
+def turned_about_z(rows: Floats, angle_deg: float) -> Floats:
+    cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    return rows @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
 class Steepness(NamedTuple):

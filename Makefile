@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 bench: .venv/installed
-	$(BIN)/hapticd bench tick
+	$(BIN)/hapticd bench scenes
 	$(BIN)/hapticd bench loop
 	$(BIN)/hapticd bench service
 	$(BIN)/hapticd bench feed

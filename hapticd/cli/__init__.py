@@ -7,6 +7,7 @@ from hapticd.cli import (  # noqa: F401 (each adds its commands to `main`)
     ar_show,
     bench,
     bridges,
+    compiling,
     device_report,
     devices,
     examples,

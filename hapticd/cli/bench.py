@@ -1,7 +1,7 @@
 """The `bench` commands."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import click
 
@@ -9,6 +9,7 @@ import hapticd
 from hapticd.cli import common
 from hapticd.cli.root import main
 
+RENDERED: Final = ("scene", "texture", "soil")
 scene = click.argument("scene", default="sandpaper-p50")
 
 
@@ -41,6 +42,25 @@ def tick(scene: str, path: Path | None, rate: float, **how: Any) -> None:
         "ns, p99.9 {p999_ns:.0f} ns, of which reading the clock is {clock_ns:.0f} ns"
     )
     common.emit(cost, text.format(**cost))
+
+
+@bench.command()
+@common.top_rate
+def scenes(rate: float) -> None:
+    """The cost of a tick in every scene, texture and soil of the library."""
+    from hapticd.base import library
+    from hapticd.cli.benchmarks.tick import stroke_across, tick_cost
+
+    listed = [(kind, name) for kind in RENDERED for name in library.entries(kind)]
+    costs = {}
+    with common.progress_bars() as progress:
+        for count, (kind, name) in enumerate(listed):
+            progress("Timing", count / len(listed))
+            loaded = hapticd.Scene.find(name, None, kind)
+            costs[f"{kind} {name}"] = tick_cost(loaded, stroke_across(loaded), rate)
+    row = "{:34}{p50_ns:8.0f}{p99_ns:8.0f}{p999_ns:8.0f}{contact_share:9.0%}"
+    heading = f"{f'ns at {rate:g} Hz':34}  median     p99   p99.9  contact"
+    common.emit(costs, heading, *(row.format(name, **cost) for name, cost in costs.items()))
 
 
 @bench.command()

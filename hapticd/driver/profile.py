@@ -39,7 +39,7 @@ class Limits(Model):
 
     def within(self, caps: "Caps") -> Self:
         """The stricter of these limits and `caps`."""
-        lower = {name: cap for name, cap in caps if cap and cap < getattr(self, name)}
+        lower = {n: cap for n, cap in vars(caps).items() if cap and cap < getattr(self, n)}
         return self.replace(**lower) if lower else self
 
 

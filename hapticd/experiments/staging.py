@@ -129,7 +129,7 @@ def check(protocol: Protocol, device: Controller, fixed: Profile | None = None) 
     peak, scales = device.status().limits.peak_force, list[float]()
     refused += _out_of_reach(protocol, profile, device.status().limits.continuous_force)
     for where, scene, speed in scenes(protocol):
-        verdict = device.check(scene, speed=speed)
+        verdict = device.check(scene, speed=speed, prepare=True)
         problems = *verdict.problems, *_too_strong(scene, device, peak)
         refused += (f"{where}: {each}" for each in problems)
         scales += _scales_needed(scene, device)

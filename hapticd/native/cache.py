@@ -48,7 +48,7 @@ class VerifiedCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._source = _source_digest(function.__code__.co_filename)
-        self._folder = _folder(function.__module__.partition(".")[0]) if self._source else None
+        self._folder = folder_of(function.__module__.partition(".")[0]) if self._source else None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled function, or None if it must be compiled."""
@@ -101,7 +101,7 @@ def fingerprint(*packages: Path) -> str:
     digest = hashlib.sha256(repr((ACCOUNT, versions)).encode())
     for package in packages:
         for path in sorted(package.rglob("*.py")):
-            source = path.read_bytes()
+            source = path.read_bytes().replace(b"hapticd.native.ahead", b"")  # no kernel uses it
             if b"hapticd.native" in source or b"hapticd.driver import" in source:
                 digest.update(source)
     return digest.hexdigest()[:16]
@@ -129,7 +129,7 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 @cache
-def _folder(package: str) -> Path | None:
+def folder_of(package: str) -> Path | None:
     """A package's cache folder, or None if it cannot be made private to this account."""
     own = getattr(sys.modules.get(package), "__path__", [])
     folder = _root() / fingerprint(Path(__file__).parents[1], *map(Path, own))

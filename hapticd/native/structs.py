@@ -146,6 +146,10 @@ class StructType(types.Type):  # type: ignore[misc]
 
 
 @cache
+def has_numba_type(annotation: Any) -> bool:
+    return annotation in _PLAIN or (isinstance(annotation, type) and issubclass(annotation, Struct))
+
+
 def numba_type(annotation: Any) -> Any:
     return _PLAIN[annotation][1] if annotation in _PLAIN else StructType(annotation)
 

@@ -138,10 +138,21 @@ class Controller:
 
     @command("watch")
     def check(
-        self, scene: forms.AnyScene, *, speed: Positive = USUAL_SPEED, device: Count = 0
+        self,
+        scene: forms.AnyScene,
+        *,
+        speed: Positive = USUAL_SPEED,
+        device: Count = 0,
+        prepare: StrictBool = False,
     ) -> Verdict:
-        """Whether the device can render a scene safely, and its textures at a stroke's speed."""
-        return self._one(device).judge(Scene.of(scene), speed)
+        """Whether the device can render a scene safely, and its textures at a stroke's speed.
+
+        With `prepare`, all that the scene needs is compiled now, so that loading it will not wait.
+        """
+        station, scene = self._one(device), Scene.of(scene)
+        if prepare:
+            station.prepare(scene)
+        return station.judge(scene, speed)
 
     @command("watch")
     def terrain(self, index: Count | None = None, *, device: Count = 0) -> forms.Ground:

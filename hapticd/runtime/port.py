@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from hapticd.driver.interface import Driver
 from hapticd.driver.profile import Limits, Profile
@@ -98,7 +99,9 @@ def guard_for(profile: Profile, on: bool) -> Guard:
     )
 
 
+@lru_cache(maxsize=16)
 def bounds(profile: Profile, limits: Limits) -> Bounds:
+    """To be copied, and not changed."""
     return Bounds(
         **limits.model_dump(exclude={"ramp_time"}),
         workspace_min=profile.workspace_min,

@@ -149,6 +149,10 @@ class Station:
     def judge(self, scene: Scene, speed: float = USUAL_SPEED) -> Verdict:
         return judge(scene, self.profile, self.rate, speed, self._rated)
 
+    def prepare(self, scene: Scene) -> None:
+        for law in pack(scene, self.profile).values():
+            law.render.prepare()
+
     def load(
         self, scene: Scene, laws: tuple[ForceLaw, ...], level: bool, allow_unsafe: bool
     ) -> Applied:

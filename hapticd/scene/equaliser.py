@@ -64,6 +64,7 @@ def carried_to(profile: Profile) -> float:
     return round(float(EDGES[_carried(mechanics_of(profile))]))
 
 
+@lru_cache(maxsize=16)
 def _carried(arm: Mechanics) -> int:
     return min(max(math.floor(2 * math.log2(1.1 * resonance(arm) / EDGES[0])), 1), EDGES.size - 3)
 

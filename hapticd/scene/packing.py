@@ -26,7 +26,7 @@ from hapticd.scene.texture_packing import grain_of, tremors
 
 NUDGE = 2e-3  # m; a sandbox that is moved further in one step is a new one
 
-# Those that are quick to compile. Soil and solids take 10 s each, so they wait for their first use.
+# Those that are quick to compile. Soil and solids take 10 s each, which another process spends.
 HOOKS = (
     render_plane,
     laws.render_steady,

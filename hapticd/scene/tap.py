@@ -1,6 +1,7 @@
 """A surface's tap transient, and how much of it a device renders."""
 
 import math
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -35,8 +36,14 @@ class Tap(Model):
         """On motors that carry up to that frequency, under an ordinary press of `load`."""
         frequency = min(self.frequency, carried, HIGHEST)
         steepest = SLEW_SHARE * limits.slew / (math.tau * frequency)  # it is so at its start
-        above = (EDGES[:-1].round() >= frequency) & (EDGES[:-1].round() < self.frequency)
-        left = above / (MASS * np.sqrt(2 * max(above.sum(), 1)))
-        return Played(
-            frequency, min(PRESSES * load, PEAK_SHARE * limits.peak_force, steepest), left
-        )
+        ceiling = min(PRESSES * load, PEAK_SHARE * limits.peak_force, steepest)
+        return Played(frequency, ceiling, _left(frequency, self.frequency))
+
+
+USUAL_TAP = Tap()
+
+
+@lru_cache(maxsize=64)
+def _left(low: float, high: float) -> Floats:
+    above = (EDGES[:-1].round() >= low) & (EDGES[:-1].round() < high)
+    return np.asarray(above / (MASS * np.sqrt(2 * max(above.sum(), 1))))

@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal, Self
 
@@ -26,7 +27,7 @@ from hapticd.base.stored import Stored
 from hapticd.scene import blending
 from hapticd.scene.feel import Feel
 from hapticd.scene.measurement import Figures, Measurement
-from hapticd.scene.tap import Tap
+from hapticd.scene.tap import USUAL_TAP, Tap
 from hapticd.scene.vibration import VibrationModel
 from hapticd.scene.waves import Ordered, Pattern, Rounded, Spectrum, sines_of
 
@@ -42,6 +43,9 @@ class _Raw:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Raw)
+
+
+_figures = lru_cache(maxsize=64)(Figures)  # each change of a scene asks four times
 
 
 class Texture(Stored):
@@ -105,7 +109,7 @@ class Texture(Stored):
 
     def intended(self) -> Figures:
         """The four parameters, with the friction and height switches applied."""
-        return Figures(
+        return _figures(
             friction_mean=self.friction_mean * self.friction,
             friction_std=self.friction_std * self.friction,
             height_std=self.height_std * self.height,
@@ -122,7 +126,7 @@ class Texture(Stored):
 
     def tapped(self, held: bool = True) -> Tap | None:
         """The tap that is rendered, if any. `held` says that a hand holds the stylus."""
-        tap = self.tap or (Tap() if held and self.model == "equalised" else None)
+        tap = self.tap or (USUAL_TAP if held and self.model == "equalised" else None)
         return tap if tap and tap.gain else None
 
     @property

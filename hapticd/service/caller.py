@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import os
 import socket
 import threading
 from collections import Counter
@@ -79,7 +80,7 @@ class Caller:
             address = written(service.there) if service.local and not service.own else ""
             proof = tokens.proof(token, asked.nonce, address)
         try:
-            welcome = self.call("hello", p.Welcome, proof=proof, name=name, protocol=p.PROTOCOL)
+            welcome = self.call("hello", p.Welcome, proof=proof, name=name, protocol=p.PROTOCOL, pid=os.getpid())
         except p.Refusal as refusal:
             if refusal.code != p.Code.NOT_ADMITTED or asked.needs == "token":
                 raise

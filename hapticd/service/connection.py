@@ -27,6 +27,8 @@ class Connection:
                         raise line
                     self._taken += len(line) + 100
                     self._requests.answer(line)
+                    if self._hub.lease.holder is self._guest:
+                        self._hub.turns.go_on()
             except Refusal as refusal:
                 why = f"was dropped: {refusal}"
                 self._leave("was dropped")

@@ -54,7 +54,9 @@ class Lease:
 
     def expire(self) -> None:
         with self._lock:
-            if self.holder and time.monotonic() - self._renewed > self._seconds:
+            if self.holder and self.holder.dying:
+                self.release(self.holder, "disconnected")
+            elif self.holder and time.monotonic() - self._renewed > self._seconds:
                 self.release(self.holder, "fell silent, and lost control")
 
     def _lend(self, seconds: float) -> None:

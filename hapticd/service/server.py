@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 
 from hapticd.base.errors import DeviceError, HapticError, InputError
 from hapticd.base.streams import take_input
+from hapticd.native.ahead import compiling_ahead
 from hapticd.runtime.controller import Controller
 from hapticd.runtime.runtime import Runtime
 from hapticd.scene.packing import HOOKS
@@ -101,6 +102,7 @@ def _opened(config: Config) -> Iterator[Server]:
     options["overwrite"] = config.overwrite
     with (
         listen(config.host, config.port, token) as listener,
+        compiling_ahead(),
         closing(Runtime(limits=config.limits.plain(), **options)) as runtime,
     ):
         for name in config.devices:

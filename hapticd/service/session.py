@@ -83,8 +83,12 @@ class Session(Controller):
         name: Name | None = None,
         protocol: int = p.PROTOCOL,
         proof: Name | None = None,
+        pid: Count | None = None,
     ) -> p.Welcome:
-        """Give a name, and the token or a proof of it. With a token, only a stop works before."""
+        """Give a name, and the token or a proof of it. With a token, only a stop works before.
+
+        With the `pid` of a client on the same machine and account, its death is noticed sooner.
+        """
         hub, guest = self.hub, self.guest
         if not hub.admission.admits(guest.peer, token, proof, guest.nonce):
             guest.last |= hub.admission.needs == "token"
@@ -92,6 +96,8 @@ class Session(Controller):
         if protocol > p.PROTOCOL:
             raise InputError(f"This service speaks protocol {p.PROTOCOL}. Upgrade it.")
         guest.trusted, guest.name = True, name or guest.name
+        if pid and guest.peer.own:
+            guest.follow(pid)
         hub.admit(guest)  # if there is room; otherwise it can still stop
         layout = layout_of(self.telemetry().read().dtype)
         return p.Welcome(

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 FIELDS = ("tick", "time", "position", "force")
 MOST = 500  # ticks or events in one message
 PUBLISH = 0.02  # s between notifications
-COMMAND_TIME = 0.0015  # s for which they wait after a line from the controller
+COMMAND_TIME = 0.005  # s, the longest that they wait for the controller's answer
 
 # Gives the parameters of each notification that is now due.
 Messages = Callable[[], Iterator[dict[str, Any]]]
@@ -33,16 +33,21 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock, self._quiet_until = threading.Lock(), 0.0
+        self._answered = threading.Event()
 
     def give_way(self) -> None:
+        self._answered.clear()
         self._quiet_until = time.perf_counter() + COMMAND_TIME
+
+    def go_on(self) -> None:
+        self._answered.set()
 
     def encode_next(
         self, topic: str, device: int, messages: Iterator[dict[str, Any]]
     ) -> bytes | None:
         with self._lock:
             if (wait := self._quiet_until - time.perf_counter()) > 0:
-                time.sleep(wait)
+                self._answered.wait(wait)
             if (params := next(messages, None)) is None:
                 return None
             params["device"] = device

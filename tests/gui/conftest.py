@@ -7,18 +7,19 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 
 from hapticd import DeviceError
+from hapticd.native.ahead import compile_module
 from hapticd_gui.connection import Target
 from hapticd_gui.session import PanelSession
 from tests.gui.user import User
 from tests.service.conftest import cleanup, serve, spawn  # noqa: F401
-from tests.warm import compile_laws
 
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Here the service shares a process with its client, whose heartbeat a compiler would delay.
     So would a collection that went through every test module and all that Numba has made."""
-    compile_laws()
+    for name in ("solids.contact", "soil.sandbox", "vibration", "coupling"):
+        compile_module(f"hapticd.physics.{name}")
     gc.collect()
     gc.freeze()
 

@@ -54,6 +54,17 @@ def test_a_lost_controller_is_a_fade_to_zero(serve, spawn, ending, lease):
     assert np.all(-np.diff(rows["force"][:, 2]) <= rows["dt"][1:] / 0.02 + 1e-9)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_controller_that_has_died_loses_control_before_its_socket_closes(server, raw, spawn):
+    client, process = raw(server.port), spawn("-c", "import time; time.sleep(60)")
+    client.call("hello", name="panel", pid=process.pid)
+    client.call("acquire", seconds=10)
+    time.sleep(0.05)
+    assert client.call("status")["result"]["controller"] == "panel"
+    process.kill()
+    until(lambda: not server.hub.lease.holder, 5)
+
+
 def test_the_loop_enforces_the_lease_by_itself():
     bench = Bench()
     bench.servo.load({0: push((1, 0, 0))[1]})

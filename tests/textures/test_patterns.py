@@ -12,6 +12,7 @@ from hapticd import Box, Dots, Grating, InputError, Plane, Scene, Texture
 from hapticd.driver.interface import open_driver
 from hapticd.runtime.offline import Rendering, Waypoints
 from hapticd.scene.stability import judge
+from hapticd.scene.waves import sines_of
 from tests.textures.strokes import K, stroke
 
 SINE = Texture(pattern=Grating(wavelength=0.002, amplitude=1e-4))
@@ -24,6 +25,19 @@ def test_a_sine_grating_gives_its_closed_form():
     normal = 1 + K * 1e-4 * np.cos(angle)
     assert felt["fz"] == pytest.approx(normal, abs=1e-7)
     assert felt["fx"] == pytest.approx(normal * 1e-4 * 2 * np.pi / 0.002 * np.sin(angle), abs=1e-7)
+
+
+@settings(max_examples=15)
+@given(st.floats(1.5, 12), st.sampled_from(["square", "hexagonal"]), st.floats(-180, 180))
+def test_dots_are_the_plain_sum_of_their_waves(apart, lattice, turn):
+    dots = Dots(spacing=0.004, diameter=0.004 / apart, height=5e-5, lattice=lattice)
+    felt = stroke(Texture(pattern=dots, direction_deg=turn), seconds=0.6, heading_deg=10)
+    sines, points = sines_of(dots, 0, turn), np.c_[felt["x"], felt["y"], 0 * felt["x"]]
+    normal = 1 + K * sines.at(points)
+    assert felt["fz"] == pytest.approx(normal, abs=1e-7)
+    for name, step in zip(("fx", "fy"), np.eye(3) * 1e-8, strict=False):
+        slope = (sines.at(points + step) - sines.at(points - step)) / 2e-8
+        assert felt[name] == pytest.approx(-normal * slope, abs=1e-7)
 
 
 @settings(max_examples=15)

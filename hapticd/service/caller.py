@@ -80,7 +80,9 @@ class Caller:
             address = written(service.there) if service.local and not service.own else ""
             proof = tokens.proof(token, asked.nonce, address)
         try:
-            welcome = self.call("hello", p.Welcome, proof=proof, name=name, protocol=p.PROTOCOL, pid=os.getpid())
+            welcome = self.call(
+                "hello", p.Welcome, proof=proof, name=name, protocol=p.PROTOCOL, pid=os.getpid()
+            )
         except p.Refusal as refusal:
             if refusal.code != p.Code.NOT_ADMITTED or asked.needs == "token":
                 raise

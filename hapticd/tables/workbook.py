@@ -39,11 +39,11 @@ _DAMAGE = (
 
 def read_workbook(path: Path, need_header: bool, part: str | None) -> list[Block]:
     """The sheets that hold numbers or, if `part` names one, only that."""
-    with _guarded(path), _opened(path) as book:
+    with guarded(path), open_book(path) as book:
         return _blocks(path, book, need_header, part)
 
 
-def _opened(path: Path) -> CalamineWorkbook:
+def open_book(path: Path) -> CalamineWorkbook:
     with path.open("rb") as file:
         if zipfile.is_zipfile(file):
             archive = zipfile.ZipFile(file)
@@ -71,7 +71,7 @@ def _check_area(path: Path, area: int) -> None:
         )
 
 
-def _rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, list[Any]]:
+def sheet_rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, list[Any]]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             if "xl/workbook.xml" in archive.namelist():
@@ -84,8 +84,8 @@ def _rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, list[Any]]
 
 
 def _again(path: Path, name: str) -> Iterator[list[Line]]:
-    with _guarded(path), _opened(path) as book:
-        return batched(_lines(str(path), _rows(path, book, name)))
+    with guarded(path), open_book(path) as book:
+        return batched(_lines(str(path), sheet_rows(path, book, name)))
 
 
 def _blocks(path: Path, book: CalamineWorkbook, need_header: bool, part: str | None) -> list[Block]:
@@ -96,8 +96,10 @@ def _blocks(path: Path, book: CalamineWorkbook, need_header: bool, part: str | N
     chosen = chosen or [name for name in names if numbers[name] == sought]
     blocks = []
     for name in chosen or names:
-        rows = _rows(path, book, name)
-        if not chosen and not any(is_number(_text(cell)) for row in rows.values() for cell in row):
+        rows = sheet_rows(path, book, name)
+        if not chosen and not any(
+            is_number(cell_text(cell)) for row in rows.values() for cell in row
+        ):
             continue
         try:
             where = f"{path}, sheet {name!r}"
@@ -118,7 +120,7 @@ def _blocks(path: Path, book: CalamineWorkbook, need_header: bool, part: str | N
 
 
 @contextmanager
-def _guarded(path: Path) -> Iterator[None]:
+def guarded(path: Path) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
@@ -135,7 +137,7 @@ def _lines(where: str, rows: dict[int, list[Any]]) -> Iterator[Line]:
     filled = (i for row in rows.values() for i, cell in enumerate(row) if cell != "")
     margin = min(filled, default=0)
     for number, row in rows.items():
-        text = "\t".join(map(_text, row[margin:]))
+        text = "\t".join(map(cell_text, row[margin:]))
         if len(text) > MAX_LINE_LENGTH:
             raise InputError(
                 f"{where}, row {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
@@ -145,7 +147,7 @@ def _lines(where: str, rows: dict[int, list[Any]]) -> Iterator[Line]:
             yield number, text
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     if isinstance(cell, float | int):
         return repr(float(cell)).removesuffix(".0")
     if isinstance(cell, datetime.timedelta):

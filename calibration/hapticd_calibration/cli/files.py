@@ -88,7 +88,7 @@ def analyze(
     """Find the frequency response, modes and distortion in a run or a file of signals."""
     from hapticd_calibration import export
     from hapticd_calibration.analysis.files import analyze_file
-    from hapticd_calibration.summary import summarise
+    from hapticd_calibration.summary import remarks, summarise
 
     if report:
         from hapticd_calibration.report import check_report, write_analysis_report
@@ -99,10 +99,10 @@ def analyze(
     if failures:
         raise failures[0]
     paths = export.response_paths(out, [each.axis for each in analyses], overwrite) if out else []
-    for found in analyses:
-        spoiled = found.spoiled if common.wants_json() else ()  # the text lists them itself
-        for warning in (*(f"Spoiled: {each}" for each in spoiled), *found.warnings):
-            common.warn(f"Axis {found.axis}. " * bool(found.axis) + warning)
+    for found in analyses if common.wants_json() else ():  # the text lists these itself
+        where = f"Axis {found.axis}. " * bool(found.axis)
+        common.warn(*(f"{where}Spoiled: {each}" for each in found.spoiled))
+    common.warn(*remarks(analyses))
     analyses = [each.replace(warnings=(*warnings, *each.warnings)) for each in analyses]
 
     for each, path in zip(analyses, paths, strict=False):

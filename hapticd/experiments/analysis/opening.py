@@ -92,12 +92,12 @@ def _trials(path: Path, named: bool) -> Trials | None:
 
 def _in_workbook(path: Path) -> Trials | None:
     """PsychoPy writes a sheet for each loop or staircase, and each has its own columns."""
-    from hapticd.tables.workbook import _guarded, _opened, _rows, _text
+    from hapticd.tables.workbook import cell_text, guarded, open_book, sheet_rows
 
     sheets = []
-    with _guarded(path), _opened(path) as book:
+    with guarded(path), open_book(path) as book:
         for name in book.sheet_names:
-            rows = [(n, [*map(_text, row)]) for n, row in _rows(path, book, name).items()]
+            rows = [(n, [*map(cell_text, row)]) for n, row in sheet_rows(path, book, name).items()]
             if rows and layouts.PSYCHOPY.search(",".join(rows[0][1])):
                 sheets.append(layouts.in_sheet(f"{path}, sheet {name!r}", name, rows))
     headings = [*dict.fromkeys(each for sheet in sheets for each in sheet.headings)]

@@ -114,10 +114,10 @@ def is_surftest(path: Path) -> bool:
 
 def _sheets(path: Path) -> list[list[Any]]:
     """The rows of each. Figures and curves stand beside the profile, so it is no table."""
-    from hapticd.tables.workbook import _guarded, _opened, _rows
+    from hapticd.tables.workbook import guarded, open_book, sheet_rows
 
-    with _guarded(path), _opened(path) as book:
-        sheets = [list(_rows(path, book, name).values()) for name in _SHEETS]
+    with guarded(path), open_book(path) as book:
+        sheets = [list(sheet_rows(path, book, name).values()) for name in _SHEETS]
         # Its rows start at its first filled column.
         _, margin = book.get_sheet_by_name("DATA", load_merged_cells=False).start or (0, 0)
     return [sheets[0], [[""] * margin + row for row in sheets[1]]]

@@ -37,18 +37,28 @@ def compile_(attached: bool) -> None:
 
 
 def compile_all(progress: Progress) -> None:
-    import numpy as np
-
-    from hapticd.meshes.shading import corner_normals
-    from hapticd.meshes.tree import build_tree
     from hapticd.native.ahead import compile_module, compiled_modules
 
     names = [name for each in PACKAGES for name in compiled_modules(each) if ".cli." not in name]
     names.sort(key=lambda name: next((n for n, e in enumerate(ORDER) if e in name), len(ORDER) - 2))
-    corner_normals(build_tree(np.eye(3, dtype=np.float32)[None])[0])
+    _compile_for_arrays()
     for count, name in enumerate(names):
         progress("Compiling", count / len(names))
         compile_module(name)
+
+
+def _compile_for_arrays() -> None:
+    """What takes arrays is compiled by using it: on a mesh, and on a simulated specimen."""
+    import numpy as np
+
+    from hapticd.driver.interface import open_driver, twin_of
+    from hapticd.meshes.shading import corner_normals
+    from hapticd.meshes.tree import build_tree
+    from hapticd.scene.measurement import Conditions
+    from hapticd.textures.sampling.specimens import laid
+
+    corner_normals(build_tree(np.eye(3, dtype=np.float32)[None])[0])
+    twin_of(open_driver("sim").profile).release(laid("acetate", Conditions()))
 
 
 def _end_with_input() -> None:

@@ -108,6 +108,15 @@ class Number(FormField):
         box.valueChanged.connect(lambda _: changed())
         return box
 
+    def stand_for(self, box: _SpinBox, value: float | str | None) -> None:
+        if isinstance(value, int | float):
+            box.start = value / self.size
+            number = f"{box.start:.0f}" if abs(box.start) >= 1000 else f"{box.start:.3g}"
+            value = number.replace(".", box.locale().decimalPoint()) + box.suffix()
+        text = f"{self.absent} ({value})" if value else self.absent
+        if self.default is None and text != box.specialValueText():  # or typing would be undone
+            box.setSpecialValueText(text)
+
     def get(self, widget: Any) -> float | None:
         if self.default is None and widget.value() == widget.minimum():
             return None
@@ -258,9 +267,12 @@ class Form(W.QWidget):
             box.addItems(list(options))
         self.fill({key: value} if value else {})
 
-    def step_from(self, key: str, value: float) -> None:
-        """Make the first step up from an empty optional field land on this value."""
-        self.widgets[key].start = value / cast(Number, self.fields[key]).size
+    def in_use(self, key: str, value: float | str | None) -> None:
+        """Show what an empty optional number stands for, as in "Auto (2 N/mm)".
+
+        A number is in SI, and the first step lands on it. Words are shown as they are.
+        """
+        cast(Number, self.fields[key]).stand_for(self.widgets[key], value)
 
     def reveal(self, key: str, visible: bool) -> None:
         self._layout.setRowVisible(self.widgets[key], visible)

@@ -84,15 +84,13 @@ class Tuning(QWidget):
 
     def step_from(self, profile: Profile) -> None:
         """Make the first step from Auto land on the value that is in effect."""
-        self.settings.step_from(
+        self.settings.in_use(
             "probe_stiffness", self.base.probe.stiffness or profile.probe_stiffness
         )
         for first in self.base.objects[:1]:
-            self.settings.step_from(
-                "surface_stiffness", first.stiffness or profile.surface_stiffness
-            )
-            self.settings.step_from("base_height", self._floor)
-        self._surface.step_from("stiffness", profile.surface_stiffness)
+            self.settings.in_use("surface_stiffness", first.stiffness or profile.surface_stiffness)
+            self.settings.in_use("base_height", self._floor)
+        self._surface.in_use("stiffness", profile.surface_stiffness)
 
     def scene(self) -> Scene:
         scene, settings = self.base, self.settings.values()

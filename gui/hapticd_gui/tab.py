@@ -21,7 +21,7 @@ class Tab(QWidget):
         self.forms: dict[str, Form] = {}  # what a configuration holds, by the name of its table
 
     def fill(self, content: QWidget) -> None:
-        stack(self, content, margins=(8, 8, 8, 8))
+        stack(self, content, margins=(8, 4, 8, 8))
 
     def bind_f5(self, go: QPushButton) -> QPushButton:
         """Let that key press the tab's main button."""

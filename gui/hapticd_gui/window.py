@@ -17,17 +17,19 @@ from hapticd_gui.excavator.tab import ExcavatorTab
 from hapticd_gui.experiment.tab import ExperimentTab
 from hapticd_gui.identification.tab import IdentificationTab
 from hapticd_gui.mechanisms.tab import MechanismsTab
+from hapticd_gui.navigation import Navigation
 from hapticd_gui.plot import Plot
 from hapticd_gui.rover.tab import MarsTab
 from hapticd_gui.sampling.soil import SoilTab
 from hapticd_gui.sampling.texture import TextureTab
 from hapticd_gui.session import PanelSession
 from hapticd_gui.simulation.tab import SimulationTab
+from hapticd_gui.start import StartPage
 from hapticd_gui.strip import Strip
 from hapticd_gui.system.tab import SystemTab
 from hapticd_gui.tab import Tab
 from hapticd_gui.textures.tab import LibraryTab
-from hapticd_gui.widgets import Act, button, column, label, row, tabbed
+from hapticd_gui.widgets import Act, button, column, label, row
 
 KINDS = "Configurations (*.toml)"
 
@@ -49,24 +51,33 @@ class Window(W.QMainWindow):
         self.experiment.sitting.changed.connect(self._leave_to_the_run)
         self.mars = MarsTab(session, flat=flat)
         self.mechanisms = MechanismsTab(session, flat=flat)
-        self._tabs: dict[str, Tab] = {
-            "Simulation": self.simulation,
-            "Textures": self.textures,
-            "Sampling": self.sampling,
-            "Soil sampling": self.soil,
-            "Identification": self.identification,
-            "Excavator": self.excavator,
-            "Experiment": self.experiment,
-            "Mars": self.mars,
-            "Mechanisms": self.mechanisms,
-            "System": self.system,
+        self.start = StartPage(session)
+        sections: dict[str, dict[str, Tab]] = {
+            "Home": {"Home": self.start},
+            "Lab": {
+                "Simulation": self.simulation,
+                "Textures": self.textures,
+                "Sampling": self.sampling,
+                "Soil sampling": self.soil,
+                "Identification": self.identification,
+            },
+            "Experiments": {"Experiment": self.experiment},
+            "Simulators": {
+                "Excavator": self.excavator,
+                "Mars": self.mars,
+                "Mechanisms": self.mechanisms,
+            },
+            "System": {"System": self.system},
         }
-        self.tabs = tabbed(self._tabs)
-        for index in range(self.tabs.count()):
-            show = partial(self.tabs.setCurrentIndex, index)
-            QShortcut(QKeySequence(f"Ctrl+{(index + 1) % 10}"), self).activated.connect(show)
+        self._tabs = {name: tab for each in sections.values() for name, tab in each.items()}
+        self.navigation = Navigation(sections)
+        self.tabs = self.navigation.stack
+        for key, name in zip("1234567890", list(self._tabs)[1:], strict=True):
+            show = partial(self.navigation.go, name)
+            QShortcut(QKeySequence(f"Ctrl+{key}"), self).activated.connect(show)
         self.forms = {name: form for tab in self._tabs.values() for name, form in tab.forms.items()}
-        self.setCentralWidget(column(self.strip, self.tabs, margins=(8, 6, 8, 0)))
+        self.setCentralWidget(column(self.strip, self.navigation, self.tabs, margins=(8, 6, 8, 0)))
+        self.start.chosen.connect(self.navigation.go)
         session.feel.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
         self.mars.touched.connect(self.simulation.feel)
         self.mars.touched.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
@@ -121,8 +132,7 @@ class Window(W.QMainWindow):
 
     def _leave_to_the_run(self) -> None:
         """Disable the other tabs during a participant's run, since they could disturb it."""
-        for index, tab in enumerate(self._tabs.values()):
-            self.tabs.setTabEnabled(index, tab is self.experiment or not self.experiment.sitting.on)
+        self.navigation.confine("Experiment" if self.experiment.sitting.on else None)
 
     def set_theme(self, dark: bool) -> None:
         self.theme = "dark" if dark else "light"
@@ -226,7 +236,7 @@ class Window(W.QMainWindow):
         for key, restore in {"geometry": self.restoreGeometry, **restorers}.items():
             if isinstance(saved := memory.value(key), QByteArray):
                 restore(saved)
-        self.tabs.setCurrentWidget(self._tabs.get(str(memory.value("tab")), self.simulation))
+        self.tabs.setCurrentWidget(self._tabs.get(str(memory.value("tab")), self.start))
         last = Path(str(memory.value("configuration", "")))
         self._use(None)
         if config or last.is_file():
@@ -236,7 +246,7 @@ class Window(W.QMainWindow):
         values = {
             "format": 1,
             "geometry": self.saveGeometry(),
-            "tab": self.tabs.tabText(self.tabs.currentIndex()),
+            "tab": self.navigation.current,
             "theme": self.theme,
             "configuration": str(self._config or ""),
             **{key: each.saveState() for key, each in self._splitters().items()},

@@ -8,11 +8,13 @@ from hapticd_gui.window import Window
 
 
 class User:
-    def __init__(self, qtbot, flat=True, **options):
+    def __init__(self, qtbot, flat=True, new=False, **options):
         self.bot, self.window = qtbot, Window(flat=flat, **options)
         self.session, self.errors, self.log = self.window.session, [], []
         self.session.logged.connect(self.log.append)
         self.session.failed.connect(self.errors.append)
+        if not new and self.window.navigation.current == "Home":
+            self.window.navigation.go("Simulation")
         self.window.resize(1366, 728)
         self.window.show()
         self.window.activateWindow()
@@ -40,14 +42,15 @@ class User:
         self.until(lambda: self.session.status and self.session.status.state == state)
 
     def tab(self, name):
-        tabs = self.window.tabs
-        index = [tabs.tabText(each) for each in range(tabs.count())].index(name)
-        where = tabs.tabBar().tabRect(index).center()
-        self.bot.mouseClick(tabs.tabBar(), Qt.LeftButton, pos=where)
-        return tabs.currentWidget()
+        navigation = self.window.navigation
+        self.bot.mouseClick(navigation.sections[navigation.section_of[name]], Qt.LeftButton)
+        if name in navigation.tabs:
+            self.bot.mouseClick(navigation.tabs[name], Qt.LeftButton)
+        return self.window.tabs.currentWidget()
 
     def _usable(self, kind, matches):
         found = self.window.findChildren(kind)
+        found = [each for each in found if each.parent() is not self.window.navigation]
         return [each for each in found if each.isVisible() and each.isEnabled() and matches(each)]
 
     def click(self, text):

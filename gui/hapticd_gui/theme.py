@@ -51,6 +51,9 @@ def apply(theme: Theme) -> None:
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("fusion")
     QApplication.setPalette(palette)
+    for widget in QApplication.allWidgets():
+        if sheet := widget.styleSheet():  # which would keep the old palette
+            widget.setStyleSheet(sheet)
 
 
 def translucent(colour: str, alpha: int) -> QColor:

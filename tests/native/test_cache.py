@@ -44,7 +44,7 @@ class Starts:
 
     def forget(self):
         sys.modules.pop("cached_sums", None)
-        for each in (cache._root, cache._folder, cache._warn_once):
+        for each in (cache._root, cache.folder_of, cache._warn_once):
             each.cache_clear()
 
     def compiled(self):

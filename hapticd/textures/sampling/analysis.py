@@ -14,10 +14,10 @@ from hapticd.scene.measurement import Figure, Figures, Measurement
 from hapticd.scene.texture import Texture
 from hapticd.textures.sampling.bounce import bounce_share
 from hapticd.textures.sampling.fit import departures, fit_by_synthesis, misfit
-from hapticd.textures.sampling.ground import FLAT, feel_of, fit_ground
+from hapticd.textures.sampling.ground import FLAT, Ground, feel_of, fit_ground
 from hapticd.textures.sampling.legs import weight_of
 from hapticd.textures.sampling.statistics import Trace, figures, intervals, normality, pooled
-from hapticd.textures.sampling.strokes import Strokes, simulate_strokes
+from hapticd.textures.sampling.strokes import Setup, Strokes, simulate_strokes
 
 RESOLVED = 1.25  # a figure is resolved if it is this many times its noise floor
 UNLIKE = 3.0  # dB rms, by which a fitted surface may read differently from its specimen
@@ -53,20 +53,8 @@ def shape_warnings(measurement: Measurement) -> Iterator[str]:
 
 
 def analyse(strokes: Strokes, source: str, progress: Progress = silent) -> Texture:
-    setup, profile, main = strokes.setup, strokes.setup.profile, strokes.passes[0]
-    warnings = list(_stroke_warnings(strokes))
-    measurement = describe(
-        strokes.traces(),
-        profile.resolution,
-        method="stroke",
-        source=source,
-        simulated=profile.simulated,
-        device=profile.name,
-        conditions=setup.conditions,
-        tilt_deg=[round(math.degrees(math.atan(each)), 3) for each in strokes.slope],
-        weight=round(weight_of(main), 4),
-        sensor=strokes.sensor,
-    )
+    setup, profile = strokes.setup, strokes.setup.profile
+    warnings, measurement = list(_stroke_warnings(strokes)), _measure(strokes, source)
     measured = measurement.measured
     floor = _noise_floor(strokes, measured)
     unresolved = _unresolved(measured, floor)
@@ -116,10 +104,7 @@ def analyse(strokes: Strokes, source: str, progress: Progress = silent) -> Textu
             "and `hapticd sysid friction` measure them."
         )
     if ground:
-        own = {name: surface.present()[name] for name in ("friction_std", "height_std")}
-        driven = [getattr(texture, name) / value for name, value in own.items()]
-        feel = feel_of(ground, texture := texture.replace(**own), setup, progress)
-        texture = texture.replace(feel=feel.replace(device=profile.name, driven=driven))
+        texture = _with_feel(texture, ground, surface, setup, progress)
     measurement = measurement.replace(
         fitted=fitted,
         noise_floor=floor,
@@ -131,6 +116,32 @@ def analyse(strokes: Strokes, source: str, progress: Progress = silent) -> Textu
     shapes = () if ground or not fitting else shape_warnings(measurement)
     measurement = measurement.replace(warnings=(*warnings, *shapes))
     return texture.replace(measurement=measurement).with_raw(strokes.columns())
+
+
+def _measure(strokes: Strokes, source: str) -> Measurement:
+    profile = strokes.setup.profile
+    return describe(
+        strokes.traces(),
+        profile.resolution,
+        method="stroke",
+        source=source,
+        simulated=profile.simulated,
+        device=profile.name,
+        conditions=strokes.setup.conditions,
+        tilt_deg=[round(math.degrees(math.atan(each)), 3) for each in strokes.slope],
+        weight=round(weight_of(strokes.passes[0]), 4),
+        sensor=strokes.sensor,
+    )
+
+
+def _with_feel(
+    texture: Texture, ground: Ground, surface: Figures, setup: Setup, progress: Progress
+) -> Texture:
+    """It takes the surface's own deviations. Those fitted for the device become factors on them."""
+    own = {name: surface.present()[name] for name in ("friction_std", "height_std")}
+    driven = [getattr(texture, name) / value for name, value in own.items()]
+    feel = feel_of(ground, texture := texture.replace(**own), setup, progress)
+    return texture.replace(feel=feel.replace(device=setup.profile.name, driven=driven))
 
 
 def _noise_floor(strokes: Strokes, measured: Figures) -> Figures:

@@ -17,6 +17,7 @@ from .worksite import Worksite as Worksite
 from .attempt import TASKS as TASKS
 from .attempt import Attempt as Attempt
 from .buried import extent as extent
+from .fitting import Fit as Fit
 from .journal import Journal as Journal
 from .linkage import JOINTS as JOINTS
 from .linkage import rods as rods

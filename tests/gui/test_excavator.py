@@ -7,11 +7,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
-from hapticd import Scene, Soil
+from hapticd import LeverProfile, Scene, Soil
 from hapticd.excavator import Machine
 from hapticd.excavator.journal import Journal
 from hapticd_gui.connection import Target
 from hapticd_gui.excavator import load, props, tipper
+from hapticd_gui.excavator.datasheet import as_printed
 from hapticd_gui.excavator.shift import Rerun
 from hapticd_gui.excavator.world import readings
 
@@ -221,3 +222,39 @@ def test_the_cameras_under_xvfb_with_opengl(monkeypatch):
     command = ["xvfb-run", "-a", "-s", screen, sys.executable, "-m", "tests.gui.on_site"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+
+
+def test_a_data_sheet_in_its_own_units_gives_a_machine_to_drive(open_panel):
+    user = open_panel()
+    tab = seated(user)
+    assert tab.choices.site.widgets["cells"].text() == f"Auto ({len(tab.shift.world.tiles.x)})"
+    user.click("From a data sheet…")
+    sheet = tab.choices.sheet
+    figures = {"Mass": 13.5, "Capacity": 0.55, "Digging depth": 5.5, "Reach": 8.2}
+    for name, figure in (figures | {"Bucket force": 95, "Stick force": 6}).items():
+        user.type(name, figure)
+    user.until(lambda: "Stick force cannot be 6 kN" in sheet.note.text())
+    assert sheet.note.text().endswith(" kN.")
+    user.type("Stick force", 66)
+    user.until(lambda: sheet.note.tone == "good")
+    assert sheet.forms[2].widgets["pressure"].text().endswith(" MPa)")
+    user.click("Save and use…")
+    user.choose_file("mine")
+    user.until(lambda: tab.viewer.title.text().startswith("mine in"))
+    specs = tab.shift.world.excavator.specs
+    assert (specs["stick_force"], specs["max_reach"]) == pytest.approx((66e3, 8.2), rel=0.02)
+    assert tab.choices.site["machine"] == "mine" and not user.errors
+
+    assert tab.choices.adjusted(LeverProfile(cues=0.4)).cues == 0.4
+    assert tab.choices.controls.widgets["cues"].text() == "Auto (40 %)"
+    tab.choices.controls.load({"cues": 0.0})
+    assert tab.shift.cab.profile.cues == 0
+
+
+def test_a_refusal_is_in_the_units_of_the_sheet():
+    said = (
+        "Give from 2000 to 64000 N m, 0.005 m³/s or 60 °/s. Not 21 m. If it is in feet, give 6.4."
+    )
+    assert as_printed(said) == (
+        "Give from 2 to 64 kN m, 300 L/min or 10 rpm. Not 21 m. If it is in feet, give 6.4."
+    )

@@ -3,17 +3,20 @@
 import os
 from contextlib import ExitStack
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 import hapticd
 from hapticd import Client, HapticError
-from hapticd.feed import Seat
 from hapticd_gui.background import Queue
 from hapticd_gui.connection import LEASE, NAME
 from hapticd_gui.forms import Choice
 from hapticd_gui.session import PanelSession
 from hapticd_gui.wording import worded
+
+if TYPE_CHECKING:
+    from hapticd.feed import Seat
 
 KEYBOARD, GAMEPAD, JOYSTICKS = "Keyboard", "Gamepad", "Joysticks"
 INPUT = Choice(
@@ -34,7 +37,7 @@ class Inputs(QObject):
         self._session, self._queue, self._held = session, Queue(), ExitStack()
         self._turn = 0  # work that was asked for in an earlier one is dropped
 
-    def engage(self, seat: Seat, source: str) -> None:
+    def engage(self, seat: "Seat", source: str) -> None:
         self.release()
         session, work = self._session, partial(self._engage, seat, source, self._turn)
         if source == KEYBOARD:
@@ -50,7 +53,7 @@ class Inputs(QObject):
         self._turn += 1
         self._queue.put(self._held.close)
 
-    def _engage(self, seat: Seat, source: str, turn: int) -> None:
+    def _engage(self, seat: "Seat", source: str, turn: int) -> None:
         def tell(problem: str | None) -> None:
             if turn == self._turn:
                 self.engaged.emit() if problem is None else self.refused.emit(problem)
@@ -67,7 +70,7 @@ class Inputs(QObject):
         else:
             self._session.post(tell, None)
 
-    def _feed(self, seat: Seat, turn: int) -> None:
+    def _feed(self, seat: "Seat", turn: int) -> None:
         client = self._held.enter_context(own_client(self._session, self._tab))
         self._session.hold_to_caps(client)
         if turn == self._turn:  # or a stop has come meanwhile

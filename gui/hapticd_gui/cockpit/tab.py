@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from hapticd import HapticError, LeverProfile
-from hapticd.feed import Seat
 from hapticd_gui.background import Newest
 from hapticd_gui.cockpit.cameras import Cameras
 from hapticd_gui.cockpit.gauges import Gauges
@@ -21,6 +20,9 @@ from hapticd_gui.tab import Tab
 from hapticd_gui.theme import Tone
 from hapticd_gui.widgets import Banner, button, column, row, sidebar, split
 from hapticd_gui.wording import worded
+
+if TYPE_CHECKING:
+    from hapticd.feed import Seat
 
 T = TypeVar("T")
 FRAME = 16  # ms

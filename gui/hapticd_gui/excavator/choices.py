@@ -7,14 +7,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from hapticd import InputError, LeverProfile
+from hapticd import LeverProfile
 from hapticd.base import library
-from hapticd.excavator import Excavator, Loading, Machine, Site, parked
-from hapticd_gui.cockpit.inputs import INPUT, KEYBOARD
-from hapticd_gui.excavator import placing
+from hapticd_gui.cockpit.inputs import INPUT, JOYSTICKS, KEYBOARD
+from hapticd_gui.excavator.datasheet import DataSheetWindow
 from hapticd_gui.forms import Choice, Form, Number, Switch, TextField
 from hapticd_gui.quantities import seed
-from hapticd_gui.widgets import button, group, label, stack
+from hapticd_gui.session import PanelSession
+from hapticd_gui.widgets import button, group, label, row, stack
 
 HILLS, LEVEL, MAP = "Hills", "Level", "Height map"
 NONE = "None"
@@ -66,6 +66,16 @@ SITE = (
 CONTROLS = (
     INPUT,
     Choice("profile", "Lever profile", "iso"),
+    Number(
+        "cues",
+        "Cues",
+        None,
+        "The strength of impacts, vibrations and stalls. Auto is the lever profile's.",
+        low=0,
+        high=100,
+        step=10,
+        unit="%",
+    ),
     Switch(
         "position_control", "Position control", False, "A lever's angle is a cylinder's length."
     ),
@@ -74,14 +84,18 @@ CONTROLS = (
 
 
 class ExcavatorChoices(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: PanelSession) -> None:
         super().__init__()
+        self._session = session
+        self.sheet: DataSheetWindow | None = None
         self.site, self.controls = Form(*SITE), Form(*CONTROLS)
         self.mapping, self.silence = label(wrap=True, faint=True), label(wrap=True, faint=True)
         browse = partial(self.site.browse, "heightmap", "Choose a height map", MAPS)
         self._browse = button("Choose a height map…", browse)
         controls = group("Controls", self.controls, self.silence, self.mapping)
-        stack(self, group("Site", self.site, self._browse), controls)
+        machine = partial(self.site.browse, "machine", "Choose a machine", "Machines (*.toml)")
+        machines = row(button("Open a machine…", machine), button("From a data sheet…", self._fit))
+        stack(self, group("Site", self.site, self._browse, machines), controls)
         self.silence.hide()
         for form in (self.site, self.controls):
             form.updated.connect(self._reveal)
@@ -98,12 +112,27 @@ class ExcavatorChoices(QWidget):
         self.site.fill_all(values)
         self._reveal()
 
-    def show_mapping(self, profile: LeverProfile) -> None:
+    def adjusted(self, profile: LeverProfile) -> LeverProfile:
+        """Show what a profile does, and give it with the form's strength of cues."""
         self.mapping.setText("\n".join(f"{a}: {b}" for a, b in profile.mapping().items()))
+        self.controls.in_use("cues", profile.cues)
+        return profile if (cues := self.controls["cues"]) is None else profile.replace(cues=cues)
 
     def say_silent(self, why: str) -> None:
         self.silence.setText(why)
         self.silence.setVisible(bool(why))
+
+    def _fit(self) -> None:
+        if self.sheet is None:
+            self.sheet = DataSheetWindow(self._session, self)
+            self.sheet.saved.connect(self._use_machine)
+        self.sheet.show()
+        self.sheet.activateWindow()
+
+    def _use_machine(self, path: Path) -> None:
+        self.stock()
+        names = {each: Path(name) for name, each in library.entries("machine").items()}
+        self.site.choose("machine", names.get(path, path))
 
     def _reveal(self) -> None:
         ground, levers = self.site["ground"], self.controls["input"] != KEYBOARD
@@ -113,28 +142,5 @@ class ExcavatorChoices(QWidget):
         self.site.reveal("lower_depth", self.site["lower_soil"] != NONE)
         self._browse.setVisible(ground == MAP)
         self.controls.reveal("position_control", levers)
+        self.controls.reveal("cues", self.controls["input"] == JOYSTICKS)
         self.mapping.setVisible(levers)
-
-
-def excavator_of(values: Mapping[str, Any]) -> Excavator:
-    machine, relief = Machine.load(values["machine"]), values.get("relief")
-    ground: dict[str, Any] = {}
-    if values["ground"] == HILLS:
-        ground = {"relief": relief or machine.bucket.length, "seed": values["seed"]}
-    elif values["ground"] == MAP:
-        if not values["heightmap"]:
-            raise InputError("Choose a height map: an image, or a matrix of heights in metres.")
-        ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
-    if cells := values.get("cells"):
-        ground["cells"] = cells
-    if values["lower_soil"] != NONE:
-        ground["layers"] = [{"depth": values["lower_depth"], "soil": values["lower_soil"]}]
-    bare = Excavator(machine, Site(soil=values["soil"], **ground))  # to find the ground's height
-    buried = placing.boulders(bare, values["boulders"], values["seed"])
-    buried += [placing.pipe(bare)] if values["pipe"] else []
-    truck = None
-    if values["truck"]:
-        truck = parked(bare, *Loading.for_machine(machine).truck.position[:2])
-    if not (buried or truck):
-        return bare
-    return Excavator(machine, bare.worksite.site.replace(buried=buried or None, truck=truck))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen
 
-from hapticd.excavator import HAZARDS, State
+from hapticd import excavator
 from hapticd_gui.theme import BLUE, GREEN, RED, TINTS, YELLOW
 
 LINGER = 1.5  # s for which a warning stays, so that a short one can be read
@@ -23,11 +23,11 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 class Warnings:
     """Those that hold, or that began or held a moment ago."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: "excavator.State") -> None:
         self._counts, self._until = state.mishaps, dict[str, float]()
         self.shown: tuple[str, ...] = ()
 
-    def follow(self, state: State) -> None:
+    def follow(self, state: "excavator.State") -> None:
         for name, count in state.mishaps.items():
             if name in state.warnings or count > self._counts[name]:
                 self._until[name] = state.time + LINGER
@@ -46,7 +46,7 @@ class Readout(NamedTuple):
     pumps: int
 
     @classmethod
-    def of(cls, state: State) -> Self:
+    def of(cls, state: "excavator.State") -> Self:
         stability = 0.0 if "overturned" in state.warnings else max(state.stability, 0.0)
         return cls(
             *map(round, (state.pitch_deg, state.roll_deg, 100 * stability, 100 * state.power))
@@ -54,11 +54,15 @@ class Readout(NamedTuple):
 
 
 def words(warning: str) -> str:
-    return f"{HAZARDS[warning]}.\n{AGAIN}" if warning == "overturned" else HAZARDS[warning]
+    return (
+        f"{excavator.HAZARDS[warning]}.\n{AGAIN}"
+        if warning == "overturned"
+        else excavator.HAZARDS[warning]
+    )
 
 
 def pictures(
-    state: State, warnings: tuple[str, ...], width: int, height: int, ratio: float
+    state: "excavator.State", warnings: tuple[str, ...], width: int, height: int, ratio: float
 ) -> list[tuple[QImage, QPointF]]:
     """Each with its top left corner, for a view of that size and pixel ratio."""
     zoom = min(max(height / 700, 1.0), 2.0)

@@ -1,6 +1,7 @@
 """The site from the side and from above, which needs no OpenGL."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,11 +12,13 @@ from hapticd.excavator import extent
 from hapticd_gui.drawing import Canvas, dash, fill, frame, image_of, outline, polygon
 from hapticd_gui.excavator import cabin, load, props, tapes
 from hapticd_gui.excavator.dash import pictures
-from hapticd_gui.excavator.world import ExcavatorWorld
 from hapticd_gui.view3d.camera import about_z
 from hapticd_gui.view3d.marks import CLEAN
 from hapticd_gui.view3d.scenery import Climate
 from hapticd_gui.view3d.shapes import Convex, Floats
+
+if TYPE_CHECKING:
+    from hapticd_gui.excavator.world import ExcavatorWorld
 
 CLIMATE = Climate()
 DUMPED = QColor.fromRgbF(*CLIMATE.dumped).name()
@@ -23,7 +26,7 @@ MOST_PIXELS = 320  # along the plan's picture of the ground
 _SIDEWAYS = np.eye(4)[[0, 2, 1, 3]] * [[1], [1], [-1], [1]]  # from the machine's right
 
 
-def section(world: ExcavatorWorld) -> Floats:
+def section(world: "ExcavatorWorld") -> Floats:
     """The side view's frame, which is upright however the machine leans. Its x starts at the
     point that is nearest to the swing axis."""
     x, y = world.poses["upper"][:2, 0]
@@ -36,9 +39,9 @@ def section(world: ExcavatorWorld) -> Floats:
 class SiteDrawing(Canvas):
     """The side view is an upright section along the arm and through the teeth."""
 
-    world: ExcavatorWorld | None = None
+    world: "ExcavatorWorld | None" = None
 
-    def show_world(self, world: ExcavatorWorld) -> None:
+    def show_world(self, world: "ExcavatorWorld") -> None:
         self.world, self._drawn = world, -1
         names = [name for name in world.bodies if name not in cabin.INSIDE]
         self._pieces = [(name, piece) for name in names for piece in world.bulk(name)]
@@ -69,7 +72,7 @@ class SiteDrawing(Canvas):
             area.moveBottom(height - area.top())  # since the machine is at the top
             painter.drawImage(area, image)
 
-    def _side(self, painter: QPainter, area: QRectF, world: ExcavatorWorld) -> None:
+    def _side(self, painter: QPainter, area: QRectF, world: "ExcavatorWorld") -> None:
         state, reach = world.state, world.excavator.specs["max_reach"]
         turn = section(world)
         middle = 0.32 * reach, min(state.origin[2] + 0.22 * reach, state.tip[2] + 0.5 * reach)
@@ -92,7 +95,7 @@ class SiteDrawing(Canvas):
         if world.trench and (inside := world.trench.contains(x, y)).any():
             dash(painter, np.column_stack([along, world.trench.grade_at(x, y)])[inside])
 
-    def _plan(self, painter: QPainter, area: QRectF, world: ExcavatorWorld) -> None:
+    def _plan(self, painter: QPainter, area: QRectF, world: "ExcavatorWorld") -> None:
         tiles, span = world.tiles, 2.1 * world.excavator.specs["max_reach"]
         if self._drawn != (version := tiles.versions.sum() + world.marks.versions.sum()):
             step = self._step
@@ -113,7 +116,7 @@ class SiteDrawing(Canvas):
         self._machine(painter, world, np.eye(4))
 
     def _buried(
-        self, painter: QPainter, world: ExcavatorWorld, turn: Floats, along: Floats
+        self, painter: QPainter, world: "ExcavatorWorld", turn: Floats, along: Floats
     ) -> None:
         """What lies within the bucket's width of the section. The ground is then drawn over it."""
         left = np.linspace(-0.5, 0.5, 5)[:, None] * world.machine.bucket.width
@@ -125,7 +128,7 @@ class SiteDrawing(Canvas):
                 shape = np.vstack([edges[:, :2], edges[::-1, ::2]])
                 fill(painter, shape, QColor(props.COLOURS[each.shape]))
 
-    def _truck(self, painter: QPainter, world: ExcavatorWorld, onto: Floats) -> None:
+    def _truck(self, painter: QPainter, world: "ExcavatorWorld", onto: Floats) -> None:
         """Its load is drawn last, as if its sides were clear."""
         if truck := world.truck:
             outline(painter, [(onto @ truck.pose, piece) for piece in truck.pieces])
@@ -136,7 +139,7 @@ class SiteDrawing(Canvas):
                 if len(heap) > 4:
                     outline(painter, [(onto @ truck.pose, Convex(heap, DUMPED))])
 
-    def _machine(self, painter: QPainter, world: ExcavatorWorld, onto: Floats) -> None:
+    def _machine(self, painter: QPainter, world: "ExcavatorWorld", onto: Floats) -> None:
         seen = [(onto @ world.poses[name], piece) for name, piece in self._pieces]
         if (full := world.state.contact.fill) > 0.005:
             heap = load.surface(world.machine.bucket, full).reshape(-1, 3)

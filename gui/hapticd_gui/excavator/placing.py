@@ -1,11 +1,40 @@
-"""Finds places for boulders and a pipe where the machine digs, so that nobody types coordinates."""
+"""Makes the site that the form describes. Boulders and a pipe go where the machine digs, so that
+nobody types coordinates."""
 
 import cmath
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hapticd.excavator import Excavator
+from hapticd import InputError
+from hapticd.excavator import Excavator, Loading, Machine, Site, parked
+from hapticd_gui.excavator.choices import HILLS, MAP, NONE
+
+
+def excavator_of(values: Mapping[str, Any]) -> Excavator:
+    machine, relief = Machine.load(values["machine"]), values.get("relief")
+    ground: dict[str, Any] = {}
+    if values["ground"] == HILLS:
+        ground = {"relief": relief or machine.bucket.length, "seed": values["seed"]}
+    elif values["ground"] == MAP:
+        if not values["heightmap"]:
+            raise InputError("Choose a height map: an image, or a matrix of heights in metres.")
+        ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
+    if cells := values.get("cells"):
+        ground["cells"] = cells
+    if values["lower_soil"] != NONE:
+        ground["layers"] = [{"depth": values["lower_depth"], "soil": values["lower_soil"]}]
+    bare = Excavator(machine, Site(soil=values["soil"], **ground))  # to find the ground's height
+    buried = boulders(bare, values["boulders"], values["seed"])
+    buried += [pipe(bare)] if values["pipe"] else []
+    truck = None
+    if values["truck"]:
+        truck = parked(bare, *Loading.for_machine(machine).truck.position[:2])
+    if not (buried or truck):
+        return bare
+    return Excavator(machine, bare.worksite.site.replace(buried=buried or None, truck=truck))
 
 
 def boulders(excavator: Excavator, count: int, seed: int) -> list[dict[str, Any]]:

@@ -1,27 +1,35 @@
-"""What is going on at the site: a cab to work, or a replay to watch."""
+"""What is going on at the site: a cab to work, or a replay to watch.
+
+The simulator is imported when the first is made, since its compiler takes 80 MB.
+"""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from hapticd.excavator import TASKS, Attempt, Cab, Journal, StakedTask
 from hapticd_gui.background import Queue
 from hapticd_gui.cockpit.gauges import ALARM, Gauge
-from hapticd_gui.excavator.choices import excavator_of
-from hapticd_gui.excavator.world import ExcavatorWorld
 from hapticd_gui.theme import Tone
+
+if TYPE_CHECKING:
+    from hapticd.excavator import Attempt, Journal
+    from hapticd_gui.excavator.world import ExcavatorWorld
 
 LONGEST = 0.2  # s of a frame that a replay makes up for
 
 
-def _world_of(attempt: Attempt) -> ExcavatorWorld:
+def _world_of(attempt: "Attempt") -> "ExcavatorWorld":
+    from hapticd.excavator import StakedTask
+    from hapticd_gui.excavator.world import ExcavatorWorld
+
     task = attempt.task
     world = ExcavatorWorld(attempt.excavator, task if isinstance(task, StakedTask) else None)
     world.tapes = task.tapes() if task else []
     return world
 
 
-def with_task(groups: list[list[Gauge]], attempt: Attempt) -> list[list[Gauge]]:
+def with_task(groups: list[list[Gauge]], attempt: "Attempt") -> list[list[Gauge]]:
     """The gauges, after those of the task that are not among them."""
     shown = {gauge.name for group in groups for gauge in group}
     own = [
@@ -36,12 +44,15 @@ class LiveShift:
     """A site being dug. Make it off the window's thread. Its simulator starts at `enter`."""
 
     def __init__(self, site: Mapping[str, Any], *, training: str | None) -> None:
+        from hapticd.excavator import TASKS, Cab
+        from hapticd_gui.excavator.placing import excavator_of
+
         self.site, excavator = site, excavator_of(site)
         task = TASKS[training].for_machine(excavator.machine) if training else None
         self.cab = Cab(task.set_up(excavator) if task else excavator, task=task)
         self.attempt, self.world = self.cab.attempt, _world_of(self.cab.attempt)
         self.cab.paused, self._thread = True, ExitStack()
-        place = f"{site['machine']} in {site['soil']} (simulated)"
+        place = f"{Path(site['machine']).stem} in {site['soil']} (simulated)"
         self.title = f"{task.title}: {place}" if task else place
 
     def enter(self) -> None:
@@ -59,7 +70,7 @@ class LiveShift:
 class Rerun:
     """A replay, computed a frame at a time as it is watched. Make it off the window's thread."""
 
-    def __init__(self, journal: Journal, name: str) -> None:
+    def __init__(self, journal: "Journal", name: str) -> None:
         self.replay = journal.replay()
         self.attempt, self.world = self.replay.attempt, _world_of(self.replay.attempt)
         self.title = f"Replay of {name} (simulated)"

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from hapticd import LeverProfile
-from hapticd.excavator import Journal, Mood, Speaker, profile_for
+from hapticd import LeverProfile, excavator
 from hapticd_gui.cockpit.inputs import KEYBOARD
 from hapticd_gui.cockpit.tab import Cockpit
 from hapticd_gui.excavator.choices import ExcavatorChoices
 from hapticd_gui.excavator.shift import LiveShift, Rerun, with_task
 from hapticd_gui.excavator.training import Training
 from hapticd_gui.excavator.viewer import ExcavatorViewer, controls, legend
-from hapticd_gui.excavator.world import readings
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import Act, button
 
@@ -25,12 +24,12 @@ OVERTURNED = "The machine has overturned, which ends the run."
 
 class ExcavatorTab(Cockpit):
     def __init__(self, session: PanelSession, *, flat: bool) -> None:
-        self.choices = choices = ExcavatorChoices()
+        self.choices = choices = ExcavatorChoices(session)
         self.training, self.viewer = Training(session), ExcavatorViewer(flat)
         super().__init__(session, "Excavator", self.viewer, choices.site, choices.controls)
         self.shift: LiveShift | Rerun | None = None
         self._site: Mapping[str, Any] = {}  # the form's values, as of the last site that was made
-        self.speaker: Speaker | None = None
+        self.speaker: excavator.Speaker | None = None
         self.choices.site.changed.connect(self._change_site)
         self.choices.controls.changed.connect(self._recontrol)
         self.choices.controls.loaded.connect(self._recontrol)
@@ -79,14 +78,14 @@ class ExcavatorTab(Cockpit):
         if self.training.waiting:
             self._change_site()
 
-    def _open(self, journal: Journal, name: str) -> None:
+    def _open(self, journal: "excavator.Journal", name: str) -> None:
         def take() -> None:
             self.training.take(journal, name)
             self._watch(journal, name)
 
         self.unless_unsaved(take)
 
-    def _watch(self, journal: Journal, name: str) -> None:
+    def _watch(self, journal: "excavator.Journal", name: str) -> None:
         self._prepare(PREPARING, partial(Rerun, journal, name), self._begin)
 
     def _begin(self, shift: LiveShift | Rerun) -> None:
@@ -97,10 +96,13 @@ class ExcavatorTab(Cockpit):
         self.viewer.title.setText(shift.title)
         self.training.pace.setVisible(isinstance(shift, Rerun))
         if isinstance(shift, LiveShift):
-            self._site = shift.site
+            self._site, worksite = shift.site, shift.world.excavator.worksite
+            self.choices.site.in_use("relief", float(np.ptp(worksite.original)) or None)
+            self.choices.site.in_use("cells", worksite.site.cells)
             self.training.follow(shift.cab if shift.cab.task else None)
             shift.enter()
             self.show_me.setChecked(False)
+        self._listen()
         self._refresh()
         # A force, or a timed run, waits for Start.
         free = not shift.attempt.task and self.choices.controls["input"] == KEYBOARD
@@ -150,16 +152,15 @@ class ExcavatorTab(Cockpit):
         """Scale its loads to the machine, unless it has its own scales."""
         assert isinstance(self.shift, LiveShift)
         if profile.joint_scales == LeverProfile().joint_scales:
-            profile = profile_for(self.shift.world.machine, profile=profile)
+            profile = excavator.profile_for(self.shift.world.machine, profile=profile)
         self.shift.cab.position_control = self.choices.controls["position_control"]
-        self.shift.world.profile = profile
-        self.choices.show_mapping(profile)
+        self.shift.world.profile = profile = self.choices.adjusted(profile)
         return profile
 
     def _listen(self) -> None:
-        wanted = self._timer.isActive() and self.choices.controls["sound"]
+        wanted = self.shift and self._timer.isActive() and self.choices.controls["sound"]
         if wanted and self.speaker is None:
-            self.speaker = Speaker(partial(self.session.post, self.choices.say_silent))
+            self.speaker = excavator.Speaker(partial(self.session.post, self.choices.say_silent))
         elif self.speaker and not wanted:
             self.speaker.close()
             self.speaker = None
@@ -175,11 +176,14 @@ class ExcavatorTab(Cockpit):
         shift.world.look()
         self.viewer.follow()
         if self.speaker:
-            mood = Mood.of(shift.world.state, shift.world.excavator.specs["bucket_force"])
-            self.speaker.mood = mood if self.running else Mood()
+            strength = shift.world.excavator.specs["bucket_force"]
+            mood = excavator.Mood.of(shift.world.state, strength)
+            self.speaker.mood = mood if self.running else excavator.Mood()
 
     def _glance(self) -> None:
         if self.shift:
+            from hapticd_gui.excavator.world import readings
+
             self.gauges.show_readings(with_task(readings(self.shift.world), self.shift.attempt))
         if self.running and (cab := self.training.cab) and cab.overturned:
             self.pause()

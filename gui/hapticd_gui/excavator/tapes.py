@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QPainter
 
-from hapticd.excavator import Tape, Worksite
 from hapticd_gui.drawing import polygon
 from hapticd_gui.view3d.shapes import Convex, box
+
+if TYPE_CHECKING:
+    from hapticd.excavator import Tape, Worksite
 
 MOST_PEGS = 24  # along a side
 
 
-def pegged(tapes: Sequence[Tape], worksite: Worksite) -> list[Convex]:
+def pegged(tapes: Sequence["Tape"], worksite: "Worksite") -> list[Convex]:
     """In 3D each is a tape on pegs, which stay when the ground under them is dug."""
     size, pieces = worksite.bucket.length, []
     peg, tape = box((-1, -1, -25), (1, 1, 10)) * 0.012 * size, box((-2, -2, 2), (2, 2, 3))
@@ -31,7 +34,7 @@ def pegged(tapes: Sequence[Tape], worksite: Worksite) -> list[Convex]:
     return pieces
 
 
-def draw(painter: QPainter, tapes: Sequence[Tape]) -> None:
+def draw(painter: QPainter, tapes: Sequence["Tape"]) -> None:
     """From above."""
     for each in tapes:
         painter.setPen(pg.mkPen(each.colour, width=3))

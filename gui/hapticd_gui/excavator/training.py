@@ -7,15 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from hapticd import excavator
 from hapticd.base import library
-from hapticd.excavator import TASKS, Cab, Journal
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Choice, Form
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import Act, button, group, label, row, stack
 
 KINDS = "Excavator runs (*.hdig);;All files (*)"
-NAMES = {task.title: name for name, task in TASKS.items()}
 SPEEDS = {"¼ ×": 0.25, "½ ×": 0.5, "1 ×": 1.0, "2 ×": 2.0, "4 ×": 4.0, "8 ×": 8.0}
 
 
@@ -29,13 +28,14 @@ class Training(QWidget):
     def __init__(self, session: PanelSession) -> None:
         super().__init__()
         self._session, self._name, self._saved = session, "", True
-        self.cab: Cab | None = None  # of a run that has yet to finish
-        self.journal: Journal | None = None  # of the last that did, or of a file
+        self.cab: excavator.Cab | None = None  # of a run that has yet to finish
+        self.journal: excavator.Journal | None = None  # of the last that did, or of a file
+        self._tasks: dict[str, str] = {}  # by their titles, once a site has loaded the simulator
         self.pace = Form(Choice("speed", "Replay speed", "1 ×", options=tuple(SPEEDS)))
-        self.choice = Form(Choice("task", "Task", next(iter(NAMES)), options=tuple(NAMES)))
+        self.choice = Form(Choice("task", "Task", ""))
         self.choice.changed.connect(self._show)
         self.choice.changed.connect(self.chosen)
-        self._go = button("", lambda: self.finish() if self.cab else self.asked.emit())
+        self._go = button("Set up a task", lambda: self.finish() if self.cab else self.asked.emit())
         self._save = button("S&ave…", self.save)
         self._replay = button("Re&play", self.replay)
         self.score = QWidget()
@@ -44,12 +44,14 @@ class Training(QWidget):
         self._lines.setVerticalSpacing(1)
         files = row(self._save, self._replay, button("&Open…", self._ask_for_file))
         stack(self, group("Training", self.choice, self._go, files, self.pace, self.score))
-        self.pace.hide()
-        self._show()
+        for part in (self.pace, self.score):
+            part.hide()
+        for part in (self._go, self._save, self._replay):
+            part.setEnabled(False)
 
     @property
     def task(self) -> str:
-        return NAMES[self.choice["task"]]
+        return self._tasks[self.choice["task"]]
 
     @property
     def speed(self) -> float:
@@ -64,12 +66,12 @@ class Training(QWidget):
     def unsaved(self) -> bool:
         return not (self._saved or self.waiting)
 
-    def follow(self, cab: Cab | None) -> None:
+    def follow(self, cab: "excavator.Cab | None") -> None:
         """A new site, on which the last run is forgotten. With None, it has no task."""
         self.cab, self.journal, self._saved = cab, None, cab is None
         self._show()
 
-    def take(self, journal: Journal, name: str) -> None:
+    def take(self, journal: "excavator.Journal", name: str) -> None:
         self.cab, self.journal, self._name, self._saved = None, journal, name, True
         self._show()
 
@@ -77,7 +79,7 @@ class Training(QWidget):
         self.watched.emit(self.journal, self._name)
 
     def finish(self, then: Act | None = None) -> None:
-        def scored(journal: Journal) -> None:
+        def scored(journal: "excavator.Journal") -> None:
             if self.cab is cab:
                 self.cab, self.journal, self._name = None, journal, "the last run"
                 self._show()
@@ -110,13 +112,18 @@ class Training(QWidget):
 
     def _ask_for_file(self) -> None:
         def read(path: Path) -> None:
-            load = partial(Journal.load, path)
-            self._session.compute(load, lambda journal: self.opened.emit(journal, path.stem))
+            self._session.compute(
+                lambda: excavator.Journal.load(path), lambda run: self.opened.emit(run, path.stem)
+            )
 
         dialogs.open_file(self, "Open a run", KINDS, read, library.home() / "runs")
 
     def _show(self) -> None:
-        order = "&t".join(TASKS[self.task].order.rsplit("t", 1))
+        if not self._tasks:
+            self._tasks = {task.title: name for name, task in excavator.TASKS.items()}
+            self.choice.offer("task", self._tasks)
+            self._go.setEnabled(True)
+        order = "&t".join(excavator.TASKS[self.task].order.rsplit("t", 1))
         self._go.setText("F&inish and score" if self.cab else order)
         self._save.setEnabled(self.journal is not None)
         self._replay.setEnabled(self.journal is not None)

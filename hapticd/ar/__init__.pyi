@@ -4,8 +4,14 @@ from .calibration import LensFit as LensFit
 from .calibration import calibrate_from as calibrate_from
 from .camera import Image as Image
 from .filming import writing_video as writing_video
+from .layout import Layout as Layout
+from .layout import PixelBox as PixelBox
+from .layout import leader as leader
 from .markers import Markers as Markers
 from .markers import pattern as pattern
+from .overlay import DARKEST as DARKEST
+from .overlay import FADING as FADING
+from .overlay import ONTO_DESK as ONTO_DESK
 from .overlay import SUN as SUN
 from .overlay import Overlay as Overlay
 from .printing import save_to_print as save_to_print

@@ -33,7 +33,6 @@ class Canvas:
         columns, rows = ((ends[:, 1] + origin) // CELL**2 + 2).astype(int) * CELL
         corner = (places + origin - (SAMPLES - 1) / 2) * STEPS
         self._places = np.where(known[..., None], corner.round(), -1).astype(np.int32)
-        self._coarse = self._places[::GRID, ::GRID].transpose(2, 0, 1).copy() // (CELL * STEPS)
         self._to_samples = np.eye(3, 4)
         self._to_samples[:2, :3] = np.column_stack([np.diag(SAMPLES * self._focal), origin])
         self._to_cells = self._to_samples / [[CELL], [CELL], [1]]
@@ -75,14 +74,6 @@ class Canvas:
             corners = rims[:, [[0, 1, 2], [1, 3, 2]]]
         corners = np.ascontiguousarray(corners.reshape(-1, 3, 3))
         self.surface(corners, np.ones((len(corners), 3)), line.colour, np.eye(4))
-
-    def extent(self) -> tuple[int, int, int, int]:
-        """The left, top, right and bottom of what has been drawn, in the picture and roughly."""
-        x, y, width, height = cv2.boundingRect(self._touched)
-        across, down = self._coarse
-        inside = (x <= across) & (across < x + width) & (y <= down) & (down < y + height)
-        x, y, width, height = (GRID * each for each in cv2.boundingRect(inside.view(np.uint8)))
-        return x - GRID, y - GRID, x + width, y + height
 
     def lay_over(self, image: Bytes) -> None:
         """Put all that has been drawn onto `image`, and begin afresh."""

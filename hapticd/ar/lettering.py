@@ -1,8 +1,10 @@
-"""Renders text as masks, using a system font for any script that the default font lacks."""
+"""Renders text as masks, using a system font for any letter that the default font lacks."""
 
+import logging
 import re
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 
 import matplotlib
@@ -13,7 +15,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 LONGEST = 400  # characters
+REMEDY = "Install one that does, such as fonts-noto-cjk for Chinese, Japanese and Korean."
 
+log = logging.getLogger(__name__)
 Mask = NDArray[np.uint8]
 
 
@@ -36,7 +40,19 @@ def lettered(text: str, size: int, widest: int) -> Mask:
 
 @lru_cache(maxsize=1024)
 def _run(text: str, size: int) -> Mask:
-    font = _font(_font_for(frozenset(map(ord, text))), size)
+    if not all(map(_font_for, text)):
+        _warn_once()
+    runs = groupby(text or " ", _font_for)
+    return np.hstack([_in_font(path or FONT, "".join(run), size) for path, run in runs])
+
+
+@cache
+def _warn_once() -> None:
+    log.warning("No installed font has some of the labels' letters, so they are boxes. %s", REMEDY)
+
+
+def _in_font(path: str, text: str, size: int) -> Mask:
+    font = _font(path, size)
     mask = Image.new("L", (max(round(font.getlength(text)), 1), line_height(size)))
     ImageDraw.Draw(mask).text((0, round(1.05 * size)), text, 255, font, "ls")
     return np.asarray(mask)
@@ -47,11 +63,12 @@ def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, size)
 
 
-def _font_for(characters: frozenset[int]) -> str:
-    """The default font, unless it lacks a character and a system font has them all."""
-    if characters <= _characters(FONT):
+@lru_cache(maxsize=4096)
+def _font_for(letter: str) -> str | None:
+    """The default font if it has the letter, and otherwise the first system font that does."""
+    if ord(letter) in _characters(FONT) or not letter.isprintable():
         return FONT
-    return next((path for path in _system_fonts() if characters <= _characters(path)), FONT)
+    return next((path for path in _system_fonts() if ord(letter) in _characters(path)), None)
 
 
 @cache

@@ -7,9 +7,10 @@ import numpy as np
 
 from hapticd.ar.camera import Camera
 from hapticd.ar.canvas import Canvas
+from hapticd.ar.layout import Layout
 from hapticd.ar.raster import Bytes
 from hapticd.ar.readouts import Notes, Scales, annotate
-from hapticd.ar.sheet import Annotator, PixelBox, Slots
+from hapticd.ar.sheet import Annotator
 from hapticd.base.errors import InputError
 from hapticd.mechanisms.instant import Colour, Instant, Line
 from hapticd.meshes.preview import simplified
@@ -21,7 +22,8 @@ MOST_TRIANGLES = 40_000
 SUN = np.array([-0.25, -0.3, 0.92])  # towards it, in the world
 AMBIENT, SUNLIGHT, HEADLIGHT = 0.45, 0.3, 0.27
 DARKEST, FADING = 0.42, 0.25  # a shadow; and the height, in m, at which it is half as dark
-ONTO_DESK = np.eye(4) - np.outer([*SUN / SUN[2], 0], [0, 0, 1, 0])
+# Shadows fall to the right and a little forwards, where their own bodies do not hide them.
+ONTO_DESK = np.eye(4) + np.outer([0.4, -0.6, -1, 0], [0, 0, 1, 0])
 AXES = (0.95, 0.25, 0.25), (0.3, 0.85, 0.3), (0.3, 0.5, 1.0)
 
 
@@ -45,8 +47,7 @@ class Overlay:
         self._shape, self._axes, self._shadows = (camera.height, camera.width, 3), axes, shadows
         self._canvas, self._surfaces = Canvas(camera), _surfaces(parts)
         self._stroke = max(min(camera.width, camera.height) / 340, 1.2)  # pixels
-        self._scales = Scales()
-        self._slots: Slots = {}
+        self._scales, self._layout = Scales(), Layout(parts)
 
     def draw(
         self,
@@ -69,13 +70,12 @@ class Overlay:
             return image
         notes = annotate(instant, shown, self._scales)
         self._draw_bodies(view, instant.poses)
-        bodies = PixelBox(*self._canvas.extent())
         for line in instant.lines:
             self._canvas.line(line, self._stroke * (2 if line.dotted else 1), view)
         for tip, colour in zip(self._axes * np.eye(3), AXES, strict=True):
             self._canvas.line(Line(np.array([0 * tip, tip]), colour), self._stroke, view)
         self._canvas.lay_over(image)
-        self._write(sheet, view, notes, captions, bodies)
+        self._write(sheet, view, notes, captions, instant)
         return image
 
     def _draw_bodies(self, view: Floats, poses: Floats) -> None:
@@ -102,7 +102,7 @@ class Overlay:
         view: Floats,
         notes: Notes,
         captions: Sequence[str],
-        bodies: PixelBox,
+        instant: Instant,
     ) -> None:
         def pixels(points: Floats) -> Floats:
             return self._canvas.pixels(points.reshape(-1, 3) @ view[:3, :3].T + view[:3, 3])
@@ -114,7 +114,8 @@ class Overlay:
         sheet.captions(captions)
         sheet.legend(notes)
         places = pixels(np.array([label.point for label in notes.labels]))
-        self._slots = sheet.labels(notes.labels, places, bodies, self._slots)
+        self._layout.avoid(instant, pixels)
+        sheet.labels(notes.labels, places, self._layout)
 
 
 def _towards_eye(matrix: Floats, point: Floats) -> Floats:

@@ -29,6 +29,11 @@ class Callout(NamedTuple):
     text: str
     colour: Colour
 
+    @property
+    def key(self) -> tuple[Colour, str]:
+        """The same from frame to frame."""
+        return self.colour, self.text.partition(" ")[0]
+
 
 class Bar(NamedTuple):
     name: str

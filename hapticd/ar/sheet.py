@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hapticd.ar.canvas import rgb
+from hapticd.ar.layout import Layout, PixelBox, leader
 from hapticd.ar.lettering import Mask, lettered, line_height
 from hapticd.ar.opencv import cv2
 from hapticd.ar.raster import Bytes
@@ -19,20 +18,6 @@ from hapticd.meshes.x3d_nodes import Floats
 WHITE, OUTLINE = (1.0, 1.0, 1.0), (16, 16, 16)
 PLATE = 0.25  # of the picture's light that passes a plate
 SHIFT = 4  # bits of a pixel's fraction, for OpenCV
-# Where a label may go: to which side of its point, and how many lines below it.
-SLOTS = [(side, line) for line in sorted(range(-12, 13), key=abs) for side in (1, -1)]
-Slots = dict[tuple[Colour, str], tuple[int, int]]  # by a label's colour and first word
-
-
-class PixelBox(NamedTuple):
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    def meets(self, other: "PixelBox") -> bool:
-        across = self.left < other.right and other.left < self.right
-        return across and self.top < other.bottom and other.top < self.bottom
 
 
 class Annotator:
@@ -97,39 +82,20 @@ class Annotator:
             cv2.rectangle(self._image, (zero - half, upper), (zero + half, lower), (80,) * 3, -1)
             cv2.rectangle(self._image, (zero, upper), (end, lower), rgb(colour), -1)
 
-    def labels(
-        self, labels: Sequence[Callout], pixels: Floats, bodies: PixelBox, slots: Slots
-    ) -> Slots:
-        """Draw each label near its pixel if that is in view, and off the bodies if possible.
-
-        Pass the result as the next frame's `slots`, so that labels stay where they were.
-        """
-        chosen, plates = {}, []
-        for (_, text, colour), (x, y) in zip(labels, pixels.tolist(), strict=True):
-            if not (0 <= x < self._width and 0 <= y < self._height):
-                continue
-            key, mask = (colour, text.partition(" ")[0]), self._text(text, self._width // 2)
-            x, y, order = round(x), round(y), (slots.get(key, SLOTS[0]), *SLOTS)
-            for kept_clear, slot in product(([bodies, *self.taken], self.taken), order):
-                box = self._slot(slot, x, y, mask.shape[1] + 2 * self._gap)
-                margin = min(box.left, box.top, self._width - box.right, self._height - box.bottom)
-                if margin >= 0 and not any(map(box.meets, kept_clear)):
-                    end = x + slot[0] * self._size, box.top + self._line // 2
-                    cv2.line(self._image, (x, y), end, rgb(colour), 1, cv2.LINE_AA)
-                    self.taken.append(box)
-                    plates.append((box, mask, colour))
-                    chosen[key] = slot
-                    break
+    def labels(self, labels: Sequence[Callout], pixels: Floats, layout: Layout) -> None:
+        """Draw each label whose pixel is in view, with a line to that pixel."""
+        area, plates = PixelBox(0, 0, self._width, self._height), []
+        for label, point in zip(labels, pixels.tolist(), strict=True):
+            mask = self._text(label.text, self._width // 2)
+            size = mask.shape[1] + 2 * self._gap, self._line
+            if box := layout.place(label.key, point, size, area, self.taken):
+                start, colour = (round(point[0]), round(point[1])), label.colour
+                cv2.line(self._image, start, leader(point, box), rgb(colour), 1, cv2.LINE_AA)
+                self.taken.append(box)
+                plates.append((box, mask, colour))
         for box, mask, colour in plates:  # last, so that no line strikes through a label
             self._dim(box)
             self._ink(mask, box.left + self._gap, box.top, colour)
-        return chosen
-
-    def _slot(self, slot: tuple[int, int], x: int, y: int, width: int) -> PixelBox:
-        side, line = slot
-        left = x + self._size if side > 0 else x - self._size - width
-        top = y + line * (self._line + 2) - self._line // 2
-        return PixelBox(left, top, left + width, top + self._line)
 
     def _text(self, text: str, widest: int) -> Mask:
         return lettered(text, self._size, max(widest, 1))

@@ -1,16 +1,21 @@
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from hapticd.ar import READOUTS
+from hapticd.ar import READOUTS, lettering
 from hapticd.ar.camera import Camera
+from hapticd.ar.layout import Layout, PixelBox
 from hapticd.ar.lettering import lettered
 from hapticd.ar.opencv import cv2
 from hapticd.ar.overlay import Overlay
 from hapticd.ar.readouts import Callout, Scale, annotate, quantity
-from hapticd.ar.sheet import Annotator, PixelBox
+from hapticd.ar.sheet import Annotator
 from hapticd.ar.studio import look_at
 from hapticd.base.errors import InputError
 from hapticd.mechanisms.instant import Energy, Instant, Line, Reaction
@@ -116,7 +121,7 @@ def test_a_shadow_is_soft_on_the_desk_and_leaves_nothing_for_the_next_frame():
     overlay = Overlay(LENS, [square((0, 0, 0.08), 0.025)], axes=0)
     image = overlay.draw(white, view, instant())
     dark = np.where(np.ptp(image, axis=2) == 0, 255 - image[..., 0], 0)
-    assert np.linalg.norm(centroid(dark) - projected([(0.02, 0.025, 0)], view)) < 3
+    assert np.linalg.norm(centroid(dark) - projected([(0.032, -0.048, 0)], view)) < 3
     assert len(np.unique(dark)) > 20 and (white == 255).all()
     assert (overlay.draw(white, view, instant(poses=np.full((2, 4, 4), np.nan))) == 255).all()
 
@@ -139,13 +144,46 @@ def test_letters_beyond_ascii_are_each_their_own():
     assert len({lettered(letter, 15, 99).tobytes() for letter in "o?öøЖθ"}) == 6
 
 
-def test_labels_at_one_point_keep_apart_and_in_the_picture():
-    sheet = Annotator(BLACK.copy())
+def test_each_letter_takes_a_font_that_has_it_and_a_lack_is_told_once(monkeypatch, caplog):
+    """matplotlib's STIX fonts have letters that its DejaVu Sans lacks."""
+    fonts = [str(Path(lettering.FONT).with_name("STIXGeneral.ttf"))]
+    monkeypatch.setattr(lettering, "_system_fonts", lambda: fonts)
+    for cached in (lettering._font_for, lettering._warn_once):
+        monkeypatch.setattr(lettering, cached.__name__, cache(cached.__wrapped__))
+    box, script, lacking = lettered("\U000f0000", 17, 99), "\U0001d49c", "曲柄"
+    alone = lettered(script, 17, 99)
+    assert not np.array_equal(alone, box) and not caplog.records
+    assert np.array_equal(lettered(script + lacking, 17, 99)[:, : alone.shape[1]], alone)
+    lettered(lacking, 18, 99)
+    assert [("fonts-noto-cjk" in each.message) for each in caplog.records] == [True]
+
+
+def meet(a, b):
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(20, 230), st.integers(20, 170), st.integers(5, 35))
+def test_labels_on_a_body_keep_off_it_and_each_other_and_in_the_picture(x, y, half):
+    sheet, layout = Annotator(BLACK.copy()), Layout([square((x, y, 0), half)])
     sheet.captions(["Generated video"])
-    labels = [Callout(np.zeros(3), f"joint {index}", RED) for index in range(10)]
-    sheet.labels(labels, np.full((10, 2), 30.0), body := PixelBox(20, 25, 200, 60), {})
-    assert len(sheet.taken) == 11 and min(map(min, sheet.taken)) >= 0
-    assert not any(a.meets(b) for a, b in combinations([*sheet.taken, body], 2))
+    layout.avoid(instant(), lambda points: points[:, :2])
+    labels = [Callout(np.zeros(3), f"joint{index} 1 N", RED) for index in range(10)]
+    sheet.labels(labels, np.full((10, 2), (x, y), float), layout)
+    body, boxes = (x - half, y - half, x + half, y + half), np.array(sheet.taken)
+    assert len(boxes) == 11 and boxes.min() >= 0 and (boxes[:, 2:] <= (320, 240)).all()
+    assert not any(meet(a, b) for a, b in combinations(sheet.taken, 2))
+    assert not any(meet(body, each) for each in sheet.taken[1:])
+
+
+def test_a_label_keeps_its_slot_until_another_is_much_nearer():
+    layout, area = Layout([]), PixelBox(0, 0, 900, 900)
+    usual = layout.place("a", (400, 400), (80, 20), area, [])
+    blocked = PixelBox(0, 380, 900, 420)
+    moved = layout.place("a", (400, 400), (80, 20), area, [blocked])
+    assert moved != usual and layout.place("a", (400, 400), (80, 20), area, []) == moved
+    layout.place("a", (400, 400), (80, 20), area, [PixelBox(0, 200, 900, 600)])
+    assert layout.place("a", (400, 400), (80, 20), area, []) == usual
 
 
 def test_arrows_have_the_length_that_the_legend_states():

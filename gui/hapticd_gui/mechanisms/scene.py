@@ -5,21 +5,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from OpenGL import GL
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QVector3D, QWheelEvent
 
-from hapticd.ar import SUN
+from hapticd.ar import SUN, Layout
 from hapticd.mechanisms import Line
 from hapticd_gui.mechanisms.screening import ReadyShot, Screening
+from hapticd_gui.mechanisms.shadow import DeskShadow
 from hapticd_gui.mechanisms.writing import Writing
 from hapticd_gui.theme import LETTERBOX
 from hapticd_gui.view3d.backdrop import Backdrop
 from hapticd_gui.view3d.items import LinesItem, MeshItem
 from hapticd_gui.view3d.pinhole import Sight
-from hapticd_gui.view3d.shapes import Floats
+from hapticd_gui.view3d.shapes import FACES, Floats, box
 from hapticd_gui.view3d.view import Window3D, from_qt, to_qt
 
-RULES = (0.27, 0.29, 0.33)
+DESK, RULES = (0.42, 0.45, 0.5), (0.52, 0.55, 0.6)
 RULE = 0.05  # m between the lines on the desk
 
 
@@ -28,9 +30,13 @@ class MechanismView(Window3D):
         super().__init__()
         self.picture: ReadyShot | None = None
         self.orbiting, self.sun = False, QVector3D(*SUN)
-        self._backdrop, self._desk = Backdrop(), LinesItem(1)
+        self._backdrop, self._rules = Backdrop(), LinesItem(1)
+        self._desk, self._shadow = MeshItem(np.empty((0, 3, 3)), lit=False), DeskShadow(())
+        self._layout = Layout(())
         self._lines, self._dots = LinesItem(2), LinesItem(4, dots=True)
         self._cards = MeshItem(np.empty((0, 3, 3)), lit=False)
+        for item in (self._desk, self._rules):  # it hides nothing that hangs below it
+            item.updateGLOptions({GL.GL_DEPTH_TEST: False})
         self._bodies: dict[int, MeshItem] = {}
         self._bounds = np.zeros((2, 3))
         self._redraw = QTimer(self, interval=50, singleShot=True)  # if no frame comes first
@@ -45,9 +51,13 @@ class MechanismView(Window3D):
             number: MeshItem.of_parts([part for part in parts if part.body == number])
             for number in {part.body for part in parts}
         }
-        self._desk.reshape(_ruled(bounds), (*RULES, 1))
-        fixed = self._backdrop, self._desk, self._cards, self._lines, self._dots
-        for item in (*fixed, *self._bodies.values()):
+        self._shadow, self._layout = DeskShadow(self._bodies.values()), Layout(parts)
+        self._rules.reshape(rules := _ruled(bounds), (*RULES, 1))
+        top = box(rules.min(axis=(0, 1)), rules.max(axis=(0, 1)))[FACES[-2:]]
+        self._desk.reshape(top, (*DESK, 1))
+        under = self._backdrop, self._desk, self._rules, self._cards, self._shadow
+        for order, item in enumerate((*under, self._lines, self._dots, *self._bodies.values())):
+            item.setDepthValue(order)
             self.addItem(item)
         if not np.array_equal(bounds, self._bounds):
             self._bounds, size = bounds, max(math.dist(*bounds), 0.2)
@@ -70,10 +80,10 @@ class MechanismView(Window3D):
         self._redraw.stop()
         picture = self.picture
         located = picture is not None and (self.orbiting or picture.shot.sighting.view is not None)
-        for item in (self._lines, self._dots, *self._bodies.values()):
+        for item in (self._shadow, self._lines, self._dots, *self._bodies.values()):
             item.setVisible(located)
         self._backdrop.setVisible(picture is not None and not self.orbiting)
-        for item in (self._desk, self._cards):
+        for item in (self._desk, self._rules, self._cards):
             item.setVisible(located and self.orbiting)
         self.draw()
 
@@ -111,7 +121,10 @@ class MechanismView(Window3D):
             writing.captions(picture.shot.captions)
             if self._lines.visible():
                 writing.legend(picture.notes.legend)
-                writing.labels(picture.notes.labels, self.sight())
+                if picture.notes.labels:
+                    sight = self.sight()
+                    self._layout.avoid(picture.shot.instant, sight.places, picture.outlines())
+                    writing.labels(picture.notes.labels, sight, self._layout)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.orbiting and not event.buttons() & Qt.MouseButton.LeftButton:  # that is the hand's

@@ -19,12 +19,23 @@ class ReadyShot:
     notes: Notes
     markers: Markers
 
+    def outlines(self) -> list[Floats]:
+        """Each marker's corners, in the world."""
+        square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+        return [
+            self.markers.size_of(number) * square @ pose[:3, :2].T + pose[:3, 3]
+            for number, pose in self._poses().items()
+        ]
+
+    def _poses(self) -> dict[int, Floats]:
+        hand, markers = self.shot.sighting.hand, self.markers
+        return {markers.world: np.eye(4), **({markers.hand: hand.pose} if hand else {})}
+
     def cards(self) -> tuple[Floats, Floats]:
         """The markers' triangles and their colours, for a view that has no video."""
-        hand, markers = self.shot.sighting.hand, self.markers
-        poses = {markers.world: np.eye(4), **({markers.hand: hand.pose} if hand else {})}
+        markers = self.markers
         corners, shades = [], []
-        for number, pose in poses.items():
+        for number, pose in self._poses().items():
             cells = np.pad(pattern(markers.dictionary, number), 1, constant_values=1)
             edges = np.arange(len(cells) + 1) - len(cells) / 2
             x, y = np.meshgrid(edges, -edges)

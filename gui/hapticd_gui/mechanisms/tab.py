@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from hapticd_gui.cockpit.gauges import Gauges
 from hapticd_gui.cockpit.inputs import obstacle
+from hapticd_gui.glyphs import checked
 from hapticd_gui.mechanisms import pointer
 from hapticd_gui.mechanisms.actions import KEYS, Actions
 from hapticd_gui.mechanisms.choices import MechanismChoices
@@ -210,6 +211,7 @@ class MechanismsTab(Tab):
         if show and picture:
             from hapticd_gui.mechanisms import readings
 
+            checked("".join(label.text for label in picture.notes.labels))
             span = self._frames[-1] - self._frames[0] if self._frames else 0
             rate = (len(self._frames) - 1) / span if span else 0
             groups = readings.of_the_picture(picture, show.camera.calibrated, rate)

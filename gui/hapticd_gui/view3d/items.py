@@ -160,10 +160,18 @@ class MeshItem(GLGraphicsItem):  # type: ignore[misc]
         set_uniforms(program, u_view=view, u_normal=view.normalMatrix())
         self._vertices.draw(program, self._count, self.mode)
 
-    def _ready(self, projection: QMatrix4x4, tint: QColor) -> QOpenGLShaderProgram:
+    def draw_with(self, program: QOpenGLShaderProgram) -> None:
+        """Another item's program, whose first attribute is the position."""
+        self._upload()
+        self._vertices.draw(program, self._count, self.mode)
+
+    def _upload(self) -> None:
         if self._fresh is not None:
             self._vertices.store(self._fresh)
             self._fresh = None
+
+    def _ready(self, projection: QMatrix4x4, tint: QColor) -> QOpenGLShaderProgram:
+        self._upload()
         inputs = "a_position", "a_normal", "a_colour"
         program: QOpenGLShaderProgram = self.view().program(_LIGHT, _PAINT, inputs)
         set_uniforms(program, u_projection=projection, u_lamp=self.view().lamp, u_tint=tint)

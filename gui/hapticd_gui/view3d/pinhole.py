@@ -53,8 +53,14 @@ class Sight:
 
     def place(self, point: Floats) -> Floats | None:
         """None if it is behind the camera."""
-        x, y, _, depth = self.matrix @ [*point, 1]
-        return np.array([depth + x, depth - y]) / (2 * depth) * self.pane if depth > 0 else None
+        (place,) = self.places(np.array([point]))
+        return None if np.isnan(place[0]) else place
+
+    def places(self, points: Floats) -> Floats:
+        """Likewise for rows of points, with NaN for None."""
+        x, y, _, depth = self.matrix[:, :3] @ points.T + self.matrix[:, 3:]
+        depth = np.where(depth > 0, depth, np.nan)
+        return np.asarray(np.column_stack([1 + x / depth, 1 - y / depth]) / 2 * self.pane)
 
     @property
     def ahead(self) -> Floats:

@@ -38,6 +38,14 @@ def main():
     assert (pixels(view) > first + 30).mean() > 0.005
     view._shadow.show()
 
+    for east in np.arange(0.3, 3, 0.3):
+        rover.place(x + east, y)
+        world.look()
+    tracked = pixels(view)
+    view._tracks.hide()
+    darker = np.argwhere((pixels(view) > tracked + 15).any(axis=2)) / tracked.shape[:2]
+    assert len(darker) > 500 and darker[:, 0].min() > 0.5  # behind it
+
     change(2 * world.land.width())
     until(lambda: change(2 * world.land.width()) and view.ground.uploaded)
     assert view.ground.uploaded < world.terrain.vertices.nbytes / 2

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hapticd.mars import Land
+from hapticd.mars import Land, Landscape
 from hapticd.mars.streaming import cover
-from hapticd_gui.rover import looks
+from hapticd.rover import Rover
+from hapticd_gui.rover import looks, tracks
 from hapticd_gui.rover.terrain import TerrainMesh
 
 LAND = Land()
@@ -57,3 +58,27 @@ def test_only_new_tiles_are_filled_and_they_give_what_a_fresh_start_would():
 def test_neighbours_are_lit_alike_along_their_edge():
     west, east = (looks.picture(LAND, LAND.tile(1, column, 3)) for column in (-1, 0))
     assert np.array_equal(west[:, -1], east[:, 0]) and west[:, -1, 0].std() > 3
+
+
+def test_each_wheel_leaves_a_track_on_the_ground_only_and_the_oldest_go(monkeypatch):
+    monkeypatch.setattr(tracks, "MOST", 90)
+    rover = Rover(landscape=Landscape(roughness=0.0))
+    marks = tracks.Tracks(rover)
+
+    def carry(places, height=0.0):
+        for east in places:
+            rover.place(east, 0, height=height)
+            marks.follow(rover.poses())
+        return marks.pieces()
+
+    pieces = carry(0.3 * np.arange(11))
+    assert len(pieces) == 6 * 10  # four of the wheels are not driven
+    assert pieces[..., 2] == pytest.approx(rover.land.heights(pieces[..., 0], pieces[..., 1]))
+    assert abs(np.diff(pieces[..., 1], axis=2)) == pytest.approx(0.21, abs=0.005)  # a tyre's width
+    driven = [motor.place.imag for motor in rover.vehicle.drives]
+    assert np.unique(pieces[..., 1].mean(axis=2).round(1)) == pytest.approx(
+        sorted(driven), abs=0.06
+    )
+    assert len(carry([3.3, 3.6], height=0.5)) == len(carry([3.9, 30])) == 60
+    pieces = carry(30 + 0.3 * np.arange(1, 21))
+    assert len(pieces) == 90 and pieces[..., 0].min() > 30 > pieces[0, 0, 0, 0] - 3

@@ -1,4 +1,4 @@
-"""The streamed terrain, and the rover's shadow on it. Importing this needs OpenGL."""
+"""The streamed terrain, and the rover's tracks and shadow on it. Importing this needs OpenGL."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from PySide6.QtGui import QVector3D
 from hapticd.mars import CELLS, Land
 from hapticd_gui.rover.looks import CLIMATE, SUN
 from hapticd_gui.rover.terrain import ATLAS, SIDE, corner
+from hapticd_gui.rover.tracks import MOST, Tracks
 from hapticd_gui.rover.world import MarsWorld
 from hapticd_gui.view3d import pictures
 from hapticd_gui.view3d.items import MeshItem, Vertices, set_uniforms, vec3
@@ -60,6 +61,26 @@ _DARKEN = """
         gl_FragColor = vec4(0.1, 0.04, 0.04, 0.5 - 0.5 * texture2D(u_shadows, v_shadow).r);
     }
 """
+_PRINT = """
+    uniform mat4 u_projection, u_view;
+    attribute vec4 a_place;
+    attribute vec2 a_marks;
+    varying vec4 v_marks;
+    void main() {
+        vec4 seen = u_view * vec4(a_place.xyz, 1.0);
+        // Far away, cleats are finer than pixels, and would shimmer.
+        v_marks = vec4(a_place.w, a_marks, clamp(1.3 - length(seen.xyz) / 12.0, 0.0, 1.0));
+        gl_Position = u_projection * (seen * vec4(0.85, 0.85, 0.85, 1.0));
+    }
+"""
+_CLEATS = """
+    varying vec4 v_marks;
+    void main() {
+        float side = abs(v_marks.y), ridge = abs(fract(v_marks.x + 0.35 * side) - 0.5);
+        float dark = 0.3 + v_marks.w * 0.6 * (0.25 - ridge);
+        gl_FragColor = vec4(0.16, 0.06, 0.04, dark * v_marks.z * min(5.0 - 5.0 * side, 1.0));
+    }
+"""
 
 
 class MarsGround(GLGraphicsItem):  # type: ignore[misc]
@@ -99,6 +120,33 @@ class MarsGround(GLGraphicsItem):  # type: ignore[misc]
         set_uniforms(program, u_mvp=mvp, u_origin=QVector3D(*cells))
         GL.glUniform1i(program.uniformLocation("u_grain"), 1)
         self._vertices.draw(program, indices)
+
+
+class TracksItem(GLGraphicsItem):  # type: ignore[misc]
+    """They lie on the ground as the shadow does, and the oldest quarter fades away."""
+
+    def __init__(self, tracks: Tracks) -> None:
+        super().__init__()
+        self.setGLOptions("translucent")
+        self.origin, self._tracks, self._vertices = np.zeros(3), tracks, Vertices(4, 2)
+        self._stored: object = None
+
+    def paint(self) -> None:
+        if not (count := min(self._tracks.laid, MOST)):
+            return
+        if (wanted := (self._tracks.laid, *self.origin)) != self._stored:
+            self._stored, rows = wanted, np.empty((count, 2, 2, 6), np.float32)
+            rows[..., :4], rows[..., 4] = self._tracks.pieces() - (*self.origin, 0), (-1, 1)
+            rows[..., 5] = (4 * np.arange(MOST - count, MOST) / MOST).clip(max=1)[:, None, None]
+            self._vertices.store(
+                np.ascontiguousarray(rows.reshape(-1, 4, 6)[:, grid(2, 2).ravel()])
+            )
+        self.setupGLState()
+        program = self.view().program(_PRINT, _CLEATS, ("a_place", "a_marks"))
+        set_uniforms(program, u_projection=self.projectionMatrix(), u_view=self.modelViewMatrix())
+        GL.glDepthMask(False)
+        self._vertices.draw(program, 6 * count)
+        GL.glDepthMask(True)
 
 
 class Shadow(GLGraphicsItem):  # type: ignore[misc]

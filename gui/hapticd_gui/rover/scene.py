@@ -6,7 +6,7 @@ import numpy as np
 from OpenGL import GL
 from PySide6.QtGui import QColor, QVector3D
 
-from hapticd_gui.rover.ground import MarsGround, Shadow
+from hapticd_gui.rover.ground import MarsGround, Shadow, TracksItem
 from hapticd_gui.rover.looks import CLIMATE, SUN
 from hapticd_gui.rover.world import MarsWorld
 from hapticd_gui.view3d import scenery
@@ -39,7 +39,8 @@ class MarsView(Window3D):
             self._bodies[number].updateGLOptions({GL.GL_CULL_FACE: True})
         self.ground, self._shadow = MarsGround(world), Shadow(list(self._bodies.values()))
         sky = MeshItem(*scenery.sky(CLIMATE, SKY), lit=False)
-        items: list[Any] = [self.ground, self._shadow, *self._bodies.values(), sky]
+        self._tracks = TracksItem(world.tracks)
+        items: list[Any] = [self.ground, self._tracks, self._shadow, *self._bodies.values(), sky]
         for order, item in enumerate(items):
             item.setDepthValue(order)
             self.addItem(item)
@@ -52,7 +53,7 @@ class MarsView(Window3D):
         if (world := self.world) is None:
             return
         steps = np.array([world.land.width(), world.land.width(), 1.0])
-        self.ground.origin = origin = steps * np.rint(world.position / steps)
+        self.ground.origin = self._tracks.origin = origin = steps * np.rint(world.position / steps)
         shift = shifted(-origin)
         for number, body in self._bodies.items():
             body.place(shift @ world.poses[number])

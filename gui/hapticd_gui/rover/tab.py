@@ -58,6 +58,8 @@ class MarsTab(Cockpit):
         name = Path(world.rover.vehicle.path).stem
         self.viewer.title.setText(f"{name} on {ground} (simulated)")
         self.choices.source.setText(f"{world.land.description}\n{world.rover.vehicle.description}")
+        driven = len(world.rover.vehicle.drives)
+        self.choices.site.widgets["wheels"].setPlaceholderText(f"Auto ({driven} driven)")
         self.viewer.show_world(world)
         self._refresh()
         if self.isVisible() and self.choices.controls["input"] == KEYBOARD:  # a force awaits Start

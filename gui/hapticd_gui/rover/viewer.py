@@ -40,7 +40,7 @@ class MarsMap(Canvas):
             inner = QRectF(0.5, 0.5, side - 1, side - 1)  # its pixels are at its points
             painter.drawImage(QRectF(*low, *high - low), image_of(pixels), inner)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        dash(painter, np.array([*world.track, middle]))
+        dash(painter, np.array([*world.path, middle]))
         outline(painter, ((world.poses[part], piece) for part, piece in world.pieces))
         painter.resetTransform()
         metres, bottom = max(round(span / 4), 1), self.height() - 12

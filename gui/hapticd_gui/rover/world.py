@@ -20,10 +20,11 @@ from hapticd_gui.cockpit.gauges import ALARM, Gauge
 from hapticd_gui.rover import looks
 from hapticd_gui.rover.choices import MOLA
 from hapticd_gui.rover.terrain import TerrainMesh
+from hapticd_gui.rover.tracks import Tracks
 from hapticd_gui.theme import BLUE, GREEN, ORANGE
 from hapticd_gui.view3d.shapes import Convex, Floats
 
-CRUMB, CRUMBS = 0.5, 400  # m between the points of the track that is remembered, and how many
+CRUMB, CRUMBS = 0.5, 400  # m between the points of the path that is remembered, and how many
 PIECES = 30  # of the vehicle, in a plan
 CLEARANCE = 0.5  # m, the least from the ground up to a camera
 
@@ -57,8 +58,8 @@ class MarsWorld:
     def __init__(self, rover: Rover) -> None:
         self.rover, self.driver, self.land = rover, RoverCab(rover), rover.land
         self.reach, self.grain = rover.vehicle.reach, looks.grain()
-        self.pieces = _pieces(rover)
-        self.track: deque[tuple[float, ...]] = deque(maxlen=CRUMBS)
+        self.pieces, self.tracks = _pieces(rover), Tracks(rover)
+        self.path: deque[tuple[float, ...]] = deque(maxlen=CRUMBS)
         with ExitStack() as threads:
             self.quadtree = threads.enter_context(Quadtree(rover.land))
             self.quadtree.look_from(*rover.state().position[:2])
@@ -84,8 +85,9 @@ class MarsWorld:
             self._tiles = tiles
             self._painter.put(partial(self.terrain.paint, tiles), "paint")
         self.terrain.take()
-        if not self.track or math.dist(self.track[-1], place) > CRUMB:
-            self.track.append(place)
+        self.tracks.follow(self.poses)
+        if not self.path or math.dist(self.path[-1], place) > CRUMB:
+            self.path.append(place)
 
     def camera(self, offset: Floats) -> Floats:
         """The pose of an eye that far from the rover, x ahead and z up. It looks at a point over

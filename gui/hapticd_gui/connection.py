@@ -13,13 +13,30 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @dataclass(frozen=True)
+class Hardware:
+    """What a service opens."""
+
+    device: str
+    second: str | None = None
+    actuator: str | None = None  # a voice coil on the first
+
+    def options(self) -> list[str]:
+        given = ("device", self.device), ("device", self.second), ("actuator", self.actuator)
+        return [f"--{option}={value}" for option, value in given if value]
+
+    def __str__(self) -> str:
+        devices = " and ".join(filter(None, (self.device, self.second)))
+        return f"{devices}, with the voice coil {self.actuator}" if self.actuator else devices
+
+
+@dataclass(frozen=True)
 class Target:
     """Where the service is, and what to start there if none is."""
 
     host: str = "127.0.0.1"
     port: int = 4444  # 0 starts one on any free port
     token: str | None = None
-    device: str = "sim"
+    device: str | Hardware = "sim"
     rate: float | None = None
     start: bool = True
 

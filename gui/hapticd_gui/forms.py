@@ -12,10 +12,17 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 
 from hapticd import InputError
 from hapticd_gui import dialogs
-from hapticd_gui.widgets import Act
+from hapticd_gui.glyphs import checked
+from hapticd_gui.widgets import Act, ComboBox, tip_when_cut
 
 # What one of each unit is in SI.
-_SIZES = {"mm": 1e-3, "µm": 1e-6, "mm/s": 1e-3, "N/mm": 1e3, "kPa": 1e3, "g": 1e-3, "%": 1e-2}
+_SIZES = {
+    **dict.fromkeys(("mm", "mm/s", "g", "ms"), 1e-3),
+    "µm": 1e-6,
+    "N/mm": 1e3,
+    "kPa": 1e3,
+    "%": 1e-2,
+}
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,7 @@ class Number(FormField):
         text = f"{self.absent} ({value})" if value else self.absent
         if self.default is None and text != box.specialValueText():  # or typing would be undone
             box.setSpecialValueText(text)
+            box.lineEdit().setCursorPosition(0)  # if it is too long, its start is seen
 
     def get(self, widget: Any) -> float | None:
         if self.default is None and widget.value() == widget.minimum():
@@ -157,7 +165,7 @@ class Choice(FormField):
     editable: bool = False
 
     def make(self, changed: Act) -> W.QWidget:
-        box = W.QComboBox(editable=self.editable)
+        box = ComboBox(editable=self.editable)
         box.setSizeAdjustPolicy(W.QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.addItems(list(self.options))
         box.currentTextChanged.connect(lambda _: changed())
@@ -183,6 +191,7 @@ class TextField(FormField):
     def make(self, changed: Act) -> W.QWidget:
         box = W.QLineEdit(maxLength=200)
         box.editingFinished.connect(changed)
+        box.textChanged.connect(checked)
         return box
 
     def get(self, widget: Any) -> str:
@@ -217,6 +226,7 @@ class Form(W.QWidget):
         widget.setToolTip("\n".join(filter(None, (field.tip, widget.toolTip()))))
         widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         widget.installEventFilter(self)
+        tip_when_cut(widget)
         if isinstance(field, Switch):
             self._layout.addRow(widget)
             return
@@ -225,6 +235,10 @@ class Form(W.QWidget):
         name.setMinimumWidth(self.fontMetrics().averageCharWidth() * 20)
         widget.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Fixed)
         self._layout.addRow(name, widget)
+
+    def append(self, part: W.QWidget) -> None:
+        """Put something under the fields."""
+        self._layout.addRow(part)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a field must not change a stiffness."""
@@ -250,8 +264,8 @@ class Form(W.QWidget):
         """What is not given takes its default."""
         self.fill({key: values.get(key, field.default) for key, field in self.fields.items()})
 
-    def choose(self, key: str, path: Path) -> None:
-        """Put a path in a field, as if the user had."""
+    def choose(self, key: str, path: Path | str) -> None:
+        """Put a path or a name in a field, as if the user had."""
         self.fill({key: str(path)})
         self.changed.emit(key)
 

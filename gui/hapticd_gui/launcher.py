@@ -11,14 +11,18 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hapticd import DeviceError
+from hapticd_gui.connection import Hardware
 
 _LOGGED = re.compile(r"^[\d :,-]{23} ([A-Z]+) ")
 PATIENCE = 5.0  # s for it to end by itself
 
 
 class OwnService:
-    def __init__(self, port: int, device: str, rate: float | None, say: Callable[[str], None]):
-        options = [f"--port={port}", f"--device={device}", *([f"--rate={rate}"] if rate else [])]
+    def __init__(
+        self, port: int, device: str | Hardware, rate: float | None, say: Callable[[str], None]
+    ) -> None:
+        hardware = Hardware(device) if isinstance(device, str) else device
+        options = [f"--port={port}", *hardware.options(), *([f"--rate={rate}"] if rate else [])]
         self._process = subprocess.Popen(
             [sys.executable, "-m", "hapticd", "serve", "--attached", "--json", *options],
             stdin=subprocess.PIPE,

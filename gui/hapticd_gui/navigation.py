@@ -6,7 +6,7 @@ from functools import partial
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import Qt
 
-from hapticd_gui.widgets import line_up
+from hapticd_gui.widgets import label, line_up
 
 Pages = Mapping[str, W.QWidget]  # by their names
 
@@ -38,9 +38,8 @@ class Navigation(W.QWidget):
             for name, title in self.section_of.items()
             if len(sections[title]) > 1
         }
-        self._rule = W.QFrame(frameShape=W.QFrame.Shape.VLine)
-        self._rule.setEnabled(False)  # which draws it faintly
-        self._rule.setFixedWidth(24)
+        self._rule = label("|", faint=True)
+        self._rule.setContentsMargins(8, 0, 8, 0)
         *work, apart = self.sections.values()
         line_up(self, *work, self._rule, *self.tabs.values(), None, apart).setSpacing(2)
         self.setStyleSheet(_STYLE)

@@ -22,8 +22,10 @@ DOTS = (
     _period("diameter", "Diameter", 0.001, "At half height."),
     _height("height", "Dot height", 1e-4, high=10_000),
 )
-DIRECTION = turn("direction_deg", "Direction", 0.0, "Turns the pattern or the spectrum about z.")
-SLOPE = Switch("slope", "The slope pushes sideways", True, "Off, only the normal force varies.")
+DIRECTION = turn(
+    "direction_deg", "Direction", 0.0, "Turns the pattern, the spectrum and the friction about z."
+)
+SLOPE = Switch("slope", "The slope pushes sideways", True, "Off, only the load varies.")
 
 
 def pattern_forms() -> dict[str, Form]:

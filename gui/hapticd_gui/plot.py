@@ -17,6 +17,7 @@ from hapticd import HapticError, InputError
 from hapticd.base import writing
 from hapticd.tables import write_table
 from hapticd_gui import dialogs
+from hapticd_gui.glyphs import checked
 from hapticd_gui.theme import SERIES, translucent
 from hapticd_gui.widgets import stack
 
@@ -82,6 +83,7 @@ class Plot(QWidget):
     def lift_legend(self) -> None:
         """Move the legend into the title's row, where it covers no curve."""
         self.adjust(lambda item: item.legend.setParentItem(item))
+        self.adjust(lambda item: item.legend.layout.setHorizontalSpacing(0))
         self.adjust(lambda item: item.legend.anchor((1, 0), (1, 0), (0, -4)))
 
     def sizeHint(self) -> QSize:
@@ -163,7 +165,7 @@ class Plot(QWidget):
         ink = self.palette().color(QPalette.ColorRole.Text).name()
         faint = self.palette().color(QPalette.ColorRole.PlaceholderText).name()
         self.view.setBackground(self.palette().color(QPalette.ColorRole.Base))
-        title = self.title[:60] + " (simulated)" * self.simulated
+        title = checked(self.title[:60]) + " (simulated)" * self.simulated
         self.item.setTitle(
             html.escape(title), color=ink, size=f"{self.font().pointSize()}pt", justify="left"
         )

@@ -33,8 +33,8 @@ STEPS = {
         ),
     ),
     "Simulators": (
-        Step("Dig a trench", "Excavator", "Work an excavator with the keys or with joysticks."),
-        Step("Drive on Mars", "Mars", "Steer a rover, and feel the ground where it stands."),
+        Step("Dig with an excavator", "Excavator", "With the keys, or with joysticks."),
+        Step("Drive on Mars", "Mars", "Steer a rover, and feel the ground."),
         Step("Move a mechanism", "Mechanisms", "Push on virtual bodies, shown over video."),
     ),
 }

@@ -5,9 +5,10 @@ from PySide6 import QtWidgets as W
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPalette
 
+from hapticd_gui import glyphs
 from hapticd_gui.session import PanelSession
 from hapticd_gui.theme import BLUE, RED, TINTS, Tone, translucent
-from hapticd_gui.widgets import Banner, button, row, stack
+from hapticd_gui.widgets import Banner, button, plain_tip, row, stack
 
 NONE = "–"
 _STATES: dict[str, tuple[str, Tone]] = {
@@ -16,6 +17,7 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "stopping": ("Stopping", "plain"),
     "fault": ("Fault", "danger"),
     "connecting": ("Connecting", "warning"),
+    "lent": ("In a check", "warning"),
     "lost": ("No service", "danger"),
     "none": ("No service", "plain"),
 }
@@ -68,7 +70,7 @@ class VitalSign(W.QWidget):
             painter.setPen(colour(QPalette.ColorRole.Text))
             elide = painter.fontMetrics().elidedText
             painter.drawText(
-                inner, elide(self.value, Qt.TextElideMode.ElideRight, int(inner.width()))
+                inner, elide(self.value, Qt.TextElideMode.ElideMiddle, int(inner.width()))
             )
 
 
@@ -77,7 +79,7 @@ class Strip(W.QWidget):
         super().__init__()
         self._session = session
         self._readings: list[VitalSign] = []
-        self.device = self._add("Device", "sim-joystick")
+        self.device = self._add("Device", "openhaptics:0")
         self.state = self._add("State", "Connecting")
         self.rate = self._add("Loop rate", "8,000 Hz")
         self.missed = self._add("Missed ticks", "00,000 (0.00 %)")
@@ -102,9 +104,14 @@ class Strip(W.QWidget):
         self.dismiss = button("Dismiss", lambda: self.show_error(""))
         self._trouble = row((self.trouble, 1), self.reset, self.reconnect)
         self._error = row((self.error, 1), self.dismiss)
-        stack(self, row(*self._readings, self.stop), self._trouble, self._error)
+        self.advice = Banner()
+        self._advice = row((self.advice, 1), button("Dismiss", lambda: self._advice.hide()))
+        stack(self, row(*self._readings, self.stop), self._trouble, self._error, self._advice)
+        self._advice.hide()
+        glyphs.watch.lacking.connect(self._advise, Qt.ConnectionType.QueuedConnection)
         self.setSizePolicy(W.QSizePolicy.Policy.Preferred, W.QSizePolicy.Policy.Maximum)
         session.status_changed.connect(self._refresh)
+        session.job_changed.connect(self._refresh)
         session.link_changed.connect(self._linked)
         session.failed.connect(self.show_error)
         self.show_error("")
@@ -118,13 +125,19 @@ class Strip(W.QWidget):
         if self._session.link != "lost":  # what went wrong just before may still matter
             self.show_error("")
 
+    def _advise(self) -> None:
+        if not self.advice.text():  # once is enough
+            self.advice.say(glyphs.ADVICE, "warning")
+            self._advice.show()
+
     def show_error(self, text: str) -> None:
         self.error.say(text, "warning")
         self._error.setVisible(bool(text))
 
     def _refresh(self) -> None:
         session, status = self._session, self._session.status
-        self.state.read(*_STATES[status.state if status else session.link])
+        lent = session.link == "none" and session.job is not None  # and so it may be moving
+        self.state.read(*_STATES[status.state if status else "lent" if lent else session.link])
         trouble: tuple[str, Tone] = (session.why, "danger")
         if session.link == "connecting":
             trouble = ("Connecting. A service's first start compiles, for up to a minute.", "plain")
@@ -140,8 +153,10 @@ class Strip(W.QWidget):
                     reading.read(NONE)
             return
 
-        self.device.caption = "Device (simulated)" if status.simulated else "Device"
-        self.device.read(status.device)
+        devices = [each for each in (status, status.second) if each]
+        self.device.caption = "Device" + " (simulated)" * all(each.simulated for each in devices)
+        self.device.read(" + ".join(each.device for each in devices))
+        self.device.setToolTip(plain_tip(self.device.value))
         rate = session.true_rate
         slow = rate is not None and rate < 0.98 * status.rate
         self.rate.read(NONE if rate is None else f"{rate:,.0f} Hz", "warning" if slow else "plain")

@@ -1,11 +1,13 @@
 """Small pieces that the tabs share. All text in them is plain, whoever typed it."""
 
+import html
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6 import QtWidgets as W
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPalette
 
+from hapticd_gui.glyphs import checked
 from hapticd_gui.theme import TINTS, Tone, translucent
 from hapticd_gui.wording import worded
 
@@ -15,11 +17,90 @@ Margins = tuple[int, int, int, int]  # left, top, right and bottom
 FLUSH, UNDER_TABS, STYLED = (0, 0, 0, 0), (0, 8, 0, 0), (-1, -1, -1, -1)
 
 
+def plain_tip(*lines: str) -> str:
+    """A tooltip of these lines. Qt would take markup in them for its own."""
+    text = "<br>".join(html.escape(line[:1000]) for line in lines if line).replace("\n", "<br>")
+    return text and f"<p style='white-space: {'pre' if len(text) < 90 else 'normal'}'>{text}</p>"
+
+
+def shortened(widget: W.QWidget, text: str, width: int) -> str:
+    """A sentence loses its end. A name or a path loses its middle, since its end tells it apart."""
+    prose = text.count(" ") > 3 and not any(mark in text for mark in "/\\")
+    mode = Qt.TextElideMode.ElideRight if prose else Qt.TextElideMode.ElideMiddle
+    return widget.fontMetrics().elidedText(text, mode, width)
+
+
+class _Label(W.QLabel):
+    def __init__(self, text: str = "", *, wrap: bool) -> None:
+        super().__init__(checked(text), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+
+    def setText(self, text: str) -> None:
+        super().setText(checked(text))
+
+
+class _Clipped(_Label):
+    """One line, shortened to fit. Its tooltip then has the whole text."""
+
+    @property
+    def shown(self) -> str:
+        return shortened(self, self.text(), self.contentsRect().width())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with W.QStylePainter(self) as painter:
+            place, role = self.contentsRect(), self.foregroundRole()
+            flags = int(self.alignment())
+            painter.drawItemText(place, flags, self.palette(), self.isEnabled(), self.shown, role)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self.shown != self.text():
+            W.QToolTip.showText(event.globalPos(), plain_tip(self.text()), self)
+            return True
+        return super().event(event)
+
+
+class ComboBox(W.QComboBox):
+    """Shortens a choice that does not fit, and opens a list that is wide enough for them all."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.initStyleOption(option := W.QStyleOptionComboBox())
+        box, field = W.QStyle.ComplexControl.CC_ComboBox, W.QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self).width() - 2
+        option.currentText = shortened(self, checked(self.currentText()), room)
+        if self.currentIndex() < 0 or self.isEditable():
+            return super().paintEvent(event)
+        with W.QStylePainter(self) as painter:
+            painter.setPen(self.palette().color(QPalette.ColorRole.Text))
+            painter.drawComplexControl(box, option)
+            return painter.drawControl(W.QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def showPopup(self) -> None:
+        view = self.view()
+        view.setMinimumWidth(min(view.sizeHintForColumn(0) + 24, self.window().width()))
+        super().showPopup()
+
+
+class _WholeText(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and isinstance(watched, W.QWidget)):
+            return False
+        text = watched.property("currentText") or watched.property("text") or ""
+        secret = isinstance(watched, W.QLineEdit) and watched.displayText() != text
+        if secret or watched.fontMetrics().horizontalAdvance(text) < watched.width() - 30:
+            return False
+        W.QToolTip.showText(event.globalPos(), plain_tip(text, watched.toolTip()), watched)
+        return True
+
+
+def tip_when_cut(field: W.QWidget) -> None:
+    """Put a field's whole text at the top of its tooltip, whenever that text does not fit."""
+    field.installEventFilter(_WholeText(field))
+
+
 def label(
     text: str = "", *, wrap: bool = False, faint: bool = False, clipped: bool = False
 ) -> W.QLabel:
     """One that is `clipped` takes the width that it is given, however long its text."""
-    made = W.QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made = (_Clipped if clipped and not wrap else _Label)(text, wrap=wrap)
     if faint:
         made.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     if clipped:
@@ -37,7 +118,7 @@ def heading(text: str = "", *, clipped: bool = False) -> W.QLabel:
 
 def chooser(name: str, chosen: Act) -> W.QComboBox:
     """A list that belongs to no form. `name` is for screen readers."""
-    made = W.QComboBox()
+    tip_when_cut(made := ComboBox())
     made.setAccessibleName(name)
     made.currentIndexChanged.connect(lambda: chosen())
     return made
@@ -124,11 +205,11 @@ def split(name: str, *parts: tuple[W.QWidget, int], vertical: bool = False) -> W
     return made
 
 
-class Banner(W.QLabel):
+class Banner(_Label):
     """A tinted message, hidden while it has none."""
 
     def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        super().__init__(wrap=True)
         self.setContentsMargins(12, 5, 6, 5)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.tone: Tone = "plain"
@@ -177,10 +258,19 @@ class TextTable(W.QTableWidget):
         self.setHorizontalHeaderLabels(list(names))
         for index, cells in enumerate(body):
             for place, text in enumerate(cells):
-                self.setItem(index, place, W.QTableWidgetItem(text))
+                self.setItem(index, place, W.QTableWidgetItem(checked(text)))
         for place in range(len(names) - 1):  # the last takes what is left
             self.resizeColumnToContents(place)
             self.setColumnWidth(place, self.columnWidth(place) + 10)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """A cell that is cut off, and has no tooltip of its own, shows its whole text in one."""
+        if isinstance(event, QHelpEvent) and (cell := self.itemAt(event.pos())):
+            room = (self.visualItemRect(cell) & self.viewport().rect()).width() - 8
+            if not cell.toolTip() and self.fontMetrics().horizontalAdvance(cell.text()) > room:
+                W.QToolTip.showText(event.globalPos(), plain_tip(cell.text()), self)
+                return True
+        return super().viewportEvent(event)
 
 
 class WholeTable(TextTable):

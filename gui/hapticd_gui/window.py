@@ -22,7 +22,6 @@ from hapticd_gui.plot import Plot
 from hapticd_gui.rover.tab import MarsTab
 from hapticd_gui.sampling.soil import SoilTab
 from hapticd_gui.sampling.texture import TextureTab
-from hapticd_gui.session import PanelSession
 from hapticd_gui.simulation.tab import SimulationTab
 from hapticd_gui.start import StartPage
 from hapticd_gui.strip import Strip
@@ -30,8 +29,10 @@ from hapticd_gui.system.tab import SystemTab
 from hapticd_gui.tab import Tab
 from hapticd_gui.textures.tab import LibraryTab
 from hapticd_gui.widgets import Act, button, column, label, row
+from hapticd_gui.window_session import WindowSession
 
 KINDS = "Configurations (*.toml)"
+WAITING = "Waiting for the service. It compiles each kind of scene once, which can take 10 s."
 
 
 class Window(W.QMainWindow):
@@ -40,7 +41,7 @@ class Window(W.QMainWindow):
         self._memory = QSettings(str(library.home() / "panel.ini"), QSettings.Format.IniFormat)
         self.theme: theme.Theme = theme.of_the_system()
         self.set_theme(str(self._memory.value("theme", self.theme)) == "dark")
-        self.session = session = PanelSession(self)
+        self.session = session = WindowSession(self)
         self.strip = Strip(session)
         self.simulation, self.system = SimulationTab(session, flat=flat), SystemTab(session)
         self.sampling, self.soil = TextureTab(session), SoilTab(session)
@@ -77,7 +78,7 @@ class Window(W.QMainWindow):
             QShortcut(QKeySequence(f"Ctrl+{key}"), self).activated.connect(show)
         self.forms = {name: form for tab in self._tabs.values() for name, form in tab.forms.items()}
         self.setCentralWidget(column(self.strip, self.navigation, self.tabs, margins=(8, 6, 8, 0)))
-        self.start.chosen.connect(self.navigation.go)
+        self.start.chosen.connect(self._take_first_step)
         session.feel.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
         self.mars.touched.connect(self.simulation.feel)
         self.mars.touched.connect(lambda *_: self.tabs.setCurrentWidget(self.simulation))
@@ -129,6 +130,11 @@ class Window(W.QMainWindow):
         self.setWindowTitle(f"{path.stem} – hapticd" if path else "hapticd")
 
     # Parts
+
+    def _take_first_step(self, page: str) -> None:
+        self.navigation.go(page)
+        if page == "Simulation":
+            self.simulation.demonstrate()
 
     def _leave_to_the_run(self) -> None:
         """Disable the other tabs during a participant's run, since they could disturb it."""
@@ -183,6 +189,7 @@ class Window(W.QMainWindow):
         session, stage, bar = self.session, label(), W.QProgressBar()
         last = label(faint=True, clipped=True)
         bar.setFixedWidth(220)
+        self.stage = stage
         self.cancel = button("Cancel", session.cancel)
         progress = row(stage, bar, self.cancel)
         progress.hide()
@@ -192,12 +199,14 @@ class Window(W.QMainWindow):
         self.statusBar().addPermanentWidget(progress)
 
         def progressed() -> None:
-            progress.setVisible(session.job is not None)
-            stage.setText(f"{session.job}: {session.stage}")
+            progress.setVisible(session.job is not None or session.waiting)
+            self.cancel.setVisible(session.job is not None)
+            stage.setText(f"{session.job}: {session.stage}" if session.job else WAITING)
             bar.setRange(0, 0 if session.fraction is None else 100)
             bar.setValue(round(100 * (session.fraction or 0)))
 
         session.job_changed.connect(progressed)
+        session.waiting_changed.connect(progressed)
         session.logged.connect(lambda text: last.setText(text.partition("\n")[0][:300]))
 
     def _bind_escape(self) -> None:

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 
 import hapticd
 from hapticd import Soil
+from hapticd.scene.stability import softened
 from hapticd_gui.history import TICKS, RecentTicks
 from hapticd_gui.simulation.scope import spectrum
 from hapticd_gui.simulation.shelf import ShelfItem
@@ -91,6 +93,40 @@ def test_an_equalised_texture_keeps_its_feel_through_edits_and_saving(user, tmp_
     assert (saved.shakes, saved.feel, saved.height_std) == (True, shipped.feel, 1e-5)
     choose(user, "textures", "grating")
     assert tab.tuning._texture.widgets["model"].findText("equalised") < 0 and not user.errors
+
+
+def test_the_tap_crosswise_friction_and_rounding_are_set(user):
+    tab = choose(user, "textures", "sandpaper-p80")
+    user.type("Tap decay", 12)
+    user.type("Friction, across", 3)
+    user.type("Direction", 30)
+    texture = tab.tuning.scene().objects[0].texture
+    assert dict(texture.tap) == {"gain": 15, "frequency": 300, "decay": 0.012}
+    assert (texture.friction_across, texture.direction_deg) == (3, 30)
+    user.click("Tap at first contact")
+    assert tab.tuning.scene().objects[0].texture.tapped() is None
+    choose(user, "textures", "dots")
+    user.type("Tip", "ball")
+    user.click("It rounds gratings and dots")
+    user.type("Radius", 2)
+    assert tab.tuning.scene().probe.bluntness == 0.002
+    choose(user, "textures", "grating")
+    user.type("Tip", "ball")
+    assert tab.tuning.scene().probe.bluntness == 0 and not user.errors
+
+
+def test_auto_shows_a_lowered_stiffness_and_a_slow_service_is_announced(serve, open_panel):
+    user = open_panel(serve(device=(device := hapticd.open("sim-touch", wait="sleep"))).port)
+    tab = choose(user, "textures", "grating")
+    felt, lowered = softened(hapticd.Scene.load("grating"), device.profile, device.profile.rate)
+    shown = tab.tuning.settings.widgets["surface_stiffness"].text
+    assert lowered
+    user.until(lambda: shown() == f"Auto ({felt.objects[0].stiffness / 1e3:.3g} N/mm)", 10)
+    compiled = threading.Event()
+    user.session.do(lambda client: compiled.wait(30))
+    user.until(lambda: user.window.stage.isVisible() and "compiles" in user.window.stage.text())
+    compiled.set()
+    user.until(lambda: not user.window.stage.isVisible())
 
 
 def test_the_mouse_and_the_keys_dig_the_sandbox(user):

@@ -53,7 +53,8 @@ def test_limits_are_only_lowered(user):
     user.type("Peak force", "2")
     user.type("Speed", "9")
     user.click("Apply the limits")
-    user.until(lambda: ["Peak force", "8.5 N", "2 N"] in cells(tab.limits.table))
+    user.until(lambda: tab.limits.in_force.text() == "In force: 2 N, 1.4 N, 2000 N/s, 2 m/s")
+    assert tab.limits.form.widgets["continuous_force"].text() == "Auto (1.4 N)"
     user.until(lambda: "own holds for speed." in tab.limits.notice.text())
     limits = user.server.hub.device.status().limits
     assert (limits.peak_force, limits.speed) == (2, 2)
@@ -72,9 +73,18 @@ def test_an_own_service_opens_another_device_with_the_configured_limits(open_pan
     assert "nothing" in session.why
     user.type("Device to open", "sim")
     user.type("Rate", "1500")
+    user.type("Second device", "sim:right")
+    user.type("Voice coil", "sim")
     user.click("Open the device")
     user.until(lambda: session.status and session.status.limits.peak_force == 1.5)
     assert (session.status.device, session.status.rate, session.own) == ("sim", 1500, True)
+    assert (session.status.second.device, session.status.actuator) == ("sim:right", "sim")
+    user.tab("Simulation")
+    user.click("Start")
+    user.until(lambda: session.status.second.run.contact)
+    user.click("The second device feels it too")
+    user.until(lambda: not session._connection.watch.find(device=1).objects)
+    user.tab("System")
     first = session._own
     user.click("Test the directions")
     user.until(lambda: "sim (simulated) passed" in tab.direction.outcome.text() or user.errors)

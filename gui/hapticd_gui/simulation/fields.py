@@ -22,9 +22,7 @@ MODELS = ("equalised", "anchored", "thesis")
 
 SETTINGS = (
     _stiffness("probe_stiffness", "Probe stiffness", tip="The stylus's flex along the surface."),
-    _stiffness(
-        "surface_stiffness", "Surface stiffness", tip="Normal force for each unit of depth."
-    ),
+    _stiffness("surface_stiffness", "Surface stiffness", tip="The load for each unit of depth."),
     millimetres(
         "base_height",
         "Base height",
@@ -40,6 +38,17 @@ SWITCHES = (
 TEXTURE = (
     friction("friction_mean", "Friction, mean", 0.0),
     friction("friction_std", "Friction, deviation", 0.0, step=0.02),
+    friction(
+        "friction_across",
+        "Friction, across",
+        None,
+        "Friction across the direction, as a multiple of that along it.",
+        low=0.1,
+        step=0.1,
+        unit="×",
+        start=1,
+        absent="The same",
+    ),
     micrometres("height_std", "Height, deviation", 0.0, high=5000, step=5),
     micrometres(
         "correlation_length",
@@ -69,7 +78,7 @@ TRAY = (
         "force_scale",
         "Force scale",
         None,
-        "Auto fits the device.",
+        "On the soil's forces. Auto is the scale that all soils share on this device.",
         low=0.001,
         high=10,
         step=0.05,
@@ -113,4 +122,5 @@ PROBE = (
     millimetres(
         "radius", "Radius", 0.001, "Of the ball.", low=0.001, high=100, step=0.25, decimals=3
     ),
+    Switch("rounding", "It rounds gratings and dots", False, "It cannot enter a narrow groove."),
 )

@@ -1,11 +1,14 @@
 """The library as a list to choose from."""
 
+import re
 from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from hapticd.runtime import Library
+from hapticd_gui.glyphs import checked
+from hapticd_gui.widgets import plain_tip
 
 
 class ShelfItem(NamedTuple):
@@ -20,9 +23,11 @@ class Shelf(QTreeWidget):
         super().__init__()
         self.setHeaderHidden(True)
         self.setAccessibleName("Library")
-        self.setIndentation(12)
-        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
-        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 22)
+        self.setIndentation(8)
+        self.setRootIsDecorated(False)
+        self.setItemsExpandable(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("sandpaper-p220-anchored") + 36)
         self.items_by_entry: dict[ShelfItem, QTreeWidgetItem] = {}
         self.currentItemChanged.connect(self._choose)
 
@@ -59,6 +64,13 @@ class Shelf(QTreeWidget):
         font.setBold(True)
         heading.setFont(0, font)
         heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        for name in names:
-            self.items_by_entry[ShelfItem(kind, name)] = QTreeWidgetItem(heading, [name])
+        for name in sorted(names, key=_by_number):
+            item = QTreeWidgetItem(heading, [checked(name)])
+            item.setToolTip(0, plain_tip(name))
+            self.items_by_entry[ShelfItem(kind, name)] = item
         heading.setExpanded(True)
+
+
+def _by_number(name: str) -> str:
+    """So that p80 comes before p120."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -18,9 +18,9 @@ from hapticd_gui.simulation.display import Display
 from hapticd_gui.simulation.others import Others
 from hapticd_gui.simulation.player import Player
 from hapticd_gui.simulation.recorder import RecordButton
+from hapticd_gui.simulation.scene_fields import SceneFields
 from hapticd_gui.simulation.scope import Scope
 from hapticd_gui.simulation.shelf import Shelf, ShelfItem
-from hapticd_gui.simulation.tuning import Tuning
 from hapticd_gui.simulation.viewer import SceneViewer
 from hapticd_gui.tab import Tab
 from hapticd_gui.theme import Tone
@@ -35,7 +35,7 @@ KINDS = f"Scenes, textures, soils, meshes and recordings (*.toml {MESHES} *.hrec
 class SimulationTab(Tab):
     def __init__(self, session: PanelSession, *, flat: bool) -> None:
         super().__init__(session)
-        self.shelf, self.tuning, self.viewer = Shelf(), Tuning(), SceneViewer(session, flat)
+        self.shelf, self.tuning, self.viewer = Shelf(), SceneFields(), SceneViewer(session, flat)
         self.scope, self.player = Scope(), Player(session)
         self.verdict, self.note = Banner(), Banner()
         self.forms = {"simulation": self.tuning.settings, "switches": self.tuning.switches}
@@ -54,17 +54,19 @@ class SimulationTab(Tab):
         self.allow = QCheckBox("Run it anyway, at my own risk")
         self.allow.hide()
         self.allow.clicked.connect(lambda allowed: self._send() if allowed else self.end())
-        footer = column(
-            self.verdict, self.allow, self.note, self._go, row(self._record, self._keep)
-        )
+        self.both = QCheckBox("The second device feels it too")
+        self.both.setChecked(True)
+        self.both.clicked.connect(self.tuning.changed)
+        buttons = self._go, row(self._record, self._keep)
+        footer = column(self.both, self.verdict, self.allow, self.note, *buttons)
         plots = split("scope", (self.scope.traces, 1), (self.scope.spectrum, 1), vertical=True)
         self.fill(
             split(
                 "simulation",
                 (column(self.shelf, button("&Open a file…", self._ask_for_file)), 0),
-                (sidebar(self.tuning, footer=footer), 0),
-                (self.viewer, 5),
-                (plots, 4),
+                (sidebar(self.tuning, footer=footer, characters=49), 0),
+                (self.viewer, 8),
+                (plots, 7),
             )
         )
         self.take_drops(self.open)
@@ -92,6 +94,22 @@ class SimulationTab(Tab):
     def startable(self) -> bool:
         status, paused = self.session.status, time.monotonic() - self._ended < PAUSE
         return self.session.ready and not paused and bool(status and not status.fault)
+
+    @property
+    def _paired(self) -> bool:
+        return bool(self.session.status and self.session.status.second)
+
+    @property
+    def _may_start_unasked(self) -> bool:
+        """Whether the force is off, and starting the scene would move nothing real."""
+        status = self.session.status
+        idle = status and status.state == "idle" and self.session.ready and not self._recording
+        return bool(status and idle and status.simulated and (status.second or status).simulated)
+
+    def demonstrate(self) -> None:
+        """Start at once, if the device is simulated. A real one waits for its user's hand."""
+        if self._may_start_unasked and self.startable and self._name:
+            self._start()
 
     # Choosing
 
@@ -163,15 +181,22 @@ class SimulationTab(Tab):
             other = self._others.name
             scene = self._others.scene if other else self.tuning.scene()
             title = f"In control: {other:.40}" if other else self._name[:50]
-            self.tuning.step_from(profile)
             self._display.show_scene(title, scene, profile, steerable=steerable and not other)
             if self._others.problem:
                 self.verdict.say("")
                 self.viewer.missing.say(self._others.problem)
                 return
-            self.session.do(lambda client: client.check(scene), self._judged, key="check")
+            devices = range(1 + (self._paired and self.both.isChecked() and not other))
+            self.session.do(
+                lambda client: [client.check(scene, device=each) for each in devices],
+                partial(self._judged, scene),
+                key="check",
+            )
 
-    def _judged(self, verdict: Verdict) -> None:
+    def _judged(self, scene: Scene, verdicts: list[Verdict]) -> None:
+        if (profile := self.session.profile) and scene == self.tuning.scene():
+            self.tuning.show_in_use(verdicts[0], profile.probe_stiffness, profile.surface_stiffness)
+        verdict = min(verdicts, key=lambda each: (each.stable, not each.warnings))  # the worse
         tone: Tone = "danger" if not verdict.stable else "warning" if verdict.warnings else "good"
         self.verdict.say(verdict.message, tone)
         self.allow.setVisible(not verdict.stable)
@@ -198,10 +223,13 @@ class SimulationTab(Tab):
 
     def _loader(self) -> Callable[[Client], None]:
         scene, allowed = self.tuning.scene(), self.allow.isChecked()
+        paired, both = self._paired, self.both.isChecked()
 
         def load(client: Client) -> None:
             level, self._level = self._level, False
-            client.load(scene, level=level, allow_unsafe=allowed)
+            if paired and not both:  # a start is for both, so it must not keep an older scene
+                client.load(Scene(), device=1)
+            client.load(scene, level=level, allow_unsafe=allowed, device=None if both else 0)
 
         return load
 
@@ -226,9 +254,7 @@ class SimulationTab(Tab):
         self._refresh()
 
     def _steer(self, to: tuple[float, float] | None, press: bool) -> None:
-        status = self.session.status
-        idle = status and status.state == "idle" and self.session.ready
-        if press and idle and not self._recording:
+        if press and self._may_start_unasked:
             self._start()
         elif not (self.running and self.session.in_control):
             return
@@ -247,6 +273,7 @@ class SimulationTab(Tab):
         if self._was_running and not self.running:
             self.viewer.let_go()
         self._was_running = self.running
+        self.both.setVisible(self._paired)
         if self.player.playing:
             self._go.setText("&End the replay")
         elif self.running:

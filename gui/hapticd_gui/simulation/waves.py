@@ -47,12 +47,13 @@ class WaveFields(QWidget):
     def take(self, texture: Texture) -> None:
         self._texture, pattern = texture, texture.pattern
         ordered = [part for part in (pattern, texture.spectrum) if part]
-        self.setVisible(bool(ordered or texture.vibrations))
+        self.setVisible(bool(ordered or texture.vibrations or texture.directed))
         self._parts.setText("; ".join(parts(texture)))
         if pattern:
             self._patterns[pattern.kind].fill(dict(pattern))
         reveal(self._patterns, pattern.kind if pattern else None)
-        self._lie.setVisible(bool(ordered))
+        self._lie.setVisible(bool(ordered or texture.directed))
+        self._lie.reveal("slope", bool(ordered))
         slope = any(part.slope for part in ordered)
         self._lie.fill({"direction_deg": texture.direction_deg, "slope": slope})
         masses = {str(index): model.mass for index, model in enumerate(texture.vibrations)}

@@ -24,9 +24,9 @@ class DeviceList(W.QWidget):
         self.diagnosis = W.QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.diagnosis.setAccessibleName("Diagnosis")
         self.diagnosis.setPlaceholderText("Choose a device to see why it can or cannot be used.")
-        self.diagnosis.setMaximumHeight(7 * self.fontMetrics().height())
+        self.diagnosis.setMaximumHeight(4 * self.fontMetrics().height())
         self._again = button("Loo&k again", self._look)
-        stack(self, (self.table, 1), self.diagnosis, row(None, self._again))
+        stack(self, (self.table, 1), row((self.diagnosis, 1), self._again))
         session.link_changed.connect(self._linked)
         self._linked()
 
@@ -47,15 +47,18 @@ class DeviceList(W.QWidget):
         self._session.do(Client.devices, self._show, key="devices")
 
     def _show(self, found: Devices) -> None:
-        self._found = found
+        usable_first = sorted(found.devices, key=lambda each: bool(each["problem"]))
+        self._found = found.replace(devices=usable_first)
         self._tabulate()
         self.listed.emit([each["name"] for each in found.devices if not each["problem"]])
 
     def _tabulate(self) -> None:
         rows = [["Name", "State", "Description"]]
+        status = self._session.status
+        opened = (self._found.open, status and status.second and status.second.device)
         for each in self._found.devices:
             usable = "Unusable" if each["problem"] else "Usable"
-            state = "Open" if each["name"] == self._found.open else usable
+            state = "Open" if each["name"] in opened else usable
             rows.append([each["name"] or "", state, each["description"] or ""])
         self.table.fill(rows)
         self.diagnosis.clear()

@@ -27,7 +27,6 @@ class DirectionTest(W.QWidget):
         self._awaits_restart = False  # a second test would then reverse a correction
         self.obstacle, self.outcome = Banner(), Banner()
         self._start = button("&Test the directions", self._begin)
-        self._start.setToolTip("A real device is held to a low force until it passes.")
         stack(self, self.form, self._start, self.obstacle, self.outcome)
         session.link_changed.connect(self._refresh)
         session.job_changed.connect(self._refresh)
@@ -42,6 +41,7 @@ class DirectionTest(W.QWidget):
             why = f"{profile.name} has no motors, so there is nothing to test."
         self.obstacle.say(why)
         self._start.setEnabled(session.ready and not why and not self._awaits_restart)
+        self.form.in_use("allow", profile.limits.peak_force if profile else None)
         self.form.setVisible(profile is not None and profile.force_unit == "fraction")
         if session.job is None:
             for question in self.findChildren(W.QMessageBox):

@@ -11,6 +11,7 @@ from hapticd_gui.widgets import label
 NAMES = (
     *("Service", "Rate asked for", "Exchange rate", "Granted"),
     *("In control", "Dropped telemetry", "Profile"),
+    *("Second device", "Voice coil"),
 )
 
 
@@ -21,7 +22,7 @@ class Facts(W.QWidget):
         self.values = {name: label(NONE, wrap=True) for name in NAMES}
         layout = W.QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setVerticalSpacing(4)
+        layout.setVerticalSpacing(3)
         layout.setHorizontalSpacing(16)
         for name, value in self.values.items():
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -41,6 +42,11 @@ class Facts(W.QWidget):
         status, profile = session.status, session.profile
         if status is None or profile is None:
             return [NONE] * len(NAMES)
+        second, run = status.second, status.run
+        troubles = (
+            f"{run.coil_clipped:,} ticks clipped, {run.coil_late:,} samples late, "
+            f"{run.coil_lost:,} lost"
+        )
         whose = "the panel's own" if session.own else "started elsewhere"
         return [
             f"{session.target.host}:{session.port}, {whose}",
@@ -50,4 +56,6 @@ class Facts(W.QWidget):
             status.controller or "Nobody",
             f"{session.dropped:,} ticks",
             f"Measured {profile.calibrated}" if profile.calibrated else "The driver's, unmeasured",
+            f"{second.device}: {second.state}, {second.missed:,} missed ticks" if second else NONE,
+            f"{status.actuator}: {troubles}" if status.actuator else NONE,
         ]

@@ -7,9 +7,9 @@ from PySide6 import QtWidgets as W
 from hapticd_gui.forms import Form, Number
 from hapticd_gui.session import PanelSession
 from hapticd_gui.strip import NONE
-from hapticd_gui.widgets import Banner, TextTable, button, stack
+from hapticd_gui.widgets import Banner, button, label, stack
 
-_limit = partial(Number, low=0.01, high=100, step=0.1, decimals=2, unit="N", absent="The device's")
+_limit = partial(Number, low=0.01, high=100, step=0.1, decimals=2, unit="N")
 FIELDS = (
     _limit("peak_force", "Peak force", tip="A longer force is shortened."),
     _limit(
@@ -35,10 +35,10 @@ class LimitsEditor(W.QWidget):
     def __init__(self, session: PanelSession) -> None:
         super().__init__()
         self._session = session
-        self.form, self.table, self.notice = Form(*FIELDS), TextTable("Limits"), Banner()
-        self._rows: list[list[str]] = []
+        self.form, self.notice = Form(*FIELDS), Banner()
+        self.in_force = label(wrap=True, faint=True)
         self._apply = button("&Apply the limits", self.apply)
-        stack(self, self.form, self.notice, self._apply)
+        stack(self, self.form, self.in_force, self.notice, self._apply)
         self.form.changed.connect(lambda _: self.notice.say("Not applied yet.", "warning"))
         self.form.loaded.connect(self._restore)
         session.link_changed.connect(self._restore)
@@ -72,14 +72,13 @@ class LimitsEditor(W.QWidget):
     def _refresh(self) -> None:
         profile, status = self._session.profile, self._session.status
         self._apply.setEnabled(self._session.ready)
-        rows = [["Limit", "The device's", "In force"]]
+        in_force = []
         for field in FIELDS:
-            cells = [NONE, NONE]
+            own = None
             if profile and status:
                 unit = field.unit.replace("N", status.force_unit)
-                both = profile.limits, status.limits
-                cells = [f"{getattr(each, field.key):g} {unit}" for each in both]
-            rows.append([field.label, *cells])
-        if rows != self._rows:
-            self._rows = rows
-            self.table.fill(rows)
+                own = getattr(profile.limits, field.key)
+                own = own if unit == field.unit else f"{own:.3g} {unit}"
+                in_force.append(f"{getattr(status.limits, field.key):.4g} {unit}")
+            self.form.in_use(field.key, own)
+        self.in_force.setText(f"In force: {', '.join(in_force) or NONE}")

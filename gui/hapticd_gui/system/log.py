@@ -8,7 +8,7 @@ from PySide6 import QtWidgets as W
 from hapticd.base import writing
 from hapticd_gui import dialogs
 from hapticd_gui.session import PanelSession
-from hapticd_gui.widgets import button, column, line_up
+from hapticd_gui.widgets import button, row, stack
 
 MOST_LINES = 5000
 LONGEST = 20_000  # characters in one message
@@ -21,7 +21,7 @@ class LogView(W.QWidget):
         self.text = W.QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setMaximumBlockCount(MOST_LINES)
         self.text.setAccessibleName("Log")
-        line_up(self, (self.text, 1), column(button("Save the &log…", self._ask), None))
+        stack(self, (self.text, 1), row(None, button("Save the &log…", self._ask)))
         session.logged.connect(self._add)
 
     def _add(self, message: str) -> None:

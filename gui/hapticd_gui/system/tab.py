@@ -5,19 +5,22 @@ from dataclasses import replace
 from PySide6 import QtWidgets as W
 
 from hapticd import DeviceError
-from hapticd_gui.connection import LOOPBACK, Target
+from hapticd.base import library
+from hapticd_gui.connection import LOOPBACK, Hardware, Target
 from hapticd_gui.forms import Choice, Form, Number, TextField
 from hapticd_gui.quantities import loop_rate
-from hapticd_gui.session import PanelSession
 from hapticd_gui.system.devices import DeviceList
 from hapticd_gui.system.direction import DirectionTest
+from hapticd_gui.system.errand import Errand
 from hapticd_gui.system.facts import Facts
 from hapticd_gui.system.limits import LimitsEditor
 from hapticd_gui.system.log import LogView
+from hapticd_gui.system.setup import Setup, page
 from hapticd_gui.tab import Tab
-from hapticd_gui.widgets import Banner, button, column, group, sidebar, split
+from hapticd_gui.widgets import Banner, button, column, group, sidebar, split, tabbed
+from hapticd_gui.window_session import WindowSession
 
-USUAL = Target()
+USUAL, NONE = Target(), "None"
 FOREIGN = (
     "The panel did not start this service, so it cannot change its device or rate. "
     "Start it again with `hapticd serve --device NAME --rate HZ`."
@@ -25,7 +28,7 @@ FOREIGN = (
 
 
 class SystemTab(Tab):
-    def __init__(self, session: PanelSession) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__(session)
         self.connection = Form(
             TextField("host", "Host", USUAL.host, "The machine that runs the service."),
@@ -47,8 +50,22 @@ class SystemTab(Tab):
             Choice(
                 "name",
                 "Device to open",
-                USUAL.device,
+                str(USUAL.device),
                 "A name from the list, or DRIVER:WHICH.",
+                editable=True,
+            ),
+            Choice(
+                "second",
+                "Second device",
+                NONE,
+                "Another stylus, or the right lever. Two of a kind are as sim:left and sim:right.",
+                editable=True,
+            ),
+            Choice(
+                "actuator",
+                "Voice coil",
+                NONE,
+                "On the first device: a calibrated one, sim, or a new WAV file for its signal.",
                 editable=True,
             ),
             loop_rate("Rate", tip="Of the servo loop. Auto is the device's usual one."),
@@ -60,26 +77,38 @@ class SystemTab(Tab):
             "device": self.device,
             "limits": self.limits.form,
         }
-        self.notice = Banner()
+        self.notice, self.errand = Banner(), Errand(session)
+        self.setup = Setup(self.errand, lambda: self._hardware().device, self._play)
         self._connect = button("Co&nnect", self._open_connection)
         self._open = button("&Open the device", self._open_device, primary=True)
         self._asked_for: str | None = None
 
         controls = sidebar(
-            group("Service", self.connection, self.secret, self._connect),
             group("Device", self.device, self.notice, self._open),
             group("Lower limits", self.limits),
-            group("Direction test", self.direction),
+            group("Service", self.connection, self.secret, self._connect),
+            characters=54,
         )
-        state = column(group("Loop", self.facts), group("Limits", self.limits.table))
-        top = split("system-top", (group("Devices", self.devices), 1), (state, 1))
-        rest = split("system-log", (top, 3), (group("Log", self.log), 1), vertical=True)
+        about = (
+            "Checks that each axis runs the right way. Until then a real device has little force."
+        )
+        pages = {"Directions": page(about, self.direction), **self.setup.pages}
+        self.checks = tabbed({name: sidebar(each) for name, each in pages.items()})
+        checks = group("Checks and setup", self.checks, self.errand)
+        top = split("system-devices", (group("Devices", self.devices), 1), (checks, 1))
+        state = split(
+            "system-loop", (column(group("Loop", self.facts), None), 1), (group("Log", self.log), 1)
+        )
+        rest = split("system-state", (top, 2), (state, 1), vertical=True)
         self.fill(split("system", (controls, 0), (rest, 1)))
 
-        self.devices.listed.connect(lambda names: self.device.offer("name", names))
-        self.devices.chosen.connect(lambda name: self.device.fill({"name": name}))
+        self.devices.listed.connect(self._offer)
+        self.errand.done.connect(self._offer_coils)
+        self._offer([str(USUAL.device)])
+        self.devices.chosen.connect(lambda name: self.device.choose("name", name))
         session.link_changed.connect(self._linked)
         session.job_changed.connect(self._enable)
+        self.device.updated.connect(self._show_rate)
         self._enable()
 
     def begin(self, address: tuple[str, int] | None, device: str | None) -> None:
@@ -96,8 +125,25 @@ class SystemTab(Tab):
         return self._with_device(Target(host, self.connection["port"], token))
 
     def _with_device(self, target: Target) -> Target:
-        name = self.device["name"].strip() or USUAL.device
-        return replace(target, device=name, rate=self.device["rate"])
+        return replace(target, device=self._hardware(), rate=self.device["rate"])
+
+    def _hardware(self) -> Hardware:
+        name, *more = (self.device[key].strip() for key in ("name", "second", "actuator"))
+        given = (None if each in ("", NONE) else each for each in more)
+        return Hardware(name or str(USUAL.device), *given)
+
+    def _offer(self, names: list[str]) -> None:
+        self.device.offer("name", names)
+        self.device.offer("second", [NONE, *names])
+        self._offer_coils()
+
+    def _offer_coils(self) -> None:
+        self.device.offer("actuator", [NONE, "sim", *library.entries("actuator")])
+
+    def _play(self, report: str) -> None:
+        self.device.fill({"name": report, "second": NONE, "actuator": NONE})
+        if self._open.isEnabled():
+            self._open_device()
 
     def _open_connection(self) -> None:
         new, old = self._target(), self.session.target
@@ -105,11 +151,12 @@ class SystemTab(Tab):
 
     def _open_device(self) -> None:
         target = self._with_device(self.session.target)
-        self._asked_for = target.device
+        self._asked_for = self._hardware().device
         self.session.open(target, restart=True)
 
     def _linked(self) -> None:
         session = self.session
+        self._show_rate()
         if session.link == "connecting":
             self.connection.fill({"host": session.target.host, "port": session.target.port})
         else:
@@ -122,6 +169,12 @@ class SystemTab(Tab):
                     )
                 )
         self._enable()
+
+    def _show_rate(self) -> None:
+        """The usual rate is known only of the device that is open."""
+        profile = self.session.profile
+        same = profile and profile.name == self._hardware().device
+        self.device.in_use("rate", profile.rate if profile and same else None)
 
     def _enable(self) -> None:
         session = self.session

@@ -36,7 +36,7 @@ def main(port):
     window = Window()
     window.show()
     window.session.open(Target(port=port, start=False))
-    tab = window.simulation
+    window.tabs.setCurrentWidget(tab := window.simulation)
     until(lambda: tab.viewer.title.text())
     view = tab.viewer.view
     assert tab.viewer.choice.currentText() == "3D"

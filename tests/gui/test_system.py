@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from PySide6.QtWidgets import QMessageBox
 
 import hapticd
@@ -105,8 +104,12 @@ def test_an_unrated_device_is_allowed_more_once_its_service_restarts(serve, open
     assert not tab.direction._start.isEnabled()
 
 
-@pytest.mark.parametrize("ending", ["Cancel", "STOP  (Esc)", "Next"])
-def test_a_direction_test_that_does_not_finish_saves_nothing(user, ending):
+def test_a_direction_test_that_does_not_finish_saves_nothing(user):
+    for ending in ("Cancel", "Next", "STOP  (Esc)"):
+        leave_unfinished(user, ending)
+
+
+def leave_unfinished(user, ending):
     client = user.session._connection.client
     client._profile = client.profile.replace(simulated=False)
     tab = user.tab("System")

@@ -16,6 +16,7 @@ import hapticd
 from hapticd.cli import main
 from hapticd_gui import link, needs
 from hapticd_gui.connection import Target
+from hapticd_gui.forms import values_of
 from tests.rigs import until
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "panel-1.toml"
@@ -27,8 +28,12 @@ def started(user):
     return user.server.hub.device
 
 
-@pytest.mark.parametrize("how", ["button", "key", "key in a dialog", "key in a menu"])
-def test_stop_cuts_the_force_and_reset_clears_the_fault(user, how):
+def test_stop_cuts_the_force_and_reset_clears_the_fault(user):
+    for how in ("button", "key", "key in a menu", "key in a dialog"):
+        stop_and_reset(user, how)
+
+
+def stop_and_reset(user, how):
     device, strip = started(user), user.window.strip
     if how == "button":
         user.click("STOP  (Esc)")
@@ -191,24 +196,19 @@ def test_configurations_are_saved_loaded_and_reset(user, open_panel, tmp_path):
     assert again.tabs.currentWidget() is again.system and again.windowTitle().startswith("lab")
 
 
-def test_the_frozen_configuration_opens(open_panel):
+def test_the_frozen_configuration_opens_and_a_bad_one_changes_nothing(open_panel, tmp_path):
     user = open_panel(config=FROZEN)
-    assert user.window.simulation.tuning.settings["probe_stiffness"] == 1250 and not user.errors
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("[switches]\nheight = false\n[simulation]\nbase_height = -20", "-0.2 to 0.2, in SI"),
+    window, before = user.window, values_of(user.window.forms)
+    assert before["simulation"]["probe_stiffness"] == 1250 and not window.strip.error.text()
+    for text, words in (
+        ("[switches]\nfriction = false\n[simulation]\nbase_height = -20", "-0.2 to 0.2, in SI"),
         ("[simulation]\nstiffness = 1", "unknown key `stiffness`"),
         ("[switches]\nheight = 0", "true or false"),
         ("friction_mean = 0.5", "Is this a configuration of the panel"),
-    ],
-)
-def test_a_bad_configuration_changes_nothing(open_panel, tmp_path, text, words):
-    (tmp_path / "bad.toml").write_text(f"format = 1\n{text}")
-    window = open_panel(config=tmp_path / "bad.toml").window
-    assert words in window.strip.error.text() and window.simulation.tuning.switches["height"]
+    ):
+        (tmp_path / "bad.toml").write_text(f"format = 1\n{text}")
+        window.load_configuration(tmp_path / "bad.toml")
+        assert words in window.strip.error.text() and values_of(window.forms) == before
 
 
 def test_any_plot_exports_its_picture_and_all_its_data(user, tmp_path):

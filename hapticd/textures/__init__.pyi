@@ -5,6 +5,8 @@ from .catalogue import simulated_specimens as simulated_specimens
 from .felt import AGREEMENT as AGREEMENT
 from .felt import Felt as Felt
 from .felt import compare_felt as compare_felt
+from .grit import Grit as Grit
+from .grit import grit_in as grit_in
 from .in_hand import felt_on_both as felt_on_both
 from .in_hand import why_not_in_hand as why_not_in_hand
 from .portrait import Portrait as Portrait
@@ -17,8 +19,16 @@ from .sampling.closure import closure_rows as closure_rows
 from .sampling.closure import closure_text as closure_text
 from .sampling.course import Course as Course
 from .sampling.specimens import SIMULATED as SIMULATED
+from .sampling.specimens import USUAL_TILT as USUAL_TILT
 from .sampling.statistics import Trace as Trace
 from .sampling.strokes import Setup as Setup
 from .sampling.summary import texture_overview as texture_overview
+from .sweep import Run as Run
+from .sweep import described as described
+from .sweep import read_runs as read_runs
+from .sweep import results_of as results_of
+from .sweep import save_rows as save_rows
+from .sweep import tidy as tidy
+from .sweep_figures import against_grit as against_grit
 from .traces import spreads as spreads
 from .traces import traces_of as traces_of

@@ -72,11 +72,12 @@ class Portrait:
         return 6 * self.texture.correlation_length
 
     def patch(self, width: float = 0.0) -> tuple[Floats, Floats]:
-        """The places along a side of a square, and the heights on it, with rows along x.
+        """`relief`, as near to `width` as it can be while it shows the texture's features."""
+        return self.relief(min(max(width, 5 * self.feature_size), 30 * self.feature_size))
 
-        It is as near to `width` as it can be while it shows the texture's features."""
-        size, texture = self.feature_size, self.texture
-        side = np.linspace(0, np.clip(width, 5 * size, 30 * size), PIXELS)
+    def relief(self, width: float) -> tuple[Floats, Floats]:
+        """The places along a side of a square, and the heights on it, with rows along x."""
+        side, texture = np.linspace(0, width, PIXELS), self.texture
         points = np.column_stack(
             [*(each.ravel() for each in np.meshgrid(side, side)), np.zeros(PIXELS**2)]
         )
@@ -126,7 +127,7 @@ def _source(texture: Texture, angle_deg: float, edges: Floats) -> Floats | None:
 
 def portrait_rows(portraits: Sequence[Portrait]) -> list[list[str]]:
     """A row each, below a row of headings."""
-    varying = "Relief (µm rms)", "Normal (mN rms)", "Drag (mN rms)"
+    varying = "Relief (µm rms)", "Load (mN rms)", "Drag (mN rms)"
     rows = [["", "Friction", *varying, "Centroid (Hz)", "Made of"]]
     for each in portraits:
         friction, height, normal, drag, centroid = each.figures().values()

@@ -1,5 +1,7 @@
+import csv
 import shutil
 from pathlib import Path
+from statistics import NormalDist
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -8,10 +10,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
 
 import hapticd
-from hapticd.experiments import pilot
+from hapticd.experiments import Protocol, pilot
+from hapticd.experiments.logs import LOG
 from hapticd.experiments.records import Note
 from hapticd.experiments.room import Cue, Room
+from hapticd_gui.experiment.editor import faulty_line
 from hapticd_gui.experiment.screen import Screen
+from tests.gui.sampler import drop
 from tests.gui.study import HEAD, REAL, STAIRS, Lab, cells
 
 
@@ -132,6 +137,38 @@ def test_a_copied_participant_is_named_and_stops_an_export(open_panel, tmp_path)
     user.choose_file(table)
     user.until(table.exists)
     assert table.stat().st_mode == (tmp_path / "p.toml").stat().st_mode
+
+    log = study / "sub-sim001" / LOG
+    log.write_bytes(log.read_bytes().replace(b"stairs", b"stairz", 1))
+    tab.open(study)
+    user.click("Repair the logs")
+    user.until(
+        lambda: "was repaired" in tab.study.repaired.text() and not tab.study.repair.isVisible()
+    )
+    assert b"stairz" not in log.read_bytes() and len(cells(tab.study.people)) == 1
+
+
+def test_a_table_of_one_s_own_is_fitted_with_the_command_s_choices(open_panel, tmp_path):
+    lines, truth = ["who,gap,n_correct,n_total"], {"a": 3.0, "b": 4.0}
+    for who, middle in truth.items():
+        shares = {gap: 0.5 + 0.5 * NormalDist(middle, 1).cdf(gap) for gap in range(1, 7)}
+        lines += [f"{who},{gap},{round(200 * share)},200" for gap, share in shares.items()]
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    user = open_panel()
+    drop(tab := user.tab("Experiment"), tmp_path / "mine.csv")
+    user.until(lambda: "Give the Guess rate" in tab.fitting.notice.text())
+    fields = {"Guess rate": 0.5, "Lapse rate": 0, "Columns": "level=gap", "A curve for each": "who"}
+    for field, value in fields.items():
+        user.type(field, value)
+    user.click("Fit again")
+    user.click("Save the fit…")
+    user.choose_file(tmp_path / "fit.csv")
+    user.until((tmp_path / "fit.csv").exists)
+    with (tmp_path / "fit.csv").open() as stream:
+        rows = [each for each in csv.DictReader(stream) if each["measure"] == "threshold"]
+    assert {each["who"]: float(each["value"]) for each in rows} == pytest.approx(truth, abs=0.05)
+    shown = {row[0]: float(row[1].split()[0]) for row in cells(tab.fitting.findings.table)}
+    assert shown == pytest.approx(truth, abs=0.05)
 
 
 def test_real_samples_wait_for_the_operator_and_numbers_can_be_corrected(user, tmp_path):
@@ -281,6 +318,10 @@ def test_the_editor_checks_as_one_types_and_its_protocol_is_saved_and_used(user,
     QTest.keyClicks(editor.text, "up_wieght = 2")
     user.until(lambda: editor.verdict.tone == "danger")
     assert "Did you mean `up_weight`" in editor.verdict.text() and not editor.save.isEnabled()
+    editor.text.moveCursor(QTextCursor.Start)
+    user.click("Go to the fault")
+    assert editor.text.textCursor().block().text() == "up_wieght = 2"
+    editor.text.moveCursor(QTextCursor.End)
     for _ in "ieght = 2":
         QTest.keyClick(editor.text, Qt.Key_Backspace)
     QTest.keyClicks(editor.text, "eight = 2")
@@ -290,3 +331,30 @@ def test_the_editor_checks_as_one_types_and_its_protocol_is_saved_and_used(user,
     user.until(lambda: tab.study.plan)
     assert tab.study.plan.protocol.conditions[-1].up_weight == 2 and not tab.unsaved()
     assert "# Two interleaved" in (tmp_path / "mine.toml").read_text()
+
+    user.type("Protocol", "adjectives")
+    tab.pages.setCurrentWidget(editor)
+    user.until(lambda: editor.where.text().startswith("adjectives.toml"))
+    QTest.keyClicks(editor.text, "# ")
+    user.type("Protocol", "dissimilarity")
+    tab.pages.setCurrentWidget(editor)
+    user.click("Edit the protocol")
+    assert "not been saved" in user.question() and editor.text.toPlainText().startswith("# ")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("start =", "strat ="),
+        ("min = 0.1", "min = a"),
+        ("mean = 0.3", "mean = -3"),
+        ("gap", "gaps"),
+    ],
+)
+def test_a_fault_is_traced_to_its_line(right, wrong):
+    before, _, after = (HEAD.format(gap=1) + STAIRS + STAIRS.replace("stairs", "more")).rpartition(
+        right
+    )
+    with pytest.raises(hapticd.InputError) as error:
+        Protocol.parse(text := before + wrong + after, Path())
+    assert faulty_line(text, str(error.value)) == before.count("\n")

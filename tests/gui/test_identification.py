@@ -7,8 +7,10 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from scipy import signal
+from scipy.io import wavfile
 
 from hapticd.driver.calibration import AxisResponse, Calibration
+from hapticd_gui.identification.responses import analyse_file
 from tests.gui.test_system import cells
 
 
@@ -48,6 +50,7 @@ def test_the_signal_is_previewed_checked_and_exported(user, tab, tmp_path):
     said(user, "Wrote 3 periods")
     force = np.loadtxt(tmp_path / "signal.csv", delimiter=",", skiprows=1)[:, 1]
     assert (len(force), abs(force).max()) == (3 * 4096, pytest.approx(0.8))
+    assert tab.forms["multisine"].widgets["rate"].text() == "Auto (2000 Hz)"
     text = tab.design.summary.text()
     assert f"crest factor of {0.8 / force.std():.2f}" in text
     assert f"takes {1.5 + 3 * 4096 / 2000:.1f} s" in text
@@ -92,16 +95,18 @@ def test_friction_and_the_wall_stand_beside_the_saved_profile(user, tab):
     plant = user.session.profile.mechanics
     figures = {row[0]: row[1] for row in cells(tab.profile.table)}
     mass = plant.motor_mass + plant.tip_mass
-    assert float(figures["x mass (kg)"]) == pytest.approx(mass, rel=0.15)
+    assert float(figures["Mass (kg)"]) == pytest.approx(mass, rel=0.15)
     user.click("Save the profile")
     said(user, "Saved the profile")
     user.type("Stiffest wall", "1")
     user.click("Stiffest wall")
-    user.until(lambda: tab.profile.new and tab.profile.table.columnCount() == 4)
-    rows = {row[0]: row[1:3] for row in cells(tab.profile.table)}
-    assert rows["x mass (kg)"] == [figures["x mass (kg)"], ""]
-    assert 0 < float(rows["x stiffest quiet wall (N/m)"][1]) <= 1000
-    assert "lower bound" in tab.profile.notice.text()
+    user.until(lambda: tab.profile.new)
+    rows = {row[0]: row[1:] for row in cells(tab.profile.table)}
+    assert rows["Mass (kg)"] == [figures["Mass (kg)"], "", ""]
+    assert 0 < float(rows["Stiffest quiet wall (N/m)"][0]) <= 1000
+    bold = [tab.profile.table.item(line, 1).font().bold() for line in range(len(rows))]
+    assert bold == ["wall" in name for name in rows]
+    assert "lower bound" in tab.profile.notes.text() and not tab.profile.notice.text()
     assert tab.unsaved() == "The measured profile"
 
 
@@ -110,6 +115,7 @@ def test_a_spoiled_run_enters_the_profile_only_after_a_question(user, tab):
     response = {"x": sound, "y": sound.replace(spoiled=True)}
     tab.profile.add(Calibration(device="sim", simulated=True, response=response))
     tab.pages.setCurrentWidget(tab.profile)
+    assert tab.profile.notice.text() == "The run along y was spoiled. Measure it again."
     user.click("Save the profile")
     assert "along y was spoiled" in user.question()
     assert Calibration.latest("sim") is None
@@ -132,6 +138,19 @@ def test_a_real_device_is_asked_about_traced_and_stopped(user, tab):
     user.state("fault")
     user.until(lambda: user.session.job is None)
     assert tab.unsaved() is None
+
+
+def test_a_wav_file_is_analysed_in_the_units_that_are_typed(tmp_path):
+    force = np.random.default_rng(1).normal(scale=0.1, size=4096)
+    omega = math.tau * 40
+    _, output, _ = signal.lsim(
+        ([omega**2], [1, 0.1 * omega, omega**2]), force, np.arange(4096) / 1000
+    )
+    wavfile.write(tmp_path / "rig.wav", 1000, np.c_[force, output].astype(np.float32))
+    how = {"input": "1", "output": "2", "units": "1=10N, 2=20N"}
+    (found,) = analyse_file(tmp_path / "rig.wav", how, {})
+    assert found.modes[0].frequency_hz == pytest.approx(40, rel=0.01)
+    assert found.static_gain == pytest.approx(2, rel=0.03)
 
 
 def test_a_dropped_table_is_analysed_and_reported_with_no_service(open_panel, tmp_path):

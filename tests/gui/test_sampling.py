@@ -1,19 +1,24 @@
+import csv
+from functools import partial
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from hapticd.base import library
+from hapticd.cli import main
 from hapticd.scene.measurement import Conditions
 from hapticd.scene.texture import Texture
 from hapticd.textures.in_hand import why_not_in_hand
 from hapticd.textures.sampling.statistics import figures
 from hapticd.textures.sampling.strokes import simulate_strokes
 from hapticd.textures.traces import traces_of
-from hapticd_gui.sampling.texture import _conditions
+from hapticd_gui.sampling.specimens import conditions
 from tests.gui.sampler import cells, drop, pretend_real
 
 
 def brief(user, strokes=2, model="anchored"):
-    fields = {"Strokes": strokes, "Sample rate": 1000, "Velocity": 100, "Model": model}
+    fields = {"Strokes": strokes, "Sample rate": 1000, "Speed": 100, "Model": model}
     for field, value in fields.items():
         user.type(field, value)
 
@@ -21,8 +26,9 @@ def brief(user, strokes=2, model="anchored"):
 def test_sample_compare_save_and_feel(user):
     tab, felt = user.tab("Sampling"), []
     user.session.feel.connect(lambda *given: felt.append(given))
-    assert _conditions(tab.values(), user.session.profile) == Conditions(both_ways=True)
+    assert conditions(tab.values(), user.session.profile) == Conditions(both_ways=True)
     user.until(lambda: tab.specimen.widgets["specimen"].count() > 1)
+    user.until(lambda: tab.forms["texture_stroke"].widgets["load"].text() == "Auto (1 N)")
     user.type("Specimen", "sandpaper-p80")
     brief(user, strokes=6)
     user.type("Tilt, x", 2)
@@ -34,15 +40,18 @@ def test_sample_compare_save_and_feel(user):
     assert record.tilt_deg[0] == pytest.approx(2, abs=0.1) and "tilt" in tab.findings.notes.text()
     shown = cells(tab.findings.figures)["Friction, mean"][0]
     assert float(shown) == pytest.approx(record.measured.friction_mean, abs=1e-3)
+    assert (
+        tab.findings.figures.isVisible() and not tab.findings.widget.verticalScrollBar().maximum()
+    )
     spread = tab.plots.spread["friction"]
     for x, density in spread.series.values():  # the histogram, and the Gaussian
         assert np.sum(x * density) * (x[1] - x[0]) == pytest.approx(float(shown), rel=0.02)
     assert spread.simulated and len(spread.series) == 2
 
-    user.type("Velocity", 30)  # the comparison keeps to the sample's own conditions
+    user.type("Speed", 30)  # the comparison keeps to the sample's own conditions
     user.click("Real beside virtual")
-    user.until(tab.findings.closure.isVisible)
-    rendered = cells(tab.findings.closure)["Friction, mean"][1]
+    user.until(tab.hand.closure.isVisible)
+    rendered = cells(tab.hand.closure)["Friction, mean"][1]
     assert float(rendered.split()[0]) == pytest.approx(float(shown), rel=0.1)
     real, virtual = tab.plots.real["height"], tab.plots.virtual["height"]
     assert len(virtual.series["Rendered"][0]) == pytest.approx(
@@ -65,10 +74,10 @@ def compared(user, path):
     tab = user.tab("Sampling")
     drop(tab, path)
     user.until(lambda: tab.result and tab.result.name == path.stem)
-    assert not (tab.hand.isVisible() or tab.findings.verdict.text())
+    assert not (tab.hand.isVisible() or tab.hand.verdict.text())
     user.click("Real beside virtual")
-    user.until(tab.findings.verdict.text)
-    return tab.findings.verdict
+    user.until(tab.hand.verdict.text)
+    return tab.hand.verdict
 
 
 def test_only_a_hand_makes_the_verdict_green(user, tmp_path):
@@ -77,6 +86,7 @@ def test_only_a_hand_makes_the_verdict_green(user, tmp_path):
     (texture := texture.replace(measurement=record)).save(tmp_path / "whole.toml")
     user.click("Virtual time")
     user.type("Strokes", 2)
+    user.type("Sample rate", 1000)
     verdict = compared(user, tmp_path / "whole.toml")
     assert verdict.tone == "good" and "to 128 Hz" in verdict.text() and tab.hand.isVisible()
     assert list(tab.hand.spectra.series) == ["Specimen", "Rendered"] and tab.hand.spectra.simulated
@@ -86,7 +96,7 @@ def test_only_a_hand_makes_the_verdict_green(user, tmp_path):
     quiet = texture.feel.replace(levels=[max(each - 10, -120) for each in texture.feel.levels])
     texture.replace(feel=quiet).save(tmp_path / "quiet.toml")
     verdict = compared(user, tmp_path / "quiet.toml")
-    assert "deviations match" in tab.findings.closes.text()
+    assert "deviations match" in tab.hand.closes.text()
     assert verdict.tone == "warning" and "differs from" in verdict.text()
 
     imported = texture.measurement.replace(method="force log", conditions=None)
@@ -95,7 +105,73 @@ def test_only_a_hand_makes_the_verdict_green(user, tmp_path):
     assert verdict.tone == "warning" and "no specimen to stroke" in verdict.text()
     real = user.session.profile.replace(simulated=False)
     assert "accelerometer" in why_not_in_hand(texture.measurement, real)
-    assert not (tab.hand.isVisible() or user.errors)
+    assert not (tab.hand.spectra.series or user.errors)
+
+
+def test_a_hand_strokes_a_height_map_and_is_compared_only_with_its_like(user, tmp_path):
+    tab, x = user.tab("Sampling"), np.arange(800) * 1e-4
+    np.save(tmp_path / "ridges.npy", np.tile(np.sin(2 * np.pi * x / 0.00125), (100, 1)))
+    Texture(friction_mean=0.3).save(tmp_path / "plain.toml")
+    drop(tab, tmp_path / "plain.toml")
+    user.until(lambda: tab.result)
+    user.click("Height map…")
+    user.choose_file(tmp_path / "ridges.npy")
+    tab.pages.setCurrentWidget(tab.hand)
+    user.type("Stroking time", 1)
+    user.click("A hand on the specimen")
+    user.until(lambda: user.errors)
+    assert "Give Map's pitch" in user.errors.pop()
+    user.type("Map's pitch", 100)
+    user.type("Map's height", 30)
+    user.click("A hand on the specimen")
+    user.until(lambda: tab.hand.spectra.series or user.errors)
+    hertz, levels = tab.hand.spectra.series["Specimen"]
+    ridges = 30e-6 * (2 * np.pi * 0.06 / 0.00125) ** 2 / 2**0.5  # m/s² rms, at 48 Hz
+    assert hertz[2] == 32 and 1 < 10 ** (levels[2] / 20) / ridges < 2  # the drag shakes it too
+    user.click("A hand on the texture")
+    user.until(tab.hand.verdict.text)
+    assert tab.hand.verdict.tone == "warning" and "32 to 64 Hz" in tab.hand.verdict.text()
+    user.type("Speed", 100)
+    user.click("A hand on the texture")
+    user.until(lambda: list(tab.hand.spectra.series) == ["Rendered"])
+    assert not (tab.hand.verdict.text() or user.errors)
+
+
+def test_a_sweep_asks_for_each_real_specimen_and_shares_its_folder_with_the_command(user, tmp_path):
+    tab, client, folder = user.tab("Sampling"), pretend_real(user), tmp_path / "swept"
+    client.sample = partial(
+        lambda sample, name, **given: sample(name, **given | {"fast": True}), client.sample
+    )
+    folder.mkdir()
+    brief(user)
+    tab.pages.setCurrentWidget(tab.sweep)
+    user.type("Specimens", "sandpaper-p80, acetate=P2000")
+    user.type("Repeats", 1)
+    user.click("Sweep…")
+    user.choose_file(folder)
+    assert "part of sandpaper-p80" in user.question() and not any(folder.iterdir())
+    user.click("Go")
+    user.until(lambda: user.session.job is None and (folder / "runs.csv").exists())
+    assert "part of acetate" in user.question()
+    user.click("Cancel")
+
+    options = "--specimen sandpaper-p80 --specimen acetate --speed 0.1 --repeats 1 --strokes 2"
+    arguments = ["sample", "sweep", "--out", str(folder), *options.split(), "--rate=1000"]
+    result = CliRunner().invoke(main, [*arguments, "--fast", "--resume"])
+    assert result.exit_code == 0 and "p80 at" not in result.stderr, result.stderr
+    user.click("Sweep…")
+    user.choose_file(folder)
+    user.until(tab.sweep.table.isVisible)
+    shown = cells(tab.sweep.table)
+    assert [each[0] for each in shown.values()] == ["P80", "P2000"]
+    with (folder / "runs.csv").open() as stream:
+        for run in csv.DictReader(stream):
+            friction = float(shown[run["specimen"]][4].split()[0])
+            assert friction == pytest.approx(float(run["friction_mean"]), abs=1e-3)
+    user.type("Strokes", 3)
+    user.click("Sweep…")
+    user.choose_file(folder)
+    user.until(lambda: "another strokes" in tab.sweep.notice.text())
 
 
 def test_live_traces_follow_each_way_and_speed(user, monkeypatch):

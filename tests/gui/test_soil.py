@@ -7,6 +7,7 @@ from hapticd.base.errors import DeviceError
 from hapticd.loadcell import NetFT
 from hapticd.scene.cutting import soil_force
 from hapticd.scene.soil import Soil
+from hapticd.soil.fitting import ASSUMED
 from tests.gui.sampler import cells, drop, pretend_real
 from tests.soil.test_soil_fit import saved
 
@@ -20,6 +21,9 @@ def test_sample_fit_again_save_and_feel(user):
     user.until(lambda: tab.result)
     assert len(tab.plots.cuts.series) == 6 and tab.plots.fit.simulated
     assert cells(tab.findings.figures)["Density (kg/m³)"] == ["1,600.0", "assumed"]
+    known = tab.forms["soil_known"].widgets
+    assert known["density"].text() == f"Assumed ({tab.result.sample.density:g} kg/m³)"
+    assert known["repose_deg"].text() == f"Assumed ({ASSUMED['repose_deg']:g}°)"
 
     user.type("Density", 1460)
     user.type("Cohesion", 0)
@@ -86,6 +90,8 @@ def test_a_real_tray_is_cut_by_cut_and_finished_cuts_are_kept(user):
         return perform(task, **{**given, "fast": True})
 
     client.perform = fails_once
+    user.until(lambda: "under Surface" in tab.problem.text() and not tab.start.isEnabled())
+    user.type("Surface", -20)
     user.type("Depths (mm)", "5 9")
     user.type("Speeds (mm/s)", "140")
     user.click("Start sampling")

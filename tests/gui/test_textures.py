@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 
 from hapticd.base import library
 from hapticd.scene.texture import Texture
 from hapticd.scene.vibration import Node, VibrationModel
 from hapticd.scene.waves import Grating, Spectrum
+from hapticd.textures.portrait import Portrait
 from hapticd_gui.textures.listing import DRAFT
+from hapticd_gui.textures.reliefs import ReliefImage, Scale
 from tests.gui.sampler import cells, drop
 
 
@@ -56,8 +59,30 @@ def test_the_library_is_listed_shown_and_compared_with_no_service(open_panel):
     pick(user, "fine")
     user.type("Speed", 6)
     assert drawn(user, "fine")[0] == pytest.approx(6 / 0.6)
-    assert tab.gallery.reliefs.shown[0][1].size == ["3 mm wide", "40 µm high"]
+    assert tab.gallery.reliefs.shown[0][1].caption == "14.1 µm rms"
     assert not (tab.gallery.trouble.text() or tab.feeler.button.isEnabled() or user.errors)
+
+
+def test_textures_are_drawn_to_one_scale_whether_alone_or_together():
+    def greys(portrait, scale):
+        image = ReliefImage.of(portrait, scale).image.convertToFormat(QImage.Format_Grayscale8)
+        return np.array(image.constBits(), float).reshape(image.height(), -1)
+
+    def portrait(texture):
+        return Portrait("", texture, *[None] * 7)
+
+    papers = [portrait(Texture.load(f"sandpaper-p{grit}")) for grit in (50, 80, 120, 220)]
+    (scale,) = {Scale.of(papers), *(Scale.of([each]) for each in papers)}
+    pictures = [greys(each, scale) - 128 for each in papers]
+    for paper, picture in zip(papers, pictures, strict=True):
+        rms = picture.std() / 127 * scale.height
+        assert rms == pytest.approx(paper.texture.relief_std(), rel=0.15)
+    crossings = [np.count_nonzero(np.diff(each > 0)) for each in pictures]
+    assert crossings == sorted(crossings)
+    ridges = greys(portrait(grating(0.001)), scale)[0] > 128
+    assert np.count_nonzero(np.diff(ridges)) / 2 == pytest.approx(scale.width / 0.001, abs=0.5)
+    assert "too fine" in ReliefImage.of(portrait(grating(2e-5)), scale).caption
+    assert Scale.of([portrait(grating(2e-5))]).width == pytest.approx(scale.width / 100)
 
 
 def test_a_pattern_is_previewed_and_neither_lost_nor_written_over_unasked(open_panel):

@@ -41,6 +41,7 @@ class Conductor(W.QWidget):
                 "sound_card", "Sound card", "", "For noise and clicks. Empty is the system's."
             ),
         )
+        self.settings.widgets["sound_card"].setPlaceholderText("The system's")
         self.about = About()
         self.setup = column(self.who, self.about, self.settings, self.caution)
         self.start = button("&Start", partial(self._begin, resume=False), primary=True)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPixmap, QResizeEvent
+from PySide6.QtGui import QImage
 
 from hapticd import base, experiments
+from hapticd_gui.sampling.views import ScaledImage
 from hapticd_gui.widgets import TextTable, chooser, label, split, stack
 
 
@@ -27,36 +28,6 @@ def drawn(analysis: "experiments.Analysis") -> list[AnalysisPage]:
     return parts
 
 
-class ScaledImage(W.QScrollArea):
-    """Fits an image to the view, and scrolls if that would make it too small to read."""
-
-    def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.image, self._shown = QImage(), W.QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        self.setWidget(self._shown)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-
-    def take(self, image: QImage | None) -> None:
-        self.image = image or QImage()
-        self.setVisible(image is not None)
-        self._scale()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._scale()
-
-    def _scale(self) -> None:
-        if self.image.isNull():
-            return
-        room, ratio = self.viewport().size(), self.devicePixelRatioF()
-        whole = self.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio).width()
-        width = min(max(whole, self.image.width() // 2), room.width())
-        smooth = Qt.TransformationMode.SmoothTransformation
-        picture = QPixmap.fromImage(self.image.scaledToWidth(int(width * ratio), smooth))
-        picture.setDevicePixelRatio(ratio)
-        self._shown.setPixmap(picture)
-
-
 class AnalysisPages(W.QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -65,7 +36,7 @@ class AnalysisPages(W.QWidget):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.which.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Fixed)
         self.table, self.picture = TextTable("Results"), ScaledImage()
-        part = split("findings", (self.picture, 5), (self.table, 2), vertical=True)
+        part = split("findings", (self.picture, 3), (self.table, 1), vertical=True)
         stack(self, self.which, self.text, (part, 1))
 
     def take(self, parts: list[AnalysisPage]) -> None:

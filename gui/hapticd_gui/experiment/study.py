@@ -7,14 +7,19 @@ from pathlib import Path
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QSettings, Signal
 
-from hapticd import Client, InputError
+from hapticd import Client, InputError, experiments
 from hapticd.base import library
 from hapticd.experiments import Protocol, StudyFolder, check_for_study, forecast
 from hapticd_gui.experiment import wording
 from hapticd_gui.session import PanelSession
 from hapticd_gui.theme import Tone
-from hapticd_gui.widgets import STYLED, Banner, TextTable, group, label, stack
+from hapticd_gui.widgets import STYLED, Banner, TextTable, button, group, label, row, stack
 from hapticd_gui.wording import worded
+
+INTRO = (
+    "Choose a Protocol on the left, such as friction-jnd, and press Pilot to try it on simulated "
+    "observers. Or drop a protocol, a study's folder or a table of answers here."
+)
 
 
 @dataclass
@@ -36,13 +41,17 @@ class StudyView(W.QWidget):
         self.renderable = self.clashes = self.share = False
         self._session, self._given = session, False  # the folder is the user's own choice
         self._memory = QSettings(str(library.home() / "panel.ini"), QSettings.Format.IniFormat)
-        self.summary = label("Choose a protocol, or drop one or a study's folder here.", wrap=True)
+        self.summary = label(INTRO, wrap=True)
         self.verdict, self.trouble, self.where = Banner(), Banner(), label(wrap=True, faint=True)
         self.design, self.people = TextTable("Design"), TextTable("Participants")
         self.people.fill([wording.PARTICIPANT])
         self.people.cellClicked.connect(self._pick)
         design = group("Design", self.summary, self.verdict, self.design)
-        people = group("Participants", self.where, self.trouble, self.people)
+        self.repair, self.repaired = button("Repair the logs", self._repair), Banner()
+        self.repair.setToolTip("Rebuild them from what can be verified. The old files are kept.")
+        self.repair.hide()
+        trouble = row((self.trouble, 1), self.repair)
+        people = group("Participants", self.where, trouble, self.repaired, self.people)
         stack(self, (design, 1), (people, 1), margins=STYLED)
         session.link_changed.connect(self.check)
         session.profile_changed.connect(self.check)
@@ -119,7 +128,11 @@ class StudyView(W.QWidget):
         self.check()
 
     def _list(self, folder: StudyFolder) -> None:
+        if self.folder and self.folder.path != folder.path:
+            self.repaired.say("")
         self.folder = folder
+        warnings = [each for person in folder.participants for each in person.warnings]
+        self.repair.setVisible(bool(folder.damage or warnings))
         self.clashes = bool(self.plan and _differ(folder.protocol, self.plan.protocol))
         clash = (
             "Those in this folder had another protocol, or other textures. Choose a new folder, "
@@ -132,6 +145,18 @@ class StudyView(W.QWidget):
         self.where.setText(f"In {folder.path}")
         self.people.fill([wording.PARTICIPANT, *map(wording.participant, folder.participants)])
         self.changed.emit()
+
+    def _repair(self) -> None:
+        def said(text: str, tone: Tone) -> None:
+            self.repaired.say(text, tone)
+            self.refresh()
+
+        if folder := self.folder:
+            self._session.compute(
+                lambda: experiments.repair.repair(folder.path),
+                lambda done: said("\n".join(done) or "No log needs repair.", "plain"),
+                lambda error: said(worded(error), "danger"),
+            )
 
     def _pick(self, row: int) -> None:
         if self.folder:

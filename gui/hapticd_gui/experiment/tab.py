@@ -1,7 +1,6 @@
 """The Experiment tab: from a protocol, through its participants, to the results."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
@@ -11,6 +10,7 @@ from hapticd.base import library
 from hapticd_gui import dialogs
 from hapticd_gui.experiment.conductor import Conductor
 from hapticd_gui.experiment.editor import Editor
+from hapticd_gui.experiment.fitting import Fitting
 from hapticd_gui.experiment.results import Results
 from hapticd_gui.experiment.study import StudyView
 from hapticd_gui.forms import Choice, Form, Number, Switch, TextField
@@ -27,7 +27,6 @@ class ExperimentTab(Tab):
         self.study, self.results = StudyView(session), Results(session)
         self.conductor = conductor = Conductor(session, self.study, lambda: self.results.busy)
         self.sitting, self.editor = conductor.sitting, Editor(session, self.open)
-        self._source: str | Path = ""
         self.place = Form(
             Choice("protocol", "Protocol", "", "A shipped one, or one in your library."),
             TextField("folder", "Folder", "", "For all the participants of one protocol."),
@@ -54,15 +53,17 @@ class ExperimentTab(Tab):
         )
         self._choices = group("Study", self.place, files, button("Edit the protocol", self._edit))
         pages = {"Study": self.study, "Editor": self.editor, "Run": conductor.desk}
-        self.pages = tabbed(pages | {"Results": self.results})
+        self.fitting = Fitting(session)
+        self.pages = tabbed(pages | {"Results": self.results, "Fit a table": self.fitting})
         controls = sidebar(
             self._choices,
             group("Participant", conductor.setup),
             group("Results", observers, row(self._pilot, self._uses[0]), row(*self._uses[1:])),
             footer=conductor,
+            characters=50,
         )
         self.fill(split("experiment", (controls, 0), (self.pages, 1)))
-        self.take_drops(self.open)
+        self.take_drops(self._dropped)
         self.place.changed.connect(self._chosen)
         self.study.changed.connect(self._show_place)
         self.sitting.admitted.connect(lambda _: self.pages.setCurrentWidget(conductor.desk))
@@ -76,7 +77,7 @@ class ExperimentTab(Tab):
         return self.study.folder.path if self.study.folder else Path.cwd()
 
     def unsaved(self) -> str | None:
-        return "The edited protocol" if self.editor.text.document().isModified() else None
+        return "The edited protocol" if self.editor.modified else None
 
     def save(self, then: Act | None = None) -> None:
         self.editor.save_as(then)
@@ -100,6 +101,8 @@ class ExperimentTab(Tab):
         free, folder = not (self.sitting.on or self.results.busy), self.study.folder
         self._choices.setEnabled(not self.sitting.on)
         self.editor.setEnabled(not self.sitting.on)
+        self.fitting.setEnabled(not self.sitting.on)
+        self.study.repair.setEnabled(free)
         self.results.report.setEnabled(free)
         self._pilot.setEnabled(free and self.study.plan is not None)
         for each in self._uses:
@@ -114,7 +117,7 @@ class ExperimentTab(Tab):
         elif key == "protocol":
             self.study.choose_folder(self._folder)
         elif key == "share":
-            self.study.share = self.results.share = self.place[key]
+            self.study.share = self.results.share = self.fitting.share = self.place[key]
         elif field.isModified():
             field.setModified(False)
             if text:
@@ -124,12 +127,15 @@ class ExperimentTab(Tab):
 
     def _use_protocol(self, source: str | Path) -> None:
         self.pages.setCurrentWidget(self.study)
-        self._source = source  # even if it is faulty, which the editor can mend
+        self.editor.follow(source)  # even if it is faulty, which the editor can mend
         self.study.choose_protocol(source)
 
     def _edit(self) -> None:
-        if self._source:
-            self.unless_unsaved(partial(self.editor.edit, self._source))
+        if (plan := self.study.plan) and not plan.source:
+            fixed = "A study that has begun keeps its own protocol, so the editor shows another."
+            self.session.report(InputError(fixed))
+        if self.editor.elsewhere:
+            self.unless_unsaved(self.editor.edit)
         self.pages.setCurrentWidget(self.editor)
 
     def _ask_for_protocol(self) -> None:
@@ -137,6 +143,13 @@ class ExperimentTab(Tab):
 
     def _ask_for_folder(self) -> None:
         dialogs.choose_folder(self, "The study's folder", self.open, self._folder.parent)
+
+    def _dropped(self, path: Path) -> None:
+        if self.sitting.on or path.is_dir() or path.suffix.lower() == ".toml":
+            self.open(path)
+        else:
+            self.pages.setCurrentWidget(self.fitting)
+            self.fitting.open(path)
 
     def open(self, path: Path) -> None:
         """A protocol, or a study's folder."""

@@ -34,10 +34,12 @@ class AnalysisView(W.QWidget):
             plot.adjust(lambda item: item.setXLink(self.gain.item))
         self.modes, self.figures = WholeTable("Modes"), WholeTable("Figures")
         self.lumped, self.words = WholeTable("Lumped model"), label(wrap=True)
-        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.notes = label(wrap=True, faint=True)
+        for text in (self.words, self.notes):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         shares = zip(self._bode, (4, 3, 3), strict=True)
         bode = split("identification-bode", *shares, vertical=True)
-        tables = sidebar(self.modes, self.figures, self.lumped, self.words)
+        tables = sidebar(self.modes, self.figures, self.lumped, self.words, self.notes)
         rest = split(
             "identification-tables", (tables, 7), (row(*self.histograms.values()), 3), vertical=True
         )
@@ -90,10 +92,11 @@ class AnalysisView(W.QWidget):
                 plot.draw("Gaussian", scale * values, bell / scale, ORANGE)
 
     def _tabulate(self, analysis: Analysis) -> None:
-        tables, sentences = analysis_overview(analysis)
+        tables, (*findings, how) = analysis_overview(analysis.replace(notes=()))
         for view, rows in zip((self.modes, self.figures, self.lumped), tables, strict=True):
             view.fill(rows if len(rows) > 1 else [])
-        self.words.setText("\n\n".join(sentences))
+        self.words.setText("\n".join(findings))
+        self.notes.setText("\n".join([how, *analysis.notes]))
 
 
 def _label_plainly(item: Any) -> None:

@@ -42,7 +42,7 @@ class Design(W.QWidget):
     def _outdated(self) -> None:
         self._designing.abandon()
         self._export.setEnabled(False)
-        if not self.isVisible():
+        if not (tab := self.parentWidget()) or not tab.isVisible():  # the fields show its values
             return
         profile, status = self._session.profile, self._session.status
         if profile and status:
@@ -65,6 +65,9 @@ class Design(W.QWidget):
         self.preview = found
         self.problem.say("")
         self._export.setEnabled(True)
+        top = found.signal.band[1] if found.signal.band else found.rate / 2
+        for key, value in {"rate": found.rate, "high": top, "peak": found.signal.peak or 1}.items():
+            self._forms["multisine"].in_use(key, value)
         self.summary.setText(
             f"{found.lines:,} lines at {found.rate:,.0f} Hz, with a peak of "
             f"{found.signal.peak or 1:g} N and a crest factor of {found.crest_factor:.2f}. "

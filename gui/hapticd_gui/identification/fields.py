@@ -49,12 +49,20 @@ FIELDS = {
     ),
     "friction_and_wall": (
         Number("seconds", "Tracking time", 6, "For friction, an axis.", low=2, high=60, unit="s"),
-        _spring("stiffest", "Stiffest wall", tip="Ends the search early.", high=100, absent=AUTO),
+        _spring(
+            "stiffest",
+            "Stiffest wall",
+            tip="Ends the search before the device's own limit.",
+            high=100,
+            absent="The device's",
+        ),
     ),
     "response_file": (
         TextField("input", "Input column", "", _COLUMN),
         TextField("output", "Output column", "", _COLUMN),
-        _hertz("rate", "File's rate", tip="Auto reads it from the file.", low=0.1, high=1e7),
+        TextField("units", "Units", "", "Where the file gives none. For a WAV: 1=10N, 2=16g"),
+        TextField("part", "Part", "", "One of several tables in the file."),
+        _hertz("rate", "File's rate", low=0.1, high=1e7, absent="From file"),
     ),
 }
 

@@ -11,7 +11,20 @@ from hapticd_calibration import new_beside_saved
 from hapticd_gui import dialogs
 from hapticd_gui.connection import LOOPBACK
 from hapticd_gui.session import PanelSession
-from hapticd_gui.widgets import UNDER_TABS, Act, Banner, TextTable, button, label, row, stack
+from hapticd_gui.widgets import (
+    UNDER_TABS,
+    Act,
+    Banner,
+    WholeTable,
+    button,
+    label,
+    row,
+    sidebar,
+    stack,
+)
+
+AXES = "xyz"
+ORDER = "Mode Flat Delay Mass Viscous Coulomb Weight Stiffest Softest Rate"  # by their first words
 
 
 class ProfileView(W.QWidget):
@@ -21,27 +34,36 @@ class ProfileView(W.QWidget):
         self.new: Calibration | None = None  # measured, and not yet saved
         self._saved: Calibration | None = None
         self._warnings: list[str] = []
-        self.state, self.notice, self.table = label(wrap=True), Banner(), TextTable("Profile")
+        self._notes: list[str] = []  # which need no action
+        self.state, self.notice, self.table = label(wrap=True), Banner(), WholeTable("Profile")
+        self.notes = label(wrap=True, faint=True)
         self._save = button("Save the &profile", self.save)
         self._save.setToolTip("As a new dated file, used from now on. No earlier one is replaced.")
         top = row((self.state, 1), self._save)
-        stack(self, top, self.notice, (self.table, 1), margins=UNDER_TABS)
+        stack(self, top, self.notice, (sidebar(self.table, self.notes), 1), margins=UNDER_TABS)
         session.profile_changed.connect(self._read)
         session.link_changed.connect(self._enable)
         session.job_changed.connect(self._enable)
         self._refresh()
 
-    def add(self, measured: Calibration, warnings: Sequence[str] = (), shaken: str = "") -> None:
+    def add(
+        self,
+        measured: Calibration,
+        warnings: Sequence[str] = (),
+        notes: Sequence[str] = (),
+        shaken: str = "",
+    ) -> None:
         """An axis that was `shaken` again loses its earlier response, even if this one failed."""
         if earlier := self.new:
             kept = {axis: each for axis, each in earlier.response.items() if axis != shaken}
             earlier = earlier.replace(response=kept)
         self.new = _unless_empty(measured.after(earlier))
         self._warnings += warnings
+        self._notes += notes
         self._refresh()
 
     def forget(self) -> None:
-        self.new, self._warnings = None, []
+        self.new, self._warnings, self._notes = None, [], []
         self._refresh()
 
     def save(self, then: Act | None = None) -> None:
@@ -84,11 +106,27 @@ class ProfileView(W.QWidget):
 
     def _refresh(self) -> None:
         rows, remarks = new_beside_saved(self._saved, self.new)
-        self.table.fill(rows)
-        self.notice.say("\n".join(dict.fromkeys([*self._warnings, *remarks])), "warning")
+        table, fresh = _by_axis(rows, new=self.new is not None)
+        self.table.fill(table)
+        for place in fresh:
+            if item := self.table.item(*place):
+                font = item.font()
+                font.setBold(True)
+                item.setFont(font)
+        self.table.horizontalHeader().setSectionResizeMode(W.QHeaderView.ResizeMode.Stretch)
+        merged = self.new.after(self._saved) if self.new else self._saved
+        responses = merged.response.items() if merged else ()
+        spoiled = [
+            f"The run along {axis} was spoiled. Measure it again."
+            for axis, each in responses
+            if each.spoiled
+        ]
+        self.notice.say("\n".join(dict.fromkeys([*self._warnings, *spoiled])), "warning")
+        origins = map(", at ".join, zip(*(cells[1:3] for cells in rows[:2]), strict=True))
+        self.notes.setText("\n".join([*(f"{each}." for each in origins), *self._notes, *remarks]))
         profile = self._session.profile
         if self.new:
-            state = "The new figures are not in use until they are saved."
+            state = "The new figures, in bold, are not in use until they are saved."
         elif profile and profile.calibrated:
             state = f"The profile of {profile.calibrated} is in use."
             state += " It is in the service's library." * (self._saved is None)
@@ -96,6 +134,31 @@ class ProfileView(W.QWidget):
             state = "Nothing is measured yet. Measure the response, then friction, then the wall."
         self.state.setText(state)
         self._enable()
+
+
+def _by_axis(rows: list[list[str]], *, new: bool) -> tuple[list[list[str]], list[tuple[int, int]]]:
+    """`new_beside_saved`'s table with a column for each axis, and the places of new figures."""
+    cells: dict[str, dict[str, tuple[str, bool]]] = {}
+    for name, *values in rows[2:]:
+        axis, figure = name.split(" ", 1) if name[1] == " " else ("z", name)  # the weight
+        before, now, change = (
+            values if values[1:] else ("", *values, "") if new else (*values, "", "")
+        )
+        text = (
+            f"{now}  (was {before}{', ' * bool(change)}{change})"
+            if now and before
+            else now or before
+        )
+        cells.setdefault(figure[0].upper() + figure[1:], {})[axis] = text, bool(now)
+    order = sorted(cells, key=lambda figure: (ORDER.find(figure.split()[0]), figure))
+    table = [[name, *(cells[name].get(axis, ("",))[0] for axis in AXES)] for name in order]
+    fresh = [
+        (line, 1 + AXES.index(axis))
+        for line, name in enumerate(order)
+        for axis, (_, measured) in cells[name].items()
+        if measured
+    ]
+    return [["", *AXES], *table] * bool(table), fresh
 
 
 def _unless_empty(measured: Calibration) -> Calibration | None:

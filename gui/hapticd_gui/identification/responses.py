@@ -15,7 +15,10 @@ from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import UNDER_TABS, Act, Banner, button, chooser, row, stack
 from hapticd_gui.wording import worded
 
-KINDS = "Runs and tables (*.npz *.csv *.tsv *.txt *.mat);;All files (*)"
+KINDS = (
+    "All files (*);;Runs (*.npz);;Tables (*.csv *.tsv *.txt *.xlsx *.mat *.h5);;"
+    "Acquisitions (*.wav *.tdms *.lvm *.uff *.unv);;ROS bags (*.bag *.mcap *.db3)"
+)
 EMPTY = "Measure the response, open a saved run, or drop a file here."
 
 
@@ -104,7 +107,7 @@ class Responses(W.QWidget):
 
 
 def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> list[Analysis]:
-    """`how` names a table's columns and rate. A saved run has its own."""
+    """`how` says how to read a table. A saved run has its own."""
     if path.suffix.lower() == ".npz":
         how = {}
     elif not how.keys() >= {"input", "output"}:
@@ -112,6 +115,11 @@ def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> li
             f"{path} is not a saved run. Give its Input column and Output column, under Other "
             "files, and open it again."
         )
+    if "units" in how:
+        pairs = [each.rpartition("=") for each in how["units"].split(",") if each.strip()]
+        if not all(name.strip() for name, _, _ in pairs):
+            raise InputError("Write the units as column=unit, with commas between: 1=10N, 2=16g.")
+        how = how | {"units": {name.strip(): unit.strip() for name, _, unit in pairs}}
     labels = {field.key: field.label for field in FIELDS["response_file"]}
     try:
         analyses, warnings, failures = calibration.analyze_file(path, given, **how)

@@ -49,7 +49,7 @@ class IdentificationTab(Tab):
             button("Stiffest &wall", partial(self._measure_free, "wall")),
         )
         footer = column(self.obstacle, self._starters[0], row(*self._starters[1:]))
-        controls = sidebar(*map(group, HEADINGS, self.forms.values()), footer=footer)
+        controls = sidebar(*map(group, HEADINGS, self.forms.values()), footer=footer, characters=48)
         self.fill(split("identification", (controls, 0), (self.pages, 1)))
         self.take_drops(self.analyse)
         session.link_changed.connect(self._enable)
@@ -193,9 +193,8 @@ class IdentificationTab(Tab):
             if task == "friction":
                 for axis, fit in result.fits.items():
                     warnings += [f"Friction along {axis}: {each}" for each in fit.warnings]
-            if result.missed:
-                warnings.append(f"The loop missed {result.missed:,} ticks of the {task} run.")
-            self.profile.add(result.calibration, warnings)
+            missed = f"The loop missed {result.missed:,} ticks of the {task} run."
+            self.profile.add(result.calibration, warnings, [missed] * bool(result.missed))
             self.pages.setCurrentWidget(self.profile)
 
         begin = partial(self._begin, title, lambda perform: perform(task, **params), done)

@@ -18,16 +18,29 @@ from hapticd_gui import dialogs
 from hapticd_gui.background import Newest
 from hapticd_gui.forms import Form, FormField
 from hapticd_gui.plot import Floats
-from hapticd_gui.sampling.fields import NO_CELL
+from hapticd_gui.sampling.fields import NO_CELL, NONE
 from hapticd_gui.sampling.reader import KINDS, FileImporter, Values
 from hapticd_gui.sampling.views import Cells, SampleFindings, Workspace, newest_pass
 from hapticd_gui.session import PanelSession
 from hapticd_gui.tab import Tab
-from hapticd_gui.widgets import Act, Banner, button, column, group, label, row, sidebar
+from hapticd_gui.widgets import (
+    UNDER_TABS,
+    Act,
+    Banner,
+    button,
+    column,
+    group,
+    label,
+    row,
+    sidebar,
+    split,
+    tabbed,
+)
 from hapticd_gui.wording import worded
 
 S = TypeVar("S", Texture, Soil)
 P = TypeVar("P")
+SENSORS = {"load_cell", "accelerometer"}  # of the specimen's fields, those for any device
 
 
 @dataclass(frozen=True)
@@ -44,12 +57,19 @@ class SamplingTab(Tab, Generic[S, P]):
 
     kind: ClassVar[library.Kind]
 
-    def __init__(self, session: PanelSession, empty: str, *reading: FormField) -> None:
+    def __init__(
+        self, session: PanelSession, plots: QWidget, intro: str, *reading: FormField
+    ) -> None:
         super().__init__(session)
         self.result: Sampled[S] | None = None
         self.saved, self.fits = True, False
         self.watching: Callable[[Rows], None] | None = None  # draws the pass being made
-        self.workspace, self.findings = Workspace(), SampleFindings(empty)
+        self.workspace, self.findings = (
+            Workspace(),
+            SampleFindings(plots, narrow=self.kind == "soil"),
+        )
+        self._plan = column(label(intro, wrap=True), (self.workspace, 1), margins=UNDER_TABS)
+        self.pages = tabbed({"Plan": self._plan, "Result": self.findings.widget})
         self.problem, self.outline = Banner(), label(wrap=True, faint=True)
         self.start = button("&Start sampling", self._start, primary=True)
         self.feel = button("F&eel it", self._feel)
@@ -66,6 +86,7 @@ class SamplingTab(Tab, Generic[S, P]):
         raise NotImplementedError
 
     def describe(self, plan: P) -> str:
+        """Return its outline, and show the values that it uses in the empty fields."""
         raise NotImplementedError
 
     def run(self, plan: P) -> None:
@@ -74,13 +95,15 @@ class SamplingTab(Tab, Generic[S, P]):
     def read(self, files: Sequence[Path], values: Values, options: Values) -> Sampled[S]:
         raise NotImplementedError
 
-    def controls(self, groups: Mapping[str, Sequence[FormField]], *buttons: QWidget) -> QWidget:
-        """The sidebar. Its first group holds the specimen."""
+    def lay_out(self, groups: Mapping[str, Sequence[FormField]], *buttons: QWidget) -> None:
+        """The sidebar, whose first group holds the specimen, beside the pages."""
         parts = []
         for title, fields in groups.items():
             form = self.forms[f"{self.kind}_{title.lower()}"] = Form(*fields)
             form.updated.connect(self._preview)
             parts.append(group(title, form))
+            if title in ("Path", "Arc"):
+                form.changed.connect(self._show_plan)
         self.specimen = self.forms[f"{self.kind}_specimen"]
         for signal in (self.session.link_changed, self.session.profile_changed):
             signal.connect(self._preview)
@@ -88,12 +111,24 @@ class SamplingTab(Tab, Generic[S, P]):
         self.session.frame.connect(self._frame)
         keeping = row(self.feel, self.keep, self.open)
         footer = column(self.problem, self.outline, self.start, keeping, *buttons)
-        self._sidebar = sidebar(self.reader.widget, *parts, footer=footer)
-        return self._sidebar
+        self._sidebar = sidebar(self.reader.widget, *parts, footer=footer, characters=52)
+        results = column(self.findings.top, (self.pages, 1))
+        self.fill(split(self.kind, (self._sidebar, 0), (results, 1)))
+
+    def in_use(self, **values: float | str | None) -> None:
+        """Show what these fields stand for while they are empty."""
+        for form in self.forms.values():
+            for key in values.keys() & form.fields.keys():
+                form.in_use(key, values[key])
 
     def values(self) -> dict[str, Any]:
         given = {key: value for form in self.forms.values() for key, value in form.values().items()}
-        return given | {"load_cell": None} if given["load_cell"] in (NO_CELL, "") else given
+        absent = (key for key in (*SENSORS, "actuator") if given.get(key) in (NO_CELL, NONE, ""))
+        return given | dict.fromkeys(absent)
+
+    def applies(self, key: str) -> bool:
+        """Whether this field of the specimen's is shown."""
+        return (key == "label") != self.session.simulated
 
     @property
     def fast(self) -> bool:
@@ -125,8 +160,8 @@ class SamplingTab(Tab, Generic[S, P]):
     def _preview(self, then: Callable[[P], object] | None = None) -> None:
         profile, values = self.session.profile, self.values()
         self._planning.abandon()
-        for key in self.specimen.fields.keys() - {"load_cell"}:
-            self.specimen.reveal(key, (key == "label") != self.session.simulated)
+        for key in self.specimen.fields.keys() - SENSORS:
+            self.specimen.reveal(key, self.applies(key))
         if profile is None:
             self.fits = False
             self.problem.say("")
@@ -151,6 +186,10 @@ class SamplingTab(Tab, Generic[S, P]):
 
         self._planning.compute(partial(self.plan, profile, values, paths.append), planned, show)
 
+    def _show_plan(self) -> None:
+        if self.pages.currentWidget() is self.findings.widget and not self.watching:
+            self.pages.setCurrentWidget(self._plan)
+
     def _start(self) -> None:
         self.unless_unsaved(lambda: self._preview(self.run))
 
@@ -166,6 +205,7 @@ class SamplingTab(Tab, Generic[S, P]):
         recent = self.session.history.last(0.0)
         self.watching, self._since = draw, recent["time"][-1] if len(recent) else 0.0
         self.findings.show([], [], ["The figures follow when it has finished."])
+        self.pages.setCurrentWidget(self.findings.widget)
         self.refresh()
 
     def _frame(self, rows: Rows) -> None:
@@ -182,6 +222,7 @@ class SamplingTab(Tab, Generic[S, P]):
         self.reader.abandon()
         self.reader.widget.setVisible(bool(result.files))
         self._show()
+        self.pages.setCurrentWidget(self.findings.widget)
         self.refresh()
 
     def _show(self) -> None:
@@ -245,5 +286,4 @@ class SamplingTab(Tab, Generic[S, P]):
             self.take(result, saved=not result.files)
 
         self.reader.read(lambda files, given: self.read(files, values, given), done)
-        for part in (self._sidebar, self.findings.widget):
-            part.findChildren(QScrollArea)[0].verticalScrollBar().setValue(0)
+        self._sidebar.findChildren(QScrollArea)[0].verticalScrollBar().setValue(0)

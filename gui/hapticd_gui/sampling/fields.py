@@ -1,7 +1,7 @@
 """The fields of the two sampling tabs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,9 +10,19 @@ from PySide6 import QtWidgets as W
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
 
+from hapticd import InputError
 from hapticd.scene import Conditions, SoilConditions
 from hapticd_gui.forms import Choice, FormField, Number, Switch, TextField
-from hapticd_gui.quantities import damping, degrees, density, loop_rate, millimetres, newtons, seed
+from hapticd_gui.quantities import (
+    damping,
+    degrees,
+    density,
+    friction,
+    loop_rate,
+    millimetres,
+    newtons,
+    seed,
+)
 from hapticd_gui.widgets import Act
 
 
@@ -27,6 +37,9 @@ class Numbers(Number):
         box.editingFinished.connect(changed)
         return box
 
+    def stand_for(self, box: Any, value: float | str | None) -> None:
+        box.setPlaceholderText(f"{self.absent} ({value})" if value else self.absent)
+
     def get(self, widget: Any) -> Any:
         typed = re.findall(r"\d*\.\d+|\d+", widget.text())
         return [float(f"{float(each) * self.size:.12g}") for each in typed] or None
@@ -34,48 +47,66 @@ class Numbers(Number):
     def put(self, widget: Any, value: Any) -> None:
         widget.setText(", ".join(f"{each / self.size:g}" for each in value or ()))
 
+    def check(self, values: Mapping[str, Any]) -> None:
+        if self.key in values and self.allowed(values[self.key]):
+            raise InputError(f"{self.label}: give each from {self.low:g} to {self.high:g}.")
+
     def allowed(self, value: object) -> str | None:
         values = value if isinstance(value, list) else [None]
         takes = next(filter(None, map(super().allowed, values)), None)
         return takes and f"a list of numbers from {takes}"
 
 
-NO_CELL = "No load cell"
+NO_CELL, NONE = "No load cell", "None"
 _STROKE, _CUT = Conditions(), SoilConditions()
 _place = partial(millimetres, low=-1000, high=1000)
 _RATE = loop_rate("Sample rate", tip="Auto is 5,000 Hz, or the device's most.", step=500)
 _SEED = seed("Picks the random pattern.", high=2**31 - 1)
-UNITS = TextField("units", "Units", tip="Where the file gives none or wrong ones: x=mm, z=um")
+UNITS = TextField(
+    "units", "Units", tip="Where the file gives none, or wrong ones: x=mm, z=um. For a WAV: 1=16g"
+)
 PART = TextField(
-    "part", "Part", tip="One of several in the file: a step, sheet, variable or channel."
+    "part", "Part", tip="One of several in the file: a step, sheet, variable, channel or topic."
 )
 
 
-def specimen(default: str) -> Sequence[FormField]:
+def specimen(default: str, *more: FormField) -> Sequence[FormField]:
     return (
         Choice("specimen", "Specimen", default, "What the simulator lays under the probe."),
         TextField("label", "Specimen", tip="A name for what lies under the probe."),
         Switch("fast", "Virtual time", False, "Simulate at full speed, with no live traces."),
-        Choice(
-            "load_cell",
-            "Load cell",
-            NO_CELL,
-            "A Net F/T under the specimen, saved by `hapticd sysid loadcell calibrate`. "
-            "With none, the commanded forces are used.",
-        ),
+        *more,
     )
 
 
 # fmt: off
-TILT = tuple(
-    degrees(f"tilt_{axis}", f"Tilt, {axis}", None, f"Rising in {axis}. Auto is nearly level.",
-            low=-10, high=10, step=0.5, start=0)
-    for axis in "xy"
+LOAD_CELL = Choice(
+    "load_cell", "Load cell", NO_CELL,
+    "A Net F/T under the specimen, saved by `hapticd sysid loadcell calibrate`. "
+    "With none, the commanded forces are used.",
+)
+ACCELEROMETER = Choice(
+    "accelerometer", "Accelerometer", NONE,
+    "On the stylus, saved by `hapticd accelerometer add`. It adds what is too fast for encoders.",
+)
+_of_map = partial(Number, low=0.001, high=1e6, unit="µm", decimals=3, start=1, absent="From file")
+PLACING = (
+    _of_map("pitch", "Map's pitch", tip="Between its points."),
+    _of_map("height_scale", "Map's height", tip="Of white, or of a value of 1."),
+    *(
+        degrees(f"tilt_{axis}", f"Tilt, {axis}", None, f"Rising in {axis}. Auto is nearly level.",
+                low=-10, high=10, step=0.5)
+        for axis in "xy"
+    ),
+    millimetres("offset", "Misplaced by", None, "How far it really lies above the base height.",
+                low=-50, high=50, start=0, absent="Nothing"),
+    friction("specimen_friction", "Tip's friction", tip="On the specimen.", high=2, start=0.3,
+             absent="Its own"),
 )
 STROKE = (
-    Number("speed", "Velocity", _STROKE.speed, "60 to 120 mm/s works well.",
+    Number("speed", "Speed", _STROKE.speed, "60 to 120 mm/s works well.",
            low=1, high=300, step=10, unit="mm/s"),
-    newtons("load", "Normal force", tip="Presses the tip down. Auto is the device's own.", high=50),
+    newtons("load", "Load", tip="Presses the tip down. Auto is the device's own.", high=50),
     damping(tip="Of the tracking. Auto is the device's; the thesis used 0.", high=50, decimals=1),
     _RATE,
 )
@@ -104,12 +135,15 @@ RECORD = (
     _SEED,
 )
 
+DEPTHS = Numbers("depths", "Depths (mm)", None,
+                 "As in 4, 8, 11. Auto is three that the device holds.",
+                 low=0.1, high=1000, unit="mm")
+SPEEDS = Numbers("speeds", "Speeds (mm/s)", _CUT.speeds, "Each depth is cut at each speed.",
+                 low=5, high=300, unit="mm/s")
 CUTS = (
-    Numbers("depths", "Depths (mm)", None, "As in 4, 8, 11. Auto is three that the device holds.",
-            low=0.1, high=1000, unit="mm"),
-    Numbers("speeds", "Speeds (mm/s)", _CUT.speeds, "Each depth is cut at each speed.",
-            low=5, high=300, unit="mm/s"),
-    _place("surface", "Surface", _CUT.surface, "The z at which the blade's edge touches the soil."),
+    DEPTHS,
+    SPEEDS,
+    _place("surface", "Surface", None, "The z at which the blade's edge touches the soil."),
     millimetres("width", "Blade width", _CUT.width, "Across the cut.", low=0.1, high=1000),
 )
 KNOWN = (
@@ -123,6 +157,9 @@ KNOWN = (
             low=5, high=70, absent="Assumed"),
     millimetres("depth_std", "Depth error", 0.0, "Of each run, as one standard deviation.",
                 low=0, high=100, step=0.5),
+    millimetres("surface_std", "Surface error", None,
+                "That all the runs share. Assumed is 0.5 mm, or 0 if simulated.",
+                low=0, high=100, step=0.5, absent="Assumed"),
 )
 ARC = (
     millimetres("radius", "Radius", None, "Auto is 140 mm, or what fits.",

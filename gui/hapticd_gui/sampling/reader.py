@@ -14,7 +14,11 @@ from hapticd_gui.wording import worded
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-KINDS = "All files (*);;Tables (*.csv *.tsv *.txt *.dat *.lvm *.xlsx *.mat);;Saved samples (*.toml)"
+TABLES = (
+    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.mat *.h5 *.hdf5);;"
+    "Acquisitions (*.wav *.tdms *.lvm *.uff *.unv);;ROS bags (*.bag *.mcap *.db3)"
+)
+KINDS = f"All files (*);;{TABLES};;Saved samples (*.toml)"  # files are known by their content
 _PAIRS = {
     "units": "column=unit, with commas between: x=mm, z=um",
     "columns": "role=column, with commas between: fx=Drag, fz=3",

@@ -16,9 +16,9 @@ from hapticd_gui.sampling.base import Sampled, SamplingTab
 from hapticd_gui.sampling.reader import Values, is_saved
 from hapticd_gui.sampling.soil_plots import SoilPlots
 from hapticd_gui.session import PanelSession
-from hapticd_gui.widgets import button, row, split
+from hapticd_gui.widgets import button, row
 
-EMPTY = (
+INTRO = (
     "Press Start sampling to draw the blade through the tray. Or drop files here: tables of cuts, "
     "force traces, penetration curves, or a saved soil."
 )
@@ -28,8 +28,8 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
     kind = "soil"
 
     def __init__(self, session: PanelSession) -> None:
-        super().__init__(session, EMPTY, *fields.SOIL_FILE)
         self.plots = SoilPlots()
+        super().__init__(session, self.plots.widget, INTRO, *fields.SOIL_FILE)
         self.reader.form.labels |= {  # for errors, which name the two choices as options
             "penetration": "“One push down” under Depth and force",
             "no_penetration": "“Level cuts” under Depth and force",
@@ -39,15 +39,13 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
         self.refit.setToolTip("Fit the same cuts with what is now under Known.")
         self.resume = button("&Next cut", lambda: self._ask(self._series) if self._series else None)
         groups = {
-            "Specimen": fields.specimen("dry-sand"),
+            "Specimen": fields.specimen("dry-sand", fields.LOAD_CELL),
             "Cuts": fields.CUTS,
             "Known": fields.KNOWN,
             "Arc": fields.ARC,
         }
-        controls = self.controls(groups, row(self.refit, self.resume))
-        below = split("soil-findings", (self.workspace, 1), (self.findings.widget, 2))
-        results = split("soil-results", (self.plots.widget, 5), (below, 4), vertical=True)
-        self.fill(split("soil", (controls, 0), (results, 1)))
+        self.lay_out(groups, row(self.refit, self.resume))
+        self.in_use(density=1600, repose_deg=34, tool_friction_deg="2/3")
         session.library_changed.connect(
             lambda: self.specimen.offer("specimen", session.library.soils)
         )
@@ -58,15 +56,20 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
         record = result and result.sample.measurement
         fitted = bool(result and record and (result.files or record.conditions))
         self.refit.setEnabled(session.job is None and fitted)
+        self.in_use(surface=SoilConditions().surface if session.simulated else "not known")
+        self.in_use(surface_std=0.0 if session.simulated else 0.0005)
         self.resume.setVisible(series is not None and not series.finished)
         self.resume.setEnabled(session.ready and bool(series and series.profile == session.profile))
 
     def plan(
         self, profile: Profile, values: Values, drawn: Callable[[Floats], None]
     ) -> "soil.Series":
-        for field in fields.CUTS:
-            if field.key in values and field.allowed(values[field.key]):
-                raise InputError(f"{field.label}: give each from {field.low:g} to {field.high:g}.")
+        for field in (fields.DEPTHS, fields.SPEEDS):
+            field.check(values)
+        if not (profile.simulated or "surface" in values):
+            raise InputError(
+                "Touch the levelled soil with the blade's edge, and give that z under Surface."
+            )
         given = {key: values[key] for key in SoilConditions.model_fields if key in values}
         given["specimen"] = values["specimen" if profile.simulated else "label"] or None
         conditions = SoilConditions(**given, known=Known(**_known(values)))
@@ -76,7 +79,10 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
         return soil.Series(profile, conditions)
 
     def describe(self, plan: "soil.Series") -> str:
-        depths = ", ".join(f"{depth * 1e3:g}" for depth in plan.conditions.depths or ())
+        used = plan.conditions
+        depths = ", ".join(f"{depth * 1e3:g}" for depth in used.depths or ())
+        x, y = used.centre or (None, None)
+        self.in_use(depths=depths, radius=used.radius, centre_x=x, centre_y=y, rate=used.rate)
         return f"{len(plan.cuts)} cut{'s' * (len(plan.cuts) > 1)}: {depths} mm deep"
 
     def run(self, plan: "soil.Series") -> None:

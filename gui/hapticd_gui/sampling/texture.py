@@ -5,24 +5,26 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtGui import QShowEvent
 
 from hapticd import Client, Texture, textures
-from hapticd.base import Progress
+from hapticd.base import Progress, library
 from hapticd.driver import Profile
-from hapticd.scene import Conditions
 from hapticd.servo import Rows
+from hapticd_gui.forms import Form
 from hapticd_gui.plot import Floats
-from hapticd_gui.sampling import fields, importing
+from hapticd_gui.sampling import fields, importing, specimens
 from hapticd_gui.sampling.base import Sampled, SamplingTab
 from hapticd_gui.sampling.hand_view import HandView
 from hapticd_gui.sampling.reader import Values, is_saved
+from hapticd_gui.sampling.sweep_view import SweepView
 from hapticd_gui.sampling.texture_plots import TexturePlots
 from hapticd_gui.session import PanelSession
-from hapticd_gui.widgets import button, split, tabbed
+from hapticd_gui.widgets import button, row
 
-EMPTY = (
-    "Press Start sampling to stroke the specimen. Or drop a file here: a force log, "
-    "a profilometer's trace, a height map or a saved texture."
+INTRO = (
+    "Press Start sampling to stroke the specimen along these lines. Or drop a file here: a log of "
+    "force or acceleration, a ROS bag, a profile, a height map or a saved texture."
 )
 FITTED = (
     "Measured is the surface as this probe saw it. Rendered is what makes a texture read the same."
@@ -33,59 +35,92 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
     kind = "texture"
 
     def __init__(self, session: PanelSession) -> None:
-        super().__init__(session, EMPTY, *importing.FIELDS)
-        self.plots, self.hand = TexturePlots(), HandView()
-        self.pages = tabbed({"The device's strokes": self.plots, "In a hand": self.hand})
-        self._offer_hand(False)
+        plots = TexturePlots()
+        super().__init__(session, plots, INTRO, *importing.FIELDS)
+        self.plots, self.hand, self.sweep = plots, HandView(self), SweepView(self)
+        self.pages.addTab(self.hand, "In a hand")
+        self.pages.addTab(self.sweep, "Sweep")
+        self._map = button("&Height map…", self._ask_for_map)
+        self._map.setToolTip("Lay a height map of your own under the simulated probe.")
         self.compare = button("Real &beside virtual", self._compare)
         self.compare.setToolTip("Compare the two in a hand, and in the device's own strokes.")
         groups = {
-            "Specimen": (*fields.specimen("sandpaper-p50"), *fields.TILT),
+            "Specimen": fields.specimen(
+                "sandpaper-p50", fields.LOAD_CELL, fields.ACCELEROMETER, *fields.PLACING
+            ),
             "Stroke": fields.STROKE,
             "Path": fields.PATH,
             "Record": fields.RECORD,
         }
-        below = split("texture-findings", (self.workspace, 1), (self.findings.widget, 2))
-        results = split("texture-results", (self.pages, 3), (below, 2), vertical=True)
-        self.fill(split("texture", (self.controls(groups, self.compare), 0), (results, 1)))
+        self.lay_out(groups, row(self.compare, self._map))
+        self.forms |= {"texture_hand": self.hand.form, "texture_sweep": self.sweep.form}
+        session.profile_changed.connect(self._offer_sensors)
         self._offered = False
 
     def refresh(self) -> None:
         super().refresh()
         measured = self.result is not None and self.result.sample.measurement is not None
         self.compare.setEnabled(self.session.ready and measured)
+        self._map.setVisible(self.session.simulated)
+        self.hand.refresh()
+        self.sweep.refresh()
         if self.session.simulated and self.isVisible() and not self._offered:
             self._offered = True
             offer = partial(self.specimen.offer, "specimen")
-            self.session.compute(textures.simulated_specimens, offer)
+            self.session.compute(specimens.simulated, offer)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._offer_sensors()
+
+    def _offer_sensors(self) -> None:
+        def offer(kind: library.Kind, form: Form) -> None:
+            self.session.compute(
+                lambda: ["sim"] if self.session.simulated else sorted(library.entries(kind)),
+                lambda names: form.offer(kind, [fields.NONE, *names]),
+            )
+
+        offer("accelerometer", self.specimen)
+        offer("actuator", self.hand.form)
+
+    def _ask_for_map(self) -> None:
+        self.specimen.browse("specimen", "A height map to stroke", "All files (*)")
+
+    def applies(self, key: str) -> bool:
+        of_map = key in specimens.OF_A_MAP
+        return super().applies(key) and (not of_map or specimens.is_map(self.specimen["specimen"]))
 
     def plan(
         self, profile: Profile, values: Values, drawn: Callable[[Floats], None]
     ) -> "textures.Setup":
-        conditions = _conditions(values, profile)
+        conditions = specimens.conditions(values, profile)
         drawn(textures.Course(conditions, profile.load, profile.probe_stiffness).lines())
         setup = textures.Setup.anew(profile, conditions)
         drawn(np.concatenate([leg.lines() for leg in setup.course.legs()]))
         return setup
 
     def describe(self, plan: "textures.Setup") -> str:
+        x, y = plan.conditions.tilt_deg or textures.USUAL_TILT
+        self.in_use(load=plan.load, damping=plan.damping, rate=plan.rate, tilt_x=x, tilt_y=y)
+        self.in_use(speeds=f"{plan.conditions.speed * 1e3:g}", loads=f"{plan.load:g}")
         more = ", then at other speeds and loads" * bool(plan.conditions.also)
         return (
             f"{plan.conditions.strokes} × {plan.length * 1e3:.4g} mm at {plan.load:g} N "
-            f"and {plan.rate:,.0f} Hz{more}"
+            f"and {plan.rate:,.0f} Hz{more}, for the {plan.conditions.model} model"
         )
 
     def run(self, plan: "textures.Setup") -> None:
-        name = self.specimen["specimen" if self.session.simulated else "label"] or "a surface"
-        fast = self.fast
+        name = specimens.named(self.values(), plan.profile)
+        fast = self.fast or specimens.is_map(name, plan.profile)
 
         def work(client: Client, progress: Progress) -> Sampled[Texture]:
-            given = dict(plan.conditions)
-            texture = client.sample(name, fast=fast, confirm=True, progress=progress, **given)
-            return self._result(texture, name, client.profile)
+            with specimens.device_for(name, client) as device:
+                given = dict(plan.conditions)
+                texture = device.sample(name, fast=fast, confirm=True, progress=progress, **given)
+            return self._result(texture, specimens.title(name, plan.profile), client.profile)
 
         def begin() -> None:
-            self.session.begin(f"Sampling {name}", work, self.take)
+            self.session.begin(f"Sampling {specimens.title(name, plan.profile)}", work, self.take)
             if not fast:
                 self._follow(plan, virtual=False)
 
@@ -109,13 +144,9 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             notes.append("Its raw data is not beside it, so there are no traces.")
         return Sampled(texture, name, draw, (rows, warnings, notes), files)
 
-    def _show(self) -> None:
-        self._offer_hand(False)
-        super()._show()
-
-    def _offer_hand(self, compared: bool) -> None:
-        self.pages.tabBar().setVisible(compared)
-        self.pages.setCurrentWidget(self.hand if compared else self.plots)
+    def take(self, result: Sampled[Texture], *, saved: bool = False) -> None:
+        self.hand.forget_rendered()
+        super().take(result, saved=saved)
 
     def _follow(self, plan: "textures.Setup", *, virtual: bool) -> None:
         legs = [leg for leg in plan.course.legs() for _ in range(leg.conditions.strokes)]
@@ -124,19 +155,8 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             if 0 < (line := rows["mark"][0]) <= len(legs):
                 self.plots.live(legs[line - 1].so_far(rows), legs[line - 1], virtual=virtual)
 
-        self._offer_hand(False)
         self.plots.begin(self.session.simulated, virtual=virtual)
         self.watch(live)
-
-    def _judge(self, felt: "tuple[textures.Felt, textures.Felt] | str") -> None:
-        """Only a hand can make the verdict green. Text says why there was none."""
-        self._offer_hand(not isinstance(felt, str))
-        if isinstance(felt, str):
-            self.findings.verdict.say(f"How it feels was not compared: {felt}.", "warning")
-        else:
-            _, verdict, agrees = textures.compare_felt(*felt)
-            self.findings.verdict.say(verdict, "good" if agrees else "warning")
-            self.hand.take(*felt)
 
     def _compare(self) -> None:
         result, profile, values, fast = self.result, self.session.profile, self.values(), self.fast
@@ -144,7 +164,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             return
 
         def planned() -> "textures.Setup":
-            sampled = record.conditions or _conditions(values, profile)
+            sampled = record.conditions or specimens.conditions(values, profile)
             absent = (*textures.SIMULATED, "accelerometer", "load_cell")
             unplaced = sampled.replace(**dict.fromkeys(absent))
             ways = bool(sampled.both_ways)
@@ -160,13 +180,15 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             draw = self.plots.prepare(real, virtual, step, (record.simulated, simulated))
             table = textures.closure_rows(record, {"Rendered": seen})
             why_not = textures.why_not_in_hand(record, profile)
-            felt = why_not or textures.felt_on_both(client, result.sample, progress=progress)
+            felt = why_not or textures.felt_on_both(
+                client, result.sample, actuator=values["actuator"], progress=progress
+            )
 
             def show() -> None:
                 if self.result is result:
                     draw()
-                    self.findings.show_closure(table, textures.closure_text(record, seen))
-                    self._judge(felt)
+                    self.hand.compare(felt, table, textures.closure_text(record, seen))
+                    self.pages.setCurrentWidget(self.hand)
 
             return show
 
@@ -179,13 +201,3 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         self.session.compute(
             planned, lambda plan: self.once_clear(instruction, lambda: begin(plan))
         )
-
-
-def _conditions(values: Values, profile: Profile) -> Conditions:
-    given = {key: value for key, value in values.items() if key in Conditions.model_fields}
-    given |= {end: (values[f"{end}_x"], values[f"{end}_y"]) for end in ("start", "end")}
-    if given["model"] == "Auto":
-        del given["model"]
-    if profile.simulated and values.keys() & {"tilt_x", "tilt_y"}:
-        given["tilt_deg"] = values.get("tilt_x", 0.0), values.get("tilt_y", 0.0)
-    return Conditions(**given)

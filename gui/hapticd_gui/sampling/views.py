@@ -1,14 +1,17 @@
-"""What both sampling tabs show: the workspace from above, and the findings."""
+"""The workspace from above, and the pages on which results are shown."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 
 from hapticd.driver import Profile
 from hapticd.servo import Rows
 from hapticd_gui.plot import Floats, Plot
 from hapticd_gui.theme import BLUE, GREEN, GREY, ORANGE, TINTS
-from hapticd_gui.widgets import Banner, WholeTable, column, heading, label, sidebar
+from hapticd_gui.widgets import UNDER_TABS, Banner, WholeTable, column, heading, label, row, stack
 
 Cells = Sequence[Sequence[str]]
 
@@ -48,29 +51,75 @@ class Workspace(Plot):
                 self.draw("Probe", [x], [y], ORANGE, style="points")
 
 
+class _Yielding(W.QWidget):
+    """Asks for only the least height at which its plots can be read."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.minimumHeight())
+
+
+def page(plots: W.QWidget, *words: W.QWidget) -> W.QScrollArea:
+    """The words get all the room that they need, and the plots the rest. It seldom scrolls."""
+    stack(holder := _Yielding(), plots)
+    holder.setMinimumHeight(holder.fontMetrics().height() * 19)
+    area = W.QScrollArea(widgetResizable=True)
+    area.setFrameShape(W.QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(column((holder, 1), *words))
+    return area
+
+
+class ScaledImage(W.QScrollArea):
+    """Fits an image to the view, and scrolls if that would make it too small to read."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.image, self._shown = QImage(), W.QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setWidget(self._shown)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+
+    def take(self, image: QImage | None) -> None:
+        self.image = image or QImage()
+        self.setVisible(image is not None)
+        self._scale()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._scale()
+
+    def _scale(self) -> None:
+        if self.image.isNull():
+            return
+        room, ratio = self.viewport().size(), self.devicePixelRatioF()
+        whole = self.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio).width()
+        width = min(max(whole, self.image.width() // 2), room.width())
+        smooth = Qt.TransformationMode.SmoothTransformation
+        picture = QPixmap.fromImage(self.image.scaledToWidth(int(width * ratio), smooth))
+        picture.setDevicePixelRatio(ratio)
+        self._shown.setPixmap(picture)
+
+
 class SampleFindings:
-    def __init__(self, empty: str) -> None:
-        self.warnings, self.verdict, self.trouble = Banner(), Banner(), Banner()
-        self.figures, self.closure = WholeTable("Figures"), WholeTable("Real beside virtual")
-        self.notes, self.closes = label(wrap=True, faint=True), label(wrap=True, faint=True)
-        notices = self.trouble, self.verdict, self.closes, self.closure, self.figures, self.warnings
-        self.heading = heading(clipped=True)
-        self.widget = sidebar(column(self.heading, *notices, self.notes, margins=(0, 0, 0, 8)))
-        self._empty = empty
+    """`top` stands over every page, and `widget` is the result's own.
+
+    A `narrow` table has the notes beside it.
+    """
+
+    def __init__(self, plots: W.QWidget, *, narrow: bool) -> None:
+        self.heading, self.warnings, self.trouble = heading(clipped=True), Banner(), Banner()
+        self.figures, self.notes = WholeTable("Figures"), label(wrap=True, faint=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.top = column(self.heading, self.trouble)
+        parts = column(self.figures, None), column(self.notes, None)
+        words = row((parts[0], 2), (parts[1], 3)) if narrow else column(*parts)
+        self.widget = page(column(plots, margins=UNDER_TABS), self.warnings, words)
         self.clear()
 
     def clear(self) -> None:
-        self.show([], [], [self._empty])
+        self.show([], [], [])
 
     def show(self, figures: Cells, warnings: Sequence[str], notes: Sequence[str]) -> None:
         self.figures.fill(figures)
         self.warnings.say("\n".join(warnings), "warning")
         self.notes.setText("\n".join(notes))
-        self.show_closure([], "")
-        self.verdict.say("")
         self.trouble.say("")
-
-    def show_closure(self, table: Cells, text: str) -> None:
-        self.closure.fill(table)
-        self.closes.setText(text)
-        self.closes.setVisible(bool(text))

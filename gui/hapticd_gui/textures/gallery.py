@@ -13,15 +13,16 @@ from hapticd_gui.forms import Form, Number
 from hapticd_gui.plot import Floats, Plot
 from hapticd_gui.quantities import loop_rate, newtons, turn
 from hapticd_gui.sampling.reader import Values
+from hapticd_gui.sampling.views import page
 from hapticd_gui.session import PanelSession
 from hapticd_gui.textures.listing import caught
-from hapticd_gui.textures.reliefs import ReliefImage, Reliefs
+from hapticd_gui.textures.reliefs import ReliefImage, Reliefs, Scale
 from hapticd_gui.theme import SERIES
-from hapticd_gui.widgets import Banner, WholeTable, label, sidebar, split
+from hapticd_gui.widgets import Banner, WholeTable, column, label, row, split
 from hapticd_gui.wording import worded
 
 Named = Sequence[tuple[str, Texture | HapticError]]
-FORCES = {"normal": "Normal force", "drag": "Drag"}
+FORCES = {"normal": "Load", "drag": "Drag"}
 STROKE = (
     Number("speed", "Speed", 0.06, low=0.1, high=1000, step=10, unit="mm/s", decimals=1),
     newtons("load", "Load", 1.0, high=50, step=0.25),
@@ -33,7 +34,7 @@ STROKE = (
 class Exhibit(NamedTuple):
     stroke: Values
     portrait: "textures.Portrait"
-    relief: ReliefImage
+    relief: ReliefImage | None = None  # until the scale that all share is known
 
 
 class Gallery:
@@ -57,11 +58,11 @@ class Gallery:
         self.felt, self.measured = WholeTable("Along the stroke"), WholeTable("Measured figures")
         self.in_hand = WholeTable("In a hand")
         self.busy, self.trouble, self.warnings = Banner(), Banner(), Banner()
-        self.notes = label(wrap=True)
-        above = split("textures-pictures", (self.reliefs, 2), (plots, 5))
-        figures = sidebar(self.trouble, self.felt, self.in_hand, self.measured, self.busy)
-        below = split("textures-words", (figures, 7), (sidebar(self.warnings, self.notes), 3))
-        self.widget = split("textures-results", (above, 2), (below, 1), vertical=True)
+        self.notes = label(wrap=True, faint=True)
+        above = split("textures-pictures", (self.reliefs, 1), (plots, 2))
+        figures = column(self.trouble, self.felt, self.in_hand, self.measured, None)
+        below = row((figures, 2), (column(self.busy, self.warnings, self.notes, None), 1))
+        self.widget = page(above, below)
         self.stroke.updated.connect(lambda: self.show(self._chosen))
 
     def show(self, chosen: Named) -> None:
@@ -72,7 +73,14 @@ class Gallery:
 
     def _study_all(self, chosen: Named, stroke: Values) -> tuple[list[Exhibit], list[str]]:
         found = [caught(self._study, *each, stroke) for each in chosen[: len(SERIES)]]
-        self._recent = [each for each in found if isinstance(each, Exhibit)]
+        studied = [each for each in found if isinstance(each, Exhibit)]
+        scale = Scale.of([each.portrait for each in studied])
+        self._recent = [
+            each
+            if each.relief and each.relief.scale == scale
+            else each._replace(relief=ReliefImage.of(each.portrait, scale))
+            for each in studied
+        ]
         problems = [worded(each) for each in found if not isinstance(each, Exhibit)]
         if len(chosen) > len(SERIES):
             problems.append(f"Only the first {len(SERIES)} of these {len(chosen)} are compared.")
@@ -84,15 +92,14 @@ class Gallery:
         for old in self._recent:
             if old.portrait.texture is texture and old.stroke == stroke:
                 return old._replace(portrait=replace(old.portrait, name=name))
-        portrait = textures.portray(name, texture, textures.Stroke(**stroke))
-        return Exhibit(stroke, portrait, ReliefImage.of(*portrait.patch()))
+        return Exhibit(stroke, textures.portray(name, texture, textures.Stroke(**stroke)))
 
     def _draw(self, number: int, found: tuple[list[Exhibit], list[str]]) -> None:
         studies, problems = found
         if number == self._asked:
             self.busy.say("")
         self.trouble.say("\n".join(problems), "danger")
-        self.reliefs.take([(each.portrait.name, each.relief) for each in studies])
+        self.reliefs.take([(each.portrait.name, each.relief) for each in studies if each.relief])
         portraits = [each.portrait for each in studies]
         records = [each.texture.measurement for each in portraits]
         for plot in (*self.traces.values(), *self.spectra.values()):

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor
 from hapticd import HapticError, Texture
 from hapticd.base import library
 from hapticd.textures import parts
+from hapticd_gui.sampling.specimens import by_number
 from hapticd_gui.theme import GREY, TINTS
 from hapticd_gui.wording import worded
 
@@ -28,8 +29,8 @@ def caught(work: Callable[..., T], *arguments: Any) -> T | HapticError:
 
 def stock() -> Stock:
     """Every texture in the library, or the error that it gives."""
-    entries = sorted(library.entries("texture").items())
-    return {name: caught(Texture.load, path) for name, path in entries}
+    entries = library.entries("texture")
+    return {name: caught(Texture.load, entries[name]) for name in sorted(entries, key=by_number)}
 
 
 class Listing(W.QTreeWidget):
@@ -79,7 +80,7 @@ class Listing(W.QTreeWidget):
             else:
                 record = texture.measurement
                 self._write(item, name, "simulated" * bool(record and record.simulated), GREY)
-                item.setToolTip(0, "; ".join(parts(texture)))
+                item.setToolTip(0, f"{name}: {'; '.join(parts(texture))}")
         self.choose(chosen)
 
     def _write(self, item: W.QTreeWidgetItem, name: str, mark: str, colour: str) -> None:

@@ -1,0 +1,169 @@
+"""Fits psychometric curves to a table from anywhere, as `experiment fit` does."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PySide6 import QtWidgets as W
+from PySide6.QtGui import QImage
+
+from hapticd import InputError, base, experiments
+from hapticd_gui import dialogs
+from hapticd_gui.experiment.findings import AnalysisPage, AnalysisPages
+from hapticd_gui.forms import Choice, Number, TextField
+from hapticd_gui.sampling.fields import PART, UNITS
+from hapticd_gui.sampling.reader import TABLES, FileImporter, Values
+from hapticd_gui.session import PanelSession
+from hapticd_gui.widgets import STYLED, Banner, button, column, label, row, sidebar, stack
+
+# fmt: off
+FIELDS = (
+    Number("guess_rate", "Guess rate", None,
+           "0.5 for a choice of two with a right answer; 0 for a PSE, or for yes and no.",
+           low=0, high=0.9, step=0.05, decimals=4, start=0.5, absent="Needed"),
+    Number("lapse_rate", "Lapse rate", None, low=0, high=0.25, step=0.01, decimals=3,
+           absent="Fitted"),
+    Choice("scale", "Scale", "linear", "Of the levels.", options=("linear", "log")),
+    TextField("columns", "Columns", tip="The name or number for level, response, n_correct, "
+              "n_total, n_incorrect or participant: level=contrast, response=3"),
+    TextField("by", "A curve for each", tip="Columns, with commas between them. With the "
+              "participants' among them, there are means and tests too."),
+    UNITS,
+    PART,
+)
+# fmt: on
+INTRO = (
+    "Open or drop a table of your own: level, n_correct and n_total, or level and correct for "
+    "each trial. What PsychoPy, Palamedes and psignifit save is read too."
+)
+KINDS = "Table (*.csv);;Picture (*.png)"
+
+
+class Found(NamedTuple):
+    fits: "Sequence[experiments.Fitted]"
+    png: bytes
+    pages: list[AnalysisPage]
+    warnings: list[str]
+    notes: Sequence[str]
+
+    def save(self, path: Path, *, overwrite: bool, share: bool) -> None:
+        """The picture, or else a row for each figure of each curve."""
+        names = [*self.fits[0].answers.labels, "measure", "value", "low", "high", "remarks"]
+        rows: list[dict[str, Any]] = []
+        for fit in self.fits:
+            shared = {**fit.answers.labels, "remarks": fit.error or " ".join(fit.warnings)}
+            rows += [
+                {**shared, "measure": key, "value": each.value, "low": each.low, "high": each.high}
+                for key, each in fit.measures.items()
+            ] or [shared]
+        writer = csv.DictWriter(text := io.StringIO(), names, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        with base.writing(path, overwrite, private=not share) as temporary:
+            picture = path.suffix.lower() == ".png"
+            temporary.write_bytes(self.png if picture else text.getvalue().encode())
+
+
+class Fitting(W.QWidget):
+    def __init__(self, session: PanelSession) -> None:
+        super().__init__()
+        self._session, self.share = session, False  # what is saved may be read by other accounts
+        self.found: Found | None = None
+        self.notice, self.findings = Banner(), AnalysisPages()
+        self.notes = label(INTRO, wrap=True, faint=True)
+        self.reader = FileImporter(session, FIELDS, self.notice, self._fit)
+        self.reader.again.setText("Fit again")
+        self.reader.again.setEnabled(False)
+        buttons = row(button("Open a table…", self._ask), self.reader.again)
+        self._save = button("Save the fit…", self._ask_to_save)
+        self._save.setEnabled(False)
+        controls = sidebar(buttons, self.reader.form, self.notes, footer=self._save)
+        results = column(self.notice, (self.findings, 1), None)
+        stack(self, row(controls, (results, 1)), margins=STYLED)
+        self.findings.hide()
+
+    def _ask(self) -> None:
+        dialogs.open_file(self, "Open a table of answers", f"All files (*);;{TABLES}", self.open)
+
+    def open(self, path: Path) -> None:
+        """The fields stay, since one study's tables are alike."""
+        self.reader.files = [path]
+        self.reader.again.setEnabled(True)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.findings.hide()
+        self._save.setEnabled(False)
+        self.notes.setText(INTRO)
+        self.reader.read(fit_table, self._show)
+
+    def _show(self, found: Found) -> None:
+        self.found = found
+        self.notice.say("\n".join(found.warnings), "warning")
+        self.notes.setText("\n".join(f"Read {note}" for note in found.notes))
+        self.findings.take(found.pages)
+        self.findings.show()
+        self._save.setEnabled(True)
+
+    def _ask_to_save(self) -> None:
+        if self.found:
+            write = self._session.saver(partial(self.found.save, share=self.share), "Wrote")
+            dialogs.save_file(self, "Save the fit", Path("fit.csv"), KINDS, write)
+
+
+def fit_table(files: Sequence[Path], given: Values) -> Found:
+    guess, lapse, log = given.get("guess_rate"), given.get("lapse_rate"), given["scale"] == "log"
+    if guess is None:
+        raise InputError(
+            "Give the Guess rate, and press Fit again: 0.5 for a choice of two with a right "
+            "answer; 0 for a PSE, or for yes and no."
+        )
+    if guess + (lapse or 0) >= 1:
+        raise InputError("The Guess rate and the Lapse rate leave the curve no room to rise.")
+    columns, by = given.get("columns", {}), given.get("by", "")
+    named = bool(columns.keys() - {"participant"})
+    opened = experiments.open_answers(files[0], given.get("units", {}), given.get("part"), named)
+    roles = experiments.roles_in(table := opened.table, columns)
+    names = [by] if by and table.find(by) else [*filter(None, map(str.strip, by.split(",")))]
+    if names and "participant" in columns:
+        names.append(columns["participant"])
+    split = {table.find(name) or name: name for name in names}
+    person = split.get(table.find(who) or who) if (who := roles.get("participant")) else None
+    found = experiments.read_answers(opened, roles, [*split.values()], log)
+    fits = [experiments.fitted(each, guess, lapse, log) for each in found]
+    if all(each.error for each in fits):
+        raise InputError(f"{table.where} cannot settle a fit. {fits[0].error}")
+    warnings = [*experiments.lookalikes(found)]
+    for each in experiments.pooled(table, roles, names):
+        warnings.append(each.replace("Give --by", "Under “A curve for each”, give"))
+    for fit in fits:
+        which = "".join(f"{name} {value}: " for name, value in fit.answers.labels.items())
+        warnings += [which + each for each in ([fit.error] if fit.error else fit.warnings)]
+    png = base.as_png(experiments.psychometric(files[0].name, fits, log))
+    return Found(fits, png, [*_pages(png, fits, person, guess, log)], warnings, table.notes)
+
+
+def _pages(
+    png: bytes, fits: "Sequence[experiments.Fitted]", person: str | None, guess: float, log: bool
+) -> Iterator[AnalysisPage]:
+    keys = next([*each.measures] for each in fits if not each.error)
+    headings = [*map(experiments.heading, keys)]
+    rows = [[*fits[0].answers.labels, *headings]]
+    for each in fits:
+        cells = (str(each.measures.get(key, "No fit")) for key in keys)
+        rows.append([*each.answers.labels.values(), *cells])
+    text = "With 95 % intervals." + " The threshold is the PSE." * (not guess)
+    text += " The width is in decades." * log
+    yield AnalysisPage("The curves", text, rows, QImage.fromData(png))
+    if person is None:
+        return
+    means = experiments.means(fits, person)
+    rows = [[*means[0][0], "n", *headings]]
+    rows += [[*cell.values(), str(n), *map(str, found.values())] for cell, n, found in means]
+    yield AnalysisPage("Means over participants", text, rows, None)
+    for compared in experiments.effects(fits, person, guess, log):
+        for table in experiments.effect_tables(compared, ""):
+            yield AnalysisPage(table.title, table.text, table.rows, None)

@@ -1,0 +1,67 @@
+"""What the Sampling tab's fields say is stroked, how, and by which device."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import hapticd
+from hapticd import Client, InputError, textures
+from hapticd.base import library
+from hapticd.driver import Profile
+from hapticd.scene import Conditions
+from hapticd_gui.sampling.fields import PLACING
+from hapticd_gui.sampling.reader import Values
+from hapticd_gui.wording import worded
+
+OF_A_MAP = ("pitch", "height_scale")
+
+
+def by_number(name: str) -> str:
+    """A key that sorts P80 before P120."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+
+
+def simulated() -> list[str]:
+    return sorted(textures.simulated_specimens(), key=by_number)
+
+
+def named(values: Values, profile: Profile) -> str:
+    return values["specimen" if profile.simulated else "label"] or "a surface"
+
+
+def is_map(name: str, profile: Profile | None = None) -> bool:
+    """On a real device a name is only a label."""
+    return (profile is None or profile.simulated) and not library.is_name(name)
+
+
+def title(name: str, profile: Profile) -> str:
+    return Path(name).stem if is_map(name, profile) else name
+
+
+def conditions(values: Values, profile: Profile, name: str | None = None) -> Conditions:
+    """Without the fields that do not apply to this device and this specimen."""
+    given = {key: value for key, value in values.items() if key in Conditions.model_fields}
+    given |= {end: (values[f"{end}_x"], values[f"{end}_y"]) for end in ("start", "end")}
+    if values.keys() & {"tilt_x", "tilt_y"}:
+        x, y = textures.USUAL_TILT
+        given["tilt_deg"] = values.get("tilt_x", x), values.get("tilt_y", y)
+    unused = ["model"] * (given["model"] == "Auto")
+    if not profile.simulated:
+        unused += textures.SIMULATED
+    elif not is_map(name or named(values, profile)):
+        unused += OF_A_MAP
+    return Conditions(**{key: value for key, value in given.items() if key not in unused})
+
+
+@contextmanager
+def device_for(name: str, client: Client) -> "Iterator[Client | hapticd.Device]":
+    """The service reads no file, so a height map goes to a simulator in this process."""
+    if not is_map(name, client.profile):
+        yield client
+        return
+    try:
+        with hapticd.open(client.profile.name, wait="sleep") as device:
+            yield device
+    except InputError as error:
+        raise InputError(worded(error, {each.key: each.label for each in PLACING})) from None

@@ -1,0 +1,100 @@
+"""The page that measures several specimens, with repeats, and plots them against grit."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from hapticd import Client, Texture
+from hapticd.base import Progress
+from hapticd_gui import dialogs
+from hapticd_gui.forms import Form, Number, TextField
+from hapticd_gui.sampling.base import SamplingTab
+from hapticd_gui.sampling.fields import Numbers
+from hapticd_gui.sampling.sweeping import Sweep
+from hapticd_gui.sampling.views import Cells, ScaledImage, page
+from hapticd_gui.widgets import UNDER_TABS, Banner, WholeTable, button, column, label, row, stack
+from hapticd_gui.wording import worded
+
+# fmt: off
+SPECIMENS = TextField(
+    "specimens", "Specimens", "sandpaper-p50, sandpaper-p80, sandpaper-p120",
+    "With commas between them. A name may hold its grit, or be given one: emery=P80",
+)
+LISTS = (
+    Numbers("speeds", "Speeds (mm/s)", None, "Auto is the Speed.", low=1, high=300, unit="mm/s"),
+    Numbers("loads", "Loads (N)", None, "Auto is the Load.", low=0.01, high=50, unit="N"),
+)
+REPEATS = Number("repeats", "Repeats", 5, "Of every specimen, speed and load.", low=1, high=1000)
+# fmt: on
+INTRO = (
+    "A sweep strokes each specimen at each speed and load, along the Path on the left, and uses no "
+    "load cell or accelerometer. Each run is saved as it is made. To go on with a sweep, or to see "
+    "it again, choose its folder."
+)
+
+
+class SweepView(QWidget):
+    def __init__(self, tab: SamplingTab[Texture, Any]) -> None:
+        super().__init__()
+        self._tab, self._session = tab, tab.session
+        self.form, self.notice = Form(SPECIMENS, *LISTS, REPEATS), Banner()
+        self.picture, self.table = ScaledImage(), WholeTable("Sweep")
+        self._caption, self._start = label(wrap=True, faint=True), button("Sweep…", self._ask)
+        self._results = page(self.picture, self.table, self._caption)
+        about = column(label(INTRO, wrap=True, faint=True), None, self._start)
+        top = row((self.form, 1), (about, 1))
+        stack(self, top, self.notice, (self._results, 1), margins=UNDER_TABS)
+        self.picture.take(None)
+        self.table.fill([])
+
+    def refresh(self) -> None:
+        self._start.setEnabled(self._session.ready)
+
+    def _ask(self) -> None:
+        title = "A new folder for the sweep, or that of one to go on with"
+        dialogs.choose_folder(self, title, self._plan)
+
+    def _plan(self, folder: Path) -> None:
+        def plan() -> Sweep:
+            for field in LISTS:
+                field.check(values)
+            assert profile is not None
+            return Sweep(folder, profile, values)
+
+        def refused(error: Exception) -> None:
+            self.notice.say(worded(error), "danger")
+
+        values = self._tab.values()
+        if profile := self._session.profile:
+            self._session.compute(plan, self._go_on, refused)
+
+    def _go_on(self, sweep: Sweep) -> None:
+        """A simulator makes all that is left, and a real device asks before each specimen."""
+        visits, fast = sweep.visits(), self._tab.fast
+        if not visits:
+            self._session.compute(sweep.report, partial(self._show, sweep))
+            return
+
+        def work(client: Client, progress: Progress) -> None:
+            for visit in visits if sweep.profile.simulated else visits[:1]:
+                sweep.make(visit, client, fast, progress)
+
+        def begin() -> None:
+            if sweep.profile == self._session.profile:  # the question may have stood for long
+                self._session.begin("Sweeping", work, lambda _: self._go_on(sweep))
+
+        self.notice.say(f"Finished runs are kept in {sweep.folder}.")
+        repeat, name = visits[0]
+        lay = f"lay a fresh part of {name} under the strokes, and let go of the stylus."
+        self._tab.once_clear(f"Repeat {repeat} of {sweep.repeats}: {lay}", begin)
+
+    def _show(self, sweep: Sweep, report: tuple[Cells, str, bytes]) -> None:
+        table, caption, png = report
+        self.picture.take(QImage.fromData(png))
+        self.table.fill(table)
+        self._caption.setText(f"{caption} The {len(sweep.runs)} runs are in {sweep.folder}.")
+        warned = sum(bool(run.warnings) for run in sweep.runs)
+        self.notice.say(f"{warned} run(s) have warnings, in runs.csv." * bool(warned), "warning")

@@ -4,6 +4,7 @@ A service renders at 8 kHz on the simulated device. The argument is the length o
 With `mechanisms` in its place, only that tab's views are measured.
 """
 
+import gc
 import json
 import subprocess
 import sys
@@ -18,8 +19,12 @@ import hapticd
 TURN, TURNS = 10, 3  # s with the panel open, and with it closed; and how often
 
 
+def clocks():
+    return np.array([time.monotonic(), time.process_time()])
+
+
 def panel(port, scene, seconds):
-    """In a process of its own. Each second it prints the frames drawn, and its memory."""
+    """In a process of its own. Each second it prints the frames drawn, its memory and its load."""
     from PySide6.QtCore import QEvent, QObject, QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -36,8 +41,10 @@ def panel(port, scene, seconds):
     application, plots, views = QApplication([]), Paints(), Paints()
     window = Window()
     window.resize(1366, 728)
+    gc.freeze()  # as `hapticd gui` does
     window.show()
     tab, session, looks = window.simulation, window.session, []
+    window.tabs.setCurrentWidget(tab)
     tab.scope.traces.view.viewport().installEventFilter(plots)
     tab.viewer.view.installEventFilter(views)
     session.open(Target(port=port, start=False))
@@ -46,12 +53,13 @@ def panel(port, scene, seconds):
         if tab.tuning.isEnabled() and not looks:
             session.feel.emit(scene, scene)
         elif looks:
-            took = time.monotonic() - looks[-1]
+            took, worked = clocks() - looks[-1]
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             figures = plots.count / took, views.count / took, pages * 4096 / 1e6, session.dropped
-            print(json.dumps([*figures, session.status.state == "running"]), flush=True)
+            running = session.status.state == "running"
+            print(json.dumps([*figures, running, worked / took]), flush=True)
         if tab.tuning.isEnabled():
-            looks.append(time.monotonic())
+            looks.append(clocks())
         plots.count = views.count = 0
         if len(looks) > seconds:
             window.close()
@@ -76,6 +84,7 @@ def mechanisms():
     _ = QApplication([])
     window, frames = Window(), []
     window.resize(1366, 728)
+    gc.freeze()
     window.show()
     window.tabs.setCurrentWidget(tab := window.mechanisms)
     tab.choices.readouts.fill(dict.fromkeys(tab.choices.readouts.fields, True))
@@ -148,16 +157,17 @@ def main(soak):
                 while any(client.status().force):
                     pass
                 to_zero.append(time.monotonic() - killed)
-            plots, views, _, dropped, _ = np.concatenate(seen).T
+            plots, views, _, dropped, _, load = np.concatenate(seen).T
             print(
                 f"{scene}: plots at {plots.mean():.1f} frames/s (worst second {plots.min():.0f}), "
-                f"the 3D view at {views.mean():.1f}; {dropped.max():.0f} ticks dropped; missed "
+                f"the 3D view at {views.mean():.1f}; {1e3 * load.sum() / plots.sum():.0f} ms of "
+                f"processor a frame; {dropped.max():.0f} ticks dropped; missed "
                 f"{closed[0] / closed.sum():.2%} closed and {shown[0] / shown.sum():.2%} open; "
                 f"zero force {max(to_zero) * 1e3:.0f} ms after a kill",
                 flush=True,
             )
         with opened(port, "sandbox", soak) as process:
-            plots, _, memory, dropped, running = watch(process, soak).T
+            plots, _, memory, dropped, running, _ = watch(process, soak).T
         tenths = ", ".join(f"{part.mean():.0f}" for part in np.array_split(memory, 10))
         print(
             f"Over {soak} s, with force on for {running.mean():.0%} of it: {plots.mean():.1f} "

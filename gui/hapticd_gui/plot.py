@@ -83,7 +83,6 @@ class Plot(QWidget):
     def lift_legend(self) -> None:
         """Move the legend into the title's row, where it covers no curve."""
         self.adjust(lambda item: item.legend.setParentItem(item))
-        self.adjust(lambda item: item.legend.layout.setHorizontalSpacing(0))
         self.adjust(lambda item: item.legend.anchor((1, 0), (1, 0), (0, -4)))
 
     def sizeHint(self) -> QSize:

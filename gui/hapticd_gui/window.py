@@ -32,7 +32,7 @@ from hapticd_gui.widgets import Act, button, column, label, row
 from hapticd_gui.window_session import WindowSession
 
 KINDS = "Configurations (*.toml)"
-WAITING = "Waiting for the service. It compiles each kind of scene once, which can take 10 s."
+WAITING = "Waiting for the service. It compiles each kind of scene once, in 10 s or more."
 
 
 class Window(W.QMainWindow):

@@ -46,7 +46,7 @@ class _Clipped(_Label):
         return shortened(self, self.text(), self.contentsRect().width())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with W.QStylePainter(self) as painter:
+        with (painter := W.QStylePainter(self)):
             place, role = self.contentsRect(), self.foregroundRole()
             flags = int(self.alignment())
             painter.drawItemText(place, flags, self.palette(), self.isEnabled(), self.shown, role)
@@ -67,11 +67,12 @@ class ComboBox(W.QComboBox):
         room = self.style().subControlRect(box, option, field, self).width() - 2
         option.currentText = shortened(self, checked(self.currentText()), room)
         if self.currentIndex() < 0 or self.isEditable():
-            return super().paintEvent(event)
-        with W.QStylePainter(self) as painter:
+            super().paintEvent(event)
+            return
+        with (painter := W.QStylePainter(self)):
             painter.setPen(self.palette().color(QPalette.ColorRole.Text))
             painter.drawComplexControl(box, option)
-            return painter.drawControl(W.QStyle.ControlElement.CE_ComboBoxLabel, option)
+            painter.drawControl(W.QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         view = self.view()

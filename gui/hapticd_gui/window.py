@@ -169,7 +169,7 @@ class Window(W.QMainWindow):
 
     def _list_plots(self) -> None:
         self.exports.clear()
-        for plot in self.tabs.currentWidget().findChildren(Plot):
+        for plot in self._tabs[self.navigation.current].findChildren(Plot):
             if plot.isVisible():
                 self.exports.addAction(f"{plot.title.replace('&', '&&')}…", plot.ask_to_export)
         if self.exports.isEmpty():

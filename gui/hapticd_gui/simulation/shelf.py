@@ -27,7 +27,7 @@ class Shelf(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("sandpaper-p220-anchored") + 36)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("sandpaper-p220-anchored") + 26)
         self.items_by_entry: dict[ShelfItem, QTreeWidgetItem] = {}
         self.currentItemChanged.connect(self._choose)
 

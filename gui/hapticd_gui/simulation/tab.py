@@ -64,9 +64,9 @@ class SimulationTab(Tab):
             split(
                 "simulation",
                 (column(self.shelf, button("&Open a file…", self._ask_for_file)), 0),
-                (sidebar(self.tuning, footer=footer, characters=49), 0),
-                (self.viewer, 8),
-                (plots, 7),
+                (sidebar(self.tuning, footer=footer, characters=48), 0),
+                (self.viewer, 7),
+                (plots, 6),
             )
         )
         self.take_drops(self.open)

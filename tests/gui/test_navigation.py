@@ -69,8 +69,8 @@ def tooltip(widget, monkeypatch):
 def test_a_path_that_is_cut_off_is_whole_in_a_plain_tooltip(qtbot, monkeypatch, width):
     form = Form(Choice("a", "A", PATH), TextField("b", "B", PATH), TextField("token", "C", PATH))
     form.widgets["token"].setEchoMode(W.QLineEdit.Password)
-    form.append(line := label(PATH, clipped=True))
-    form.append(table := TextTable("T"))
+    form.layout().addRow(line := label(PATH, clipped=True))
+    form.layout().addRow(table := TextTable("T"))
     table.fill([["File"], [PATH]])
     qtbot.addWidget(form)
     form.setFixedWidth(width)

@@ -13,6 +13,7 @@ from hapticd.textures.importing.friction import find_strokes
 from hapticd.textures.importing.logs import read_log
 from hapticd.textures.importing.options import Options
 from hapticd.textures.importing.roles import Roles
+from hapticd.textures.importing.zeroing import find_offset
 from hapticd.textures.sampling.statistics import pooled
 from tests.textures.test_import_logs import saved, smooth, without
 
@@ -71,8 +72,8 @@ def friction(tmp_path_factory):
 )
 def test_any_axis_may_be_up(friction, axes, signs, path, truth, lacking):
     columns = without(turned(log(path, truth), axes, signs), *lacking)
-    if lacking and path == "line" and axes[0] == "z" and truth > 0.25:
-        with pytest.raises(InputError, match="--up"):  # or z is up, and the friction is above 1
+    if lacking and path == "line" and (axes[0] == "z" or axes[2] == "x") and truth > 0.25:
+        with pytest.raises(InputError, match="--up"):  # or y or z is up, with a friction above 1
             friction(columns)
         found = friction(columns, up=axes[2])
     else:
@@ -140,3 +141,42 @@ def test_a_second_load_is_no_offset_and_a_tare_of_nothing_overrules(friction):
     with pytest.raises(InputError, match="0 0 0 if it was zeroed"):
         friction(preloaded)
     assert friction(preloaded, tare=(0, 0, 0)) == pytest.approx(0.5, rel=0.02)
+
+
+@pytest.mark.parametrize("path", ["line", "back"])
+@pytest.mark.parametrize("offset", [(0.04, -0.04, 0.1), (0.008, 0, -0.15), (-0.1, 0, 0)])
+def test_a_small_offset_that_shows_in_the_air_is_taken_off(friction, path, offset):
+    columns = log(path, friction=0.2, touch=TOUCH)
+    off = {f"f{a}": columns[f"f{a}"] + zero for a, zero in zip("xyz", offset, strict=True)}
+    assert friction(columns | off) == pytest.approx(friction(columns), rel=0.005)
+
+
+def test_the_noise_in_a_forces_size_is_no_offset(friction):
+    size = np.abs(0.2 * TOUCH + np.random.default_rng(0).normal(0, 0.02, ROWS))
+    assert friction({"t": T, "Ff": size, "Fn": 2 * TOUCH}) == pytest.approx(0.1, rel=0.02)
+
+
+def test_a_tool_that_outweighs_the_load_is_refused(friction):
+    columns = without(log(touch=TOUCH), *"xyz")
+    with pytest.raises(InputError, match="holds at 15 N"):
+        friction(columns | {"fx": columns["fx"] + 0.6, "fz": columns["fz"] + 15})
+
+
+def test_a_friction_that_falls_with_the_load_as_skins_does_is_no_offset(friction):
+    load = 2.0 ** (T // 0.75)
+    skin = log(friction=0.8 * load ** (-1 / 3), load=load)
+    assert friction(skin) == friction(skin, tare=(0, 0, 0))
+
+
+def test_an_axis_with_no_force_is_not_up_and_x_is_not_put_before_y(friction):
+    assert friction(log(friction=0.2, slope=0.35)) == pytest.approx(0.2, rel=0.1)
+    with pytest.raises(InputError, match="either could be the load"):
+        friction(without(turned(log(friction=1.4), "xzy"), *"xyz"))
+
+
+def test_a_rest_before_a_wandering_load_on_a_slippery_surface_is_no_offset():
+    for seed in range(20):
+        fz = 1 + 0.06 * smooth(seed, ROWS) * (T > 0.3)
+        fx = 0.03 * fz * (1 + 0.2 * smooth(99, ROWS)) * (T > 0.3)
+        noise = np.random.default_rng(seed).normal(0, 2e-4, (2, ROWS))
+        assert find_offset({"fx": fx + noise[0], "fz": fz + noise[1]}) is None

@@ -11,7 +11,7 @@ from hapticd.textures.importing.options import SPECTRUM, TABLE, Options, Role
 from hapticd.textures.importing.roles import ACCELERATIONS, FORCES, Roles
 from hapticd.textures.importing.surface import check_length
 from hapticd.textures.importing.upright import turn_upright
-from hapticd.textures.importing.zeroing import find_offset
+from hapticd.textures.importing.zeroing import find_offset, small_offset
 from hapticd.textures.sampling.statistics import Floats
 
 MOST_NOTES = 16  # each step has its own on the time
@@ -83,6 +83,10 @@ def _zeroed(roles: Roles, options: Options, warnings: list[str]) -> dict[str, Fl
     if options.tare:
         taken = ", ".join(f"{each:g}" for each in options.tare)
         roles.table.notes.append(f"A tare of {taken} N is taken off the log's fx, fy and fz")
+    elif "fz" in raw and "cof" not in raw and (offset := small_offset(raw)):
+        raw |= {name: raw[name] - value for name, value in offset.items()}
+        taken = ", ".join(f"{value:.3g} N from {name}" for name, value in offset.items())
+        roles.table.notes.append(f"What the sensor reads in the air is taken off: {taken}")
     if "fz" not in raw or not (sign := find_offset(raw)):
         return raw
     if options.tare:

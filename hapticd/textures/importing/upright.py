@@ -14,7 +14,7 @@ from hapticd.base.errors import InputError, Parameter
 from hapticd.textures.importing.options import Role
 from hapticd.textures.importing.reversals import usual
 from hapticd.textures.importing.roles import Roles
-from hapticd.textures.importing.zeroing import find_offset
+from hapticd.textures.importing.zeroing import NOTHING, find_offset
 from hapticd.textures.sampling.statistics import Floats
 
 AXES = "xyz"
@@ -79,7 +79,9 @@ def _axis(roles: Roles, forces: Columns, travel: Mapping[str, float]) -> str:
         _ask(roles, "the probe travels along z")
     sizes = {a: float(np.abs(force).mean()) for a, force in forces.items()}
     signed = {a for a, f in forces.items() if abs(f.mean()) > (1 - 2 * REVERSES) * sizes[a]}
-    still = sorted(forces.keys() - moving or forces, key=lambda a: (sizes[a], a))
+    # On a steep slope the probe travels along the load too, and across the strokes is only noise.
+    idle = {a for a in forces if "z" in moving and sizes[a] < NOTHING * max(sizes.values())}
+    still = sorted(forces.keys() - moving - idle or forces, key=lambda a: (sizes[a], a))
     likely = [a for a in still if a in signed and sizes[a] >= SLIGHT * sizes[still[-1]]] or still
     best = likely[-1]
     rival = sizes[likely[-2]] / sizes[best] if len(likely) > 1 and sizes[best] else 0.0
@@ -96,7 +98,7 @@ def _axis(roles: Roles, forces: Columns, travel: Mapping[str, float]) -> str:
     # With no travel along z, its force must be ruled out as the load.
     if len(forces) < 3 or "z" in likely:
         _ask(roles, f"f{best} is greater than fz, so is the load, or else friction is above 1")
-    if len(likely) > 1 and (rival > ALIKE or sizes["z"] > SLIGHT * sizes[best]):
+    if len(likely) > 1 and (best == "x" or rival > ALIKE or sizes["z"] > SLIGHT * sizes[best]):
         _ask(roles, "fx and fy both keep their sign, so either could be the load")
     if forces["z"].std() > SLIGHT * sizes[best] / 2 and _tracks(forces, best):
         _ask(roles, f"f{best} is the greatest steady force, but the friction follows fz")

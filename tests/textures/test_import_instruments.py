@@ -275,3 +275,41 @@ def test_no_table_is_taken_for_a_map_and_a_plain_one_needs_no_library(tmp_path, 
         import_texture(file)
     np.savetxt(file, np.c_[ROWS[:, 0], ROUGH[:, 0]], header="Rig two\nBy hand\nx(um) z(um)")
     assert record(file).method == "profile"
+
+
+@pytest.mark.parametrize("level", [0, 2, 4])
+def test_zeros_around_a_round_field_are_refused_though_they_lie_near_the_heights(tmp_path, level):
+    field = np.hypot(ROWS - 16, COLUMNS - 20) < 15
+    file = matrix(tmp_path, np.where(field, ROUGH + level, 0))
+    with pytest.raises(InputError, match=r"give --missing 0\."):
+        import_texture(file, **SCALES)
+    assert record(file, missing=0, **SCALES).roughness["Sq"] == sq(ROUGH, field)
+
+
+def test_a_point_alone_in_its_row_and_column_counts_in_the_height(tmp_path):
+    z = np.where((ROWS > 0) & (COLUMNS > 0), ROUGH, np.nan)
+    z[0, 0] = 20
+    assert record(matrix(tmp_path, z), **SCALES).measured.height_std == sq(z, np.isfinite(z))
+
+
+@pytest.mark.parametrize(
+    "line", ["Filtered: none", "Filtered,", "Filtered = N", "Profile name,roughness profile 3"]
+)
+def test_a_heading_that_only_speaks_of_filters_leaves_the_cutoff_to_act(tmp_path, line):
+    x, header = np.arange(400) * 5e-3, f"{line}\nx (mm),z (um)"
+    z = np.sin(2 * np.pi * x / 0.05) + 3 * np.sin(np.pi * x)
+    np.savetxt(file := tmp_path / "p.csv", np.c_[x, z], "%.6f", ",", header=header, comments="")
+    assert record(file, cutoff=2.5e-4).roughness["Rq"] == pytest.approx(1e-6 / 2**0.5, rel=0.01)
+
+
+def test_a_heading_that_asks_for_all_memory_is_damage(tmp_path, monkeypatch):
+    library = pytest.importorskip("SurfaceTopography.IO")
+
+    class Greedy(library.NCReader):
+        def __new__(cls, _):
+            raise MemoryError
+
+    monkeypatch.setattr(library, "readers", [Greedy])
+    (file := tmp_path / "a.nc").write_bytes(b"CDF\x01" + bytes(100))
+    with pytest.raises(InputError, match="it is damaged"):
+        import_texture(file)

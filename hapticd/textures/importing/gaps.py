@@ -15,7 +15,9 @@ from hapticd.textures.sampling.statistics import Floats
 
 TYPED = 1e-6  # how nearly a mark must be given: to seven digits
 ENOUGH = 250_000  # points, for a rough rms height
-SWAY = 1.1  # the factor by which one value may raise the rms height
+SWAY = 1.1  # the factor by which one value may change the rms height
+MEASURED = 256  # different heights, which is more than a drawing has
+FILL = 0.5  # rms heights. A true floor at zero is nearer than this to the rest, and a land farther.
 
 
 def unmarked(path: Path, surface: Surface, options: Options) -> Surface:
@@ -31,8 +33,8 @@ def unmarked(path: Path, surface: Surface, options: Options) -> Surface:
     if (outlier := _repeated_outlier(surface)) is not None:
         written = f"{outlier / surface.unit:.8g}"
         raise InputError(
-            f"{(surface.z == outlier).sum():,} of its points are exactly {written}, far from the "
-            "others, and the figures would rest on them. If that marks a missing point, give ",
+            f"{(surface.z == outlier).sum():,} of its points are exactly {written}, and the "
+            "figures would rest on them. If that marks a missing point, give ",
             Parameter("missing", written),
             ". If they are true heights, give ",
             Parameter("missing", "none"),
@@ -51,7 +53,7 @@ def _without(surface: Surface, mark: float, tolerance: float, why: str) -> Surfa
 def _repeated_outlier(surface: Surface) -> float | None:
     """A measured step is noisy on both levels, and a drawn one on neither. A mark alone is exact.
 
-    It is the lowest or highest value, or a zero that the tilt has put among the others.
+    It is the lowest or highest value, or a heap of zeros, which may lie among the others.
     """
     z = surface.z
     levels, counts = np.unique(z[np.isfinite(z)], return_counts=True)
@@ -66,17 +68,18 @@ def _repeated_outlier(surface: Surface) -> float | None:
         if counts[at] < 2 or is_drawn(rest, gap):
             continue
         is_inner = 0 < at < len(rest)
-        if is_inner and counts[at] < 10 * np.delete(counts, at)[near].max():
+        is_heap = value == 0 and counts[at] >= 10 * np.delete(counts, at)[near].max()
+        if is_inner and not is_heap:
             continue
         others = np.where(thinned == value, np.nan, thinned)
         rms = _rms(surface, others)
-        if is_inner:
-            sway = APART / 2
-        else:  # an outlier at the other end must not hide this one
+        if not is_inner:  # an outlier at the other end must not hide this one
             rms = min(rms, _rms(surface, np.where(thinned == levels[-1 - at], np.nan, others)))
-            sway = SWAY
-        far = is_inner or gap > APART * rms
-        if far and _rms(surface, z) > max(sway * rms, 1e-9 * np.ptp(levels)):
+        is_fill = is_heap and len(rest) > MEASURED and is_inner == (gap < FILL * rms)
+        far = is_inner or is_fill or gap > APART * rms
+        least, most = sorted([rms, _rms(surface, z)])
+        sway = APART / 2 if is_inner and not is_fill else SWAY
+        if far and most > max(sway * least, 1e-9 * np.ptp(levels)) and (is_fill or rms == least):
             return value
     return None
 

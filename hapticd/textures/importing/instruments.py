@@ -76,11 +76,13 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                         continue  # as for a TIFF that is only a picture
                     claimed = True
                     return _surface(path, reader, options)
-            except (InputError, MemoryError):
+            except InputError:
                 raise
             except Exception as error:  # its forty readers raise errors of many kinds
                 if claimed:
-                    damage = damage or f"{kind.name()}: {str(error)[:100]!r}"
+                    damage = (
+                        damage or f"{kind.name()}: {str(error)[:100] or type(error).__name__!r}"
+                    )
         if damage:
             raise InputError(
                 f"it is damaged, or holds no heights that can be read ({damage}). "

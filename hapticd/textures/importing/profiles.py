@@ -19,12 +19,12 @@ from hapticd.textures.sampling.statistics import Floats
 GAP = 3  # usual steps; heights are not made up across a longer one
 # A heading or a setting which says that the long waves have been taken out.
 _FILTERED = re.compile(
-    r"(?<!un)(?<!non.)(?<!not )filtered(?!\W+(no|false|off|0)\b)"
+    r"(?<!un)(?<!non.)(?<!not )filtered(?!\W+(no?|none|false|off|0(?!\.))\b|\s*[,;:=]\W*$)"
     r"|\b(r|roughness)[-_ ](profile|curve)|^\W*(profile|curve)( type)?\W+(r|roughness)\W*$",
     re.IGNORECASE,
 )
 _CUTOFFS = ("cutoff", "cut-off", "λc", "lc", "sampling length")
-_SETTING = re.compile(r"\W*(profile|curve|filtered)", re.IGNORECASE)
+_SETTING = re.compile(r"\W*((profile|curve)(?!\W*(name|id|file))|filtered)", re.IGNORECASE)
 
 
 def heights(roles: Roles, role: Role) -> Floats:

@@ -104,6 +104,10 @@ def of_surface(path: Path, surface: Surface, options: Options, simulated: bool) 
         short_cutoff=options.short_cutoff,
         bands=bands_of(np.moveaxis(whole.z, axis, 1), pitches[axis]),
     )
+    # The traces lack a point that is alone in its line, as a spike at a specimen's edge may be.
+    if any(np.isfinite(surface.z).sum(axis=axis) == 1):
+        rms = float(np.sqrt(np.nanmean(surface.z**2)))
+        measurement = measurement.replace(measured=measurement.measured.replace(height_std=rms))
     return measured_texture(path, measurement, traces, whole, options).with_raw(raw)
 
 

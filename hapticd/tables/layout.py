@@ -75,6 +75,8 @@ class _Reading:
             if not row.commented:
                 break
         plain = [row for row in rows if not row.commented][:1]
+        # A spreadsheet pads a title to the table's width.
+        plain = [e for e in plain if not filled_width(e.cells) == 1 < self.filled <= len(e.cells)]
         fitting = [row for row in plain + [row for row in rows if row.commented] if self.fit(row)]
         return next(iter(fitting + plain), None), units
 

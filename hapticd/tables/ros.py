@@ -13,7 +13,7 @@ from hapticd.tables.text import Line
 
 # A vector's name in the standard messages, and what goes before x, y or z in ours.
 _VECTORS = {"force": "f", "torque": "t", "position": "", "linear_acceleration": "a"}
-_FIELD = re.compile(rf"(?:.*[./])?({'|'.join(_VECTORS)})[./]([xyz])")
+_FIELD = re.compile(rf"(?:.*[./])?({'|'.join(_VECTORS)})[./]([xyz])", re.IGNORECASE | re.ASCII)
 _STAMPS = ("time", "%time", "fieldheaderstamp")  # as `rostopic` names them, normalised
 _ECHO = re.compile(r"(\d{1,10}),(\d{1,9}),([A-Za-z_/][\w/]*|),[-+\d.,e]+")
 
@@ -37,7 +37,7 @@ _MESSAGES = {
 def field_heading(heading: Heading) -> Heading:
     """`wrench.force.x` answers to fx too."""
     if field := _FIELD.fullmatch(heading.text):
-        return heading._replace(aliases=(_VECTORS[field[1]] + field[2],))
+        return heading._replace(aliases=(_VECTORS[field[1].lower()] + field[2].lower(),))
     return heading
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from hapticd.base.errors import InputError
 from hapticd.cli import analysis
-from hapticd.experiments.analysis.counts import Answers, read_answers, roles_in
+from hapticd.experiments.analysis.counts import Answers, pooled, read_answers, roles_in
 from hapticd.experiments.analysis.curves import fitted
 from hapticd.experiments.analysis.opening import open_answers
 from hapticd.experiments.analysis.psychometric import Counts
@@ -179,3 +179,24 @@ def test_a_threshold_beyond_the_visited_levels_is_said_to_be_extrapolated():
     found = fitted(Answers({}, Counts.of(levels, right, 60), adaptive=True), 0.5, 0, False)
     threshold = found.measures["threshold"]
     assert threshold.low < 1 < threshold.high and "extrapolated" in found.warnings[-1]
+    assert np.interp(threshold.value, *found.drawing.curve) == pytest.approx(0.75, abs=0.002)
+
+
+@pytest.mark.parametrize("name", ["total", "n_trials"])
+def test_a_running_count_beside_answers_is_no_total(tmp_path, name):
+    rows = [(*trial, n) for n, trial in enumerate(TRIALS, 1)]
+    (path := tmp_path / "a.csv").write_text(text([("level", "correct", name), *rows]))
+    assert counts(path) == [COUNTS]
+
+
+def test_a_padded_title_is_no_header(tmp_path):
+    (path := tmp_path / "a.csv").write_text(text([("Run 3", "", ""), *zip(*COUNTS, strict=True)]))
+    assert counts(path) == [COUNTS]
+
+
+def test_trials_with_no_key_are_counted_in_a_warning(tmp_path):
+    rows = [(x, "left" if y or x == 2 else "None", y, 0) for x, y in TRIALS]
+    (path := tmp_path / "a.csv").write_text(text([("level", "k.keys", "k.corr", "s.thisN"), *rows]))
+    table = open_answers(path, {}, None, False).table
+    [warning] = pooled(table, roles_in(table, {}), ())
+    assert warning.startswith("1 trial(s) in which no key")

@@ -159,6 +159,10 @@ EXPORTS = {
         "note,field." + ",field.".join(FIELDS) + ',"%time"',
         "a,{wrench},{ns}",
     ),
+    "rostopic, under a title, in capitals": (
+        "Run 3,,,,,,\n%TIME,FIELD." + ",FIELD.".join(FIELDS).upper(),
+        "{ns},{wrench}",
+    ),
     "ros2": ("", "1700000000,{part},tool,{wrench}"),
     "ros2, with no frame": ("", "1700000000,{part},,{wrench}"),
     "bagpy": ("Time,header.stamp.secs,header.frame_id," + ",".join(FIELDS), "{s},17,a,{wrench}"),

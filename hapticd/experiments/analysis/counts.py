@@ -45,6 +45,7 @@ ROLES = {
     "n_incorrect": ("n_incorrect", "n_no", "n_wrong"),
     "participant": ("participant", "participant_id", "subject", "subj", "observer", "person", "id"),
 }
+_TALLIES = ("n", "trials", "n_trials", "total")
 _GAPS = {"", "na", "n/a", "nan", "none", "null", "--"}
 _BOOKKEEPING = re.compile(r"(^|\.)(this[A-Z].*|started|stopped|rt|t|ran|order|repeat|TrialNumber)$")
 _WORDS = {"true": 1, "yes": 1, "correct": 1, "false": 0, "no": 0, "incorrect": 0, "wrong": 0}
@@ -75,7 +76,9 @@ def roles_in(table: Table, given: Mapping[str, str]) -> dict[str, str]:
     bare = all(re.fullmatch(r"(.*:[123])?", each) for each in table.headings)  # or one MAT matrix
     if bare and not given and len(table.headings) == 3:  # as psignifit has them
         roles = {"level": "1", "n_correct": "2", "n_total": "3"}
-        table.notes.append("no header: taken as level, n_correct and n_total")
+        table.notes.append(
+            f"no header: taken as level, n_correct and n_total, from {table.place(0)}"
+        )
     for role in ROLES.keys() - roles.keys():
         if (usual := _usual(table, role)) and table.find(usual) not in map(
             table.find, given.values()
@@ -200,13 +203,28 @@ def read_answers(
 
 
 def pooled(table: Table, roles: Mapping[str, str], by: Sequence[str]) -> Iterator[str]:
-    """Warnings of people, and of PsychoPy's interleaved staircases, that are fitted as one."""
+    """Warnings of people, and of PsychoPy's staircases or timeouts, that are fitted as one."""
     labels = {each: "staircases" for each in table.headings if each.endswith(".label")}
     people = {roles["participant"]: "participants"} if "participant" in roles else {}
     for name, what in (people | labels).items():
         count = len({*table.texts(name)} - {""})
         if count > 1 and table.find(name) not in map(table.find, by):
             yield f"{count} {what} are fitted as one. Give --by {name} to part them."
+    if "response" in roles:
+        yield from _timeouts(table, roles["response"])
+
+
+def _timeouts(table: Table, response: str) -> Iterator[str]:
+    """PsychoPy scores a trial in which no key was pressed as wrong."""
+    for heading in (each for each in table.headings if each.endswith(".corr")):
+        keys = heading.removesuffix("corr") + "keys"
+        if table.find(heading) == table.find(response) and table.find(keys):
+            pairs = zip(table.texts(keys), table.texts(heading), strict=True)
+            if count := sum(key.lower() in _GAPS and corr in ("0", "0.0") for key, corr in pairs):
+                yield (
+                    f"{count} trial(s) in which no key was pressed count as wrong, which raises "
+                    f"the threshold. To leave them out, empty their cells in {heading}."
+                )
 
 
 def lookalikes(found: Sequence[Answers]) -> Iterator[str]:
@@ -262,8 +280,8 @@ def _counted(table: Table, roles: Mapping[str, str]) -> tuple[Floats, Floats]:
         table.notes.append(f"{correct}: -1 is taken as 0")
         hits = hits.clip(min=0)
     single = bool(np.isin(hits, (0, 1)).all())
-    # Beside answers of 0 and 1, `n` or `trials` may only number the rows.
-    if others is None or ("response" in roles and single and total in ("n", "trials")):
+    # Beside answers of 0 and 1, `n`, `total` and the like may only number the rows.
+    if others is None or ("response" in roles and single and total in _TALLIES):
         _require(
             table, np.isin(hits, (0, 1)), f"{correct} must be 0 or 1. For counts, add n_total."
         )

@@ -54,7 +54,8 @@ def fitted(answers: Answers, guess: float, lapse: float | None, log: bool) -> Fi
             "The threshold lies beyond the levels that the run visited, so it is extrapolated. "
             "Quote its interval, or run again with larger steps."
         )
-    return Fitted(answers, drawing(counts, found.best, log), measures, found.deviance, warnings)
+    drawn = drawing(counts, found.best, log, [float(found.best.middle)])
+    return Fitted(answers, drawn, measures, found.deviance, warnings)
 
 
 def means(

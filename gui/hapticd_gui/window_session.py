@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from hapticd import Client, HapticError
+from hapticd import Client, DeviceError, HapticError
 from hapticd_gui.background import Cancelled, Failed
 from hapticd_gui.session import PanelSession
 
 T = TypeVar("T")
 SLOW = 1.0  # s, after which a command is said to be waiting
+BUSY = "The service is still busy, probably compiling. Try again when the computer is less loaded."
 
 
 class WindowSession(PanelSession):
@@ -38,9 +39,11 @@ class WindowSession(PanelSession):
             self._since = time.monotonic()
             try:
                 return work(client)
-            except HapticError:
+            except HapticError as error:
                 if failed is None and self._connection is not connection:
                     raise Cancelled from None  # it is no news that the old service has gone
+                if isinstance(error.__context__, TimeoutError) and self._connection is connection:
+                    raise DeviceError(BUSY) from None  # it is not lost, since its status arrives
                 raise
             finally:
                 self._since = None

@@ -9,8 +9,6 @@ from .layout import PixelBox as PixelBox
 from .layout import leader as leader
 from .markers import Markers as Markers
 from .markers import pattern as pattern
-from .overlay import DARKEST as DARKEST
-from .overlay import FADING as FADING
 from .overlay import ONTO_DESK as ONTO_DESK
 from .overlay import SUN as SUN
 from .overlay import Overlay as Overlay

@@ -21,6 +21,8 @@ SLOTS = np.array(
 ) * (1, 1.1)
 COVERING = 400.0  # heights that a label would sooner move than hide a square of its own height
 MOVING = 4.0  # heights nearer that a slot must be before a label leaves its own
+MARGIN = np.array([-2, -2, 2, 2])  # pixels round other text
+PATIENCE = 10  # frames for which a label that is clear looks for no nearer slot
 _ENDS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)])
 
 
@@ -29,6 +31,10 @@ class PixelBox(NamedTuple):
     top: int
     right: int
     bottom: int
+
+    def meets(self, other: Sequence[float]) -> bool:
+        left, top, right, bottom = other
+        return self.left < right and left < self.right and self.top < bottom and top < self.bottom
 
 
 class Layout:
@@ -40,7 +46,7 @@ class Layout:
         corners = [np.where(_ENDS, p.vertices.max(axis=0), p.vertices.min(axis=0)) for p in parts]
         self._corners = np.reshape(corners, (-1, 8, 3))
         self._slots: dict[Hashable, int] = {}
-        self._covered = np.empty((0, 4))
+        self._covered, self._frame = np.empty((0, 4)), 0
 
     def avoid(
         self, instant: Instant, pixels: Callable[[Floats], Floats], others: Sequence[Floats] = ()
@@ -49,6 +55,7 @@ class Layout:
 
         `others` are the points of more things to keep clear of.
         """
+        self._frame += 1
         poses = instant.poses[self._bodies]
         corners = self._corners @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
         seen = [*pixels(corners.reshape(-1, 3)).reshape(-1, 8, 2)]
@@ -72,12 +79,18 @@ class Layout:
         (x, y), (width, height) = point, size
         if not (area.left <= x < area.right and area.top <= y < area.bottom):
             return None
+        if key in self._slots and self._frame % PATIENCE:  # a search costs half a millisecond
+            box = _box(*SLOTS[self._slots[key]].tolist(), point, size)
+            inside = box.left >= area.left and box.right <= area.right
+            inside = inside and box.top >= area.top and box.bottom <= area.bottom
+            if inside and not any(map(box.meets, (*taken, *self._covered.tolist()))):
+                return box
         across, down = SLOTS.T
         left = (x + height * across - width * (across < 0)).clip(area.left, area.right - width)
         corners = np.column_stack([left, y + height * (down - 0.5)]).round()
         boxes = np.hstack([corners, corners + size])
         free = (_shared(boxes, np.array([area])) == width * height) & (
-            _shared(boxes, np.reshape(taken, (-1, 4))) == 0
+            _shared(boxes, np.reshape(taken, (-1, 4)) + MARGIN) == 0
         )
         if not free.any():
             return None
@@ -94,8 +107,16 @@ def leader(point: Sequence[float], box: PixelBox) -> tuple[int, int]:
     return x, y
 
 
+def _box(across: float, down: float, point: Sequence[float], size: tuple[int, int]) -> PixelBox:
+    (x, y), (width, height) = point, size
+    left, top = round(x + height * across - width * (across < 0)), round(y + height * (down - 0.5))
+    return PixelBox(left, top, left + width, top + height)
+
+
 def _shared(boxes: Floats, others: Floats) -> Floats:
     """The area that each box has in common with the others."""
-    low = np.maximum(boxes[:, None, :2], others[:, :2])
-    sides = (np.minimum(boxes[:, None, 2:], others[:, 2:]) - low).clip(0)
-    return np.asarray((sides[..., 0] * sides[..., 1]).sum(axis=1))
+    left, top, right, bottom = boxes.T.copy()
+    lefts, tops, rights, bottoms = others.T[..., None]
+    widths = np.maximum(np.minimum(right, rights) - np.maximum(left, lefts), 0)
+    heights = np.maximum(np.minimum(bottom, bottoms) - np.maximum(top, tops), 0)
+    return np.asarray((widths * heights).sum(axis=0))

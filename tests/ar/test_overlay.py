@@ -176,6 +176,15 @@ def test_labels_on_a_body_keep_off_it_and_each_other_and_in_the_picture(x, y, ha
     assert not any(meet(body, each) for each in sheet.taken[1:])
 
 
+def test_a_label_leaves_at_once_when_a_body_comes_under_it():
+    layout, poses, box = Layout([square((0, 0, 0), 15)]), np.array([AHEAD, AHEAD]), (0, 0)
+    for _ in range(12):
+        poses[1, :2, 3] = x, y = box[:2]
+        layout.avoid(instant(poses=poses), lambda points: points[:, :2])
+        box = layout.place("a", (400, 400), (80, 20), PixelBox(0, 0, 900, 900), [])
+        assert not meet(box, (x - 15, y - 15, x + 15, y + 15))
+
+
 def test_a_label_keeps_its_slot_until_another_is_much_nearer():
     layout, area = Layout([]), PixelBox(0, 0, 900, 900)
     usual = layout.place("a", (400, 400), (80, 20), area, [])

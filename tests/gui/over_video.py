@@ -66,7 +66,7 @@ def main():
     x, y, z = pose[:3, :3] @ (0.19 + 0.4 * 0.08, 0.1 - 0.6 * 0.08, 0) + pose[:3, 3]
     fallen = np.divide(size, 2) + scale * np.array([600 * x / z - 30.5, 640 * y / z + 22.5])
     column, row = fallen.astype(int)
-    shade = 90 * (1 - 0.42 / (1 + 0.08 / 0.25))  # once, though two faces fall there
+    shade = 90 * (1 - 0.35)  # once, though two faces fall there
     assert np.allclose(pixels(view)[row, column], shade, atol=2)
     viewer.choice.setCurrentText("Orbit")
     assert np.hypot(*(middle(view, 1) - np.divide(size, 2))) < 2

@@ -153,10 +153,11 @@ class DataSheetWindow(QDialog):
             self.hide()
 
         def write(path: Path) -> None:
-            self._session.saver(fitted.save, "Saved the machine", partial(saved, path))(path)
+            self._session.saver(save, "Saved the machine", partial(saved, path))(path)
 
         fitted = self._fitted
         assert fitted is not None
+        save = fitted.save
         name = library.slug(f"{fitted.given['mass'] / 1e3:.3g}t-fitted")
         suggested = library.free_place("machine", name)
         dialogs.save_file(self, "Save the machine", suggested, "Machines (*.toml)", write)

@@ -56,7 +56,8 @@ class MechanismView(Window3D):
         top = box(rules.min(axis=(0, 1)), rules.max(axis=(0, 1)))[FACES[-2:]]
         self._desk.reshape(top, (*DESK, 1))
         under = self._backdrop, self._desk, self._rules, self._cards, self._shadow
-        for order, item in enumerate((*under, self._lines, self._dots, *self._bodies.values())):
+        items: list[Any] = [*under, self._lines, self._dots, *self._bodies.values()]
+        for order, item in enumerate(items):
             item.setDepthValue(order)
             self.addItem(item)
         if not np.array_equal(bounds, self._bounds):
@@ -80,7 +81,8 @@ class MechanismView(Window3D):
         self._redraw.stop()
         picture = self.picture
         located = picture is not None and (self.orbiting or picture.shot.sighting.view is not None)
-        for item in (self._shadow, self._lines, self._dots, *self._bodies.values()):
+        self._shadow.setVisible(located)
+        for item in (self._lines, self._dots, *self._bodies.values()):
             item.setVisible(located)
         self._backdrop.setVisible(picture is not None and not self.orbiting)
         for item in (self._desk, self._rules, self._cards):

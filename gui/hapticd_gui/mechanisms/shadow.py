@@ -5,7 +5,7 @@ from collections.abc import Collection
 from OpenGL import GL
 from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
 
-from hapticd.ar import DARKEST, FADING, ONTO_DESK
+from hapticd.ar import ONTO_DESK
 from hapticd_gui.view3d.items import MeshItem, set_uniforms
 from hapticd_gui.view3d.view import to_qt
 
@@ -19,17 +19,17 @@ _FLATTEN = """
         gl_Position = u_flat * place;
     }
 """
-_DARKEN = f"""
+_DARKEN = """
     varying float v_height;
-    void main() {{
+    void main() {
         if (v_height < -0.002) discard;
-        gl_FragColor = vec4(0.0, 0.0, 0.0, {DARKEST} / (1.0 + abs(v_height) / {FADING}));
-    }}
+        gl_FragColor = vec4(0.0, 0.0, 0.0, 0.35);
+    }
 """
 
 
 class DeskShadow(GLGraphicsItem):  # type: ignore[misc]
-    """Draw it after the desk and before the bodies. It is as dark as a recording's."""
+    """Draw it after the desk and before the bodies."""
 
     def __init__(self, casters: Collection[MeshItem]) -> None:
         super().__init__()

@@ -16,10 +16,13 @@ from hapticd_gui.excavator.datasheet import as_printed
 from hapticd_gui.excavator.shift import Rerun
 from hapticd_gui.excavator.world import readings
 
+FRAME = 100  # ms; drawing at full rate would take most of the time of these tests
+
 
 def seated(user):
     assert user.window.excavator.shift is None  # nothing is built until the tab is used
     user.window.excavator.choices.site.fill({"machine": "mini"})
+    user.window.excavator._timer.setInterval(FRAME)
     tab = user.tab("Excavator")
     assert "compiles" in tab.note.text()
     user.until(lambda: tab.running, 180)

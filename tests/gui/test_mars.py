@@ -11,7 +11,7 @@ from hapticd.base import library
 from hapticd.mars.streaming import Quadtree
 from hapticd_gui.connection import Target
 from hapticd_gui.rover import world
-from tests.gui.test_excavator import gauge
+from tests.gui.test_excavator import FRAME, gauge
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +21,7 @@ def a_near_horizon(monkeypatch):
 
 def seated(user):
     assert user.window.mars.world is None
+    user.window.mars._timer.setInterval(FRAME)
     tab = user.tab("Mars")
     user.until(lambda: tab.running)
     return tab

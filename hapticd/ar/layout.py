@@ -80,7 +80,7 @@ class Layout:
         if not (area.left <= x < area.right and area.top <= y < area.bottom):
             return None
         if key in self._slots and self._frame % PATIENCE:  # a search costs half a millisecond
-            box = _box(*SLOTS[self._slots[key]].tolist(), point, size)
+            box = _box(SLOTS[self._slots[key]].tolist(), point, size)
             inside = box.left >= area.left and box.right <= area.right
             inside = inside and box.top >= area.top and box.bottom <= area.bottom
             if inside and not any(map(box.meets, (*taken, *self._covered.tolist()))):
@@ -107,8 +107,8 @@ def leader(point: Sequence[float], box: PixelBox) -> tuple[int, int]:
     return x, y
 
 
-def _box(across: float, down: float, point: Sequence[float], size: tuple[int, int]) -> PixelBox:
-    (x, y), (width, height) = point, size
+def _box(slot: Sequence[float], point: Sequence[float], size: tuple[int, int]) -> PixelBox:
+    (across, down), (x, y), (width, height) = slot, point, size
     left, top = round(x + height * across - width * (across < 0)), round(y + height * (down - 0.5))
     return PixelBox(left, top, left + width, top + height)
 

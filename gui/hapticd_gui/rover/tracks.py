@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hapticd.meshes.rigid.engine import mujoco
 from hapticd.rover import Rover
 from hapticd_gui.view3d.shapes import Floats
 
@@ -28,8 +27,8 @@ class Wheel:
 def wheels_of(rover: Rover) -> list[Wheel]:
     """What turns without end, driven or not. Call it before the rover's thread starts."""
     model, data, poses, found = rover.model, rover.data, rover.poses(), []
-    hinges = (model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE) & (model.jnt_limited == 0)
-    for joint in np.flatnonzero(hinges):
+    hinge = model.jnt_type[rover.vehicle.drives[0].joint]
+    for joint in np.flatnonzero((model.jnt_type == hinge) & (model.jnt_limited == 0)):
         body, anchor, axis = model.jnt_bodyid[joint], data.xanchor[joint], data.xaxis[joint]
         own = [n for n, part in enumerate(rover.parts) if model.body_weldid[part.body] == body]
         if not own:

@@ -1,7 +1,7 @@
 """The `bench` commands."""
 
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 import click
 
@@ -9,7 +9,6 @@ import hapticd
 from hapticd.cli import common
 from hapticd.cli.root import main
 
-RENDERED: Final = ("scene", "texture", "soil")
 scene = click.argument("scene", default="sandpaper-p50")
 
 
@@ -51,7 +50,8 @@ def scenes(rate: float) -> None:
     from hapticd.base import library
     from hapticd.cli.benchmarks.tick import stroke_across, tick_cost
 
-    listed = [(kind, name) for kind in RENDERED for name in library.entries(kind)]
+    kinds: tuple[library.Kind, ...] = ("scene", "texture", "soil")
+    listed = [(kind, name) for kind in kinds for name in library.entries(kind)]
     costs = {}
     with common.progress_bars() as progress:
         for count, (kind, name) in enumerate(listed):

@@ -32,4 +32,4 @@ class Saturation:
     def of(self, rows: Rows) -> Rows:
         calm, flags = _calm_from(rows, self._calm), rows["flags"] & CLIPPED
         self._calm = calm.max(initial=self._calm)
-        return rows[(flags != 0) & ((flags != Flag.SLEW) | (rows["time"] >= calm))]
+        return rows.compress((flags != 0) & ((flags != Flag.SLEW) | (rows["time"] >= calm)))

@@ -209,7 +209,7 @@ def sines_of(part: Ordered, seed: int, direction_deg: float) -> Sines:
 
 def turned_about_z(rows: Floats, angle_deg: float) -> Floats:
     cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
-    return rows @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+    return np.asarray(rows @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
 class Steepness(NamedTuple):

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from hapticd_calibration import GAIN_UNITS, Analysis, analysis_overview
 from hapticd_gui.plot import Plot
 from hapticd_gui.theme import BLUE, ORANGE
-from hapticd_gui.widgets import WholeTable, label, row, sidebar, split, stack
+from hapticd_gui.widgets import WholeTable, column, label, sidebar, split, stack, tabbed
 
 HERTZ = "Frequency (Hz)"
 UNITS = {"force": ("N", 1.0), "position": ("µm", 1e6), "other": ("", 1.0)}
@@ -40,9 +40,7 @@ class AnalysisView(W.QWidget):
         shares = zip(self._bode, (4, 3, 3), strict=True)
         bode = split("identification-bode", *shares, vertical=True)
         tables = sidebar(self.modes, self.figures, self.lumped, self.words, self.notes)
-        rest = split(
-            "identification-tables", (tables, 7), (row(*self.histograms.values()), 3), vertical=True
-        )
+        rest = tabbed({"Figures": tables, "Histograms": column(*self.histograms.values())})
         stack(self, split("identification-analysis", (bode, 5), (rest, 4)))
         policy = self.sizePolicy()
         policy.setRetainSizeWhenHidden(True)

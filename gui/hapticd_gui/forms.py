@@ -236,10 +236,6 @@ class Form(W.QWidget):
         widget.setSizePolicy(W.QSizePolicy.Policy.Ignored, W.QSizePolicy.Policy.Fixed)
         self._layout.addRow(name, widget)
 
-    def append(self, part: W.QWidget) -> None:
-        """Put something under the fields."""
-        self._layout.addRow(part)
-
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a field must not change a stiffness."""
         if event.type() == QEvent.Type.Wheel and not watched.property("focus"):

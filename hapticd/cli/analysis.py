@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hapticd import experiments
-from hapticd.base.errors import InputError
 from hapticd.base.text import aligned, printable
 from hapticd.cli import common, experiment
 
@@ -61,28 +60,17 @@ def fit(
 
     It also reads what PsychoPy, Palamedes and psignifit save.
     """
-    from hapticd.experiments.analysis import counts, curves
-    from hapticd.experiments.analysis.opening import open_answers
+    from hapticd.experiments.analysis.curves import fit_table
 
     for option, rate in (("--guess-rate", guess_rate), ("--lapse-rate", lapse_rate or 0)):
         if not rate >= 0:
             raise click.BadParameter("it must be a number", param_hint=option)
-    if guess_rate + (lapse_rate or 0) >= 1:
-        raise click.BadParameter("it leaves the curve no room to rise", param_hint="--lapse-rate")
-    opened = open_answers(file, named=bool(columns.keys() - {"participant"}), **reading)
-    table, log = opened.table, scale == "log"
-    roles = counts.roles_in(table, columns)
-    names = [e.strip() for name in by for e in ([name] if table.find(name) else name.split(","))]
-    if "participant" in columns and by:
-        names.append(columns["participant"])
-    split = {table.find(name) or name: name for name in reversed(names)}
-    person = split.get(table.find(who) or who) if (who := roles.get("participant")) else None
-    found = counts.read_answers(opened, roles, [*reversed(split.values())], log)
-    common.say_how_read(table.notes)
-    common.warn(*counts.lookalikes(found), *counts.pooled(table, roles, names))
-    fits = [curves.fitted(each, guess_rate, lapse_rate, log) for each in found]
-    if all(each.error for each in fits):
-        raise InputError(f"{table.where} cannot settle a fit. {fits[0].error}")
+    log = scale == "log"
+    fits, person, notes, warnings = fit_table(
+        file, guess_rate, lapse_rate, log, columns, by, **reading
+    )
+    common.say_how_read(notes)
+    common.warn(*warnings)
     if plot:
         from hapticd.experiments.figures import psychometric
 

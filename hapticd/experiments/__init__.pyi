@@ -11,15 +11,11 @@ from .study import read_study as read_study
 # For the panel, and not promised to other programs.
 from . import repair as repair
 from .analysis import Analysis as Analysis
-from .analysis.counts import lookalikes as lookalikes
-from .analysis.counts import pooled as pooled
-from .analysis.counts import read_answers as read_answers
-from .analysis.counts import roles_in as roles_in
 from .analysis.curves import Fitted as Fitted
+from .analysis.curves import TableFit as TableFit
 from .analysis.curves import effects as effects
-from .analysis.curves import fitted as fitted
+from .analysis.curves import fit_table as fit_table
 from .analysis.curves import means as means
-from .analysis.opening import open_answers as open_answers
 from .analysis.wording import effect_tables as effect_tables
 from .analysis.wording import heading as heading
 from .bids import export_study as export_study

@@ -82,6 +82,8 @@ def _bar(axes: Axes, estimate: Estimate, height: float, colour: str, size: float
     axes.plot(estimate.value, height, "D", color=colour, markersize=size)
     if estimate.low is not None and estimate.high is not None:
         axes.plot([estimate.low, estimate.high], [height, height], color=colour)
+    if axes.get_xscale() == "log":  # the bar may have widened it
+        _log_ticks(axes.xaxis)
 
 
 def _mark(axes: Axes, drawing: Drawing, middle: Estimate) -> None:

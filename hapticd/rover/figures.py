@@ -4,9 +4,8 @@ import math
 from array import array
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from hapticd.base.plots import INK, REAL, VIRTUAL
+from hapticd.base.plots import INK, REAL, VIRTUAL, Figure
 from hapticd.mars import Land
 from hapticd.rover.simulator import State
 

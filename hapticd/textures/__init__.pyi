@@ -23,12 +23,7 @@ from .sampling.specimens import USUAL_TILT as USUAL_TILT
 from .sampling.statistics import Trace as Trace
 from .sampling.strokes import Setup as Setup
 from .sampling.summary import texture_overview as texture_overview
-from .sweep import Run as Run
 from .sweep import described as described
-from .sweep import read_runs as read_runs
-from .sweep import results_of as results_of
-from .sweep import save_rows as save_rows
-from .sweep import tidy as tidy
-from .sweep_figures import against_grit as against_grit
+from .sweeping import Sweep as Sweep
 from .traces import spreads as spreads
 from .traces import traces_of as traces_of

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import SubFigure
 
+from hapticd.base.plots import Figure
 from hapticd.textures.portrait import Portrait, Stroke, label
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#999999")
@@ -37,7 +38,7 @@ def comparison(portraits: Sequence[Portrait], stroke: Stroke) -> Figure:
     for axes in (normal_bands, drag_bands):
         top = max(1e-6, *(np.nanmax(np.append(line.get_ydata(), 0)) for line in axes.lines))
         axes.set(ylim=(top * 1e-4, top * 2), ylabel="Rms in a third octave (N)")
-    normal.set_ylabel("Normal force (N)")
+    normal.set_ylabel("Load (N)")
     drag.set(ylabel="Drag (N)", xlabel="Distance (mm)")
     drag_bands.set_xlabel("Frequency (Hz)")
     for axes in below.axes:

@@ -1,11 +1,9 @@
 """Fits psychometric curves to a table from anywhere, as `experiment fit` does."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6 import QtWidgets as W
 from PySide6.QtGui import QImage
@@ -43,28 +41,17 @@ KINDS = "Table (*.csv);;Picture (*.png)"
 
 
 class Found(NamedTuple):
-    fits: "Sequence[experiments.Fitted]"
+    table: "experiments.TableFit"
     png: bytes
     pages: list[AnalysisPage]
     warnings: list[str]
-    notes: Sequence[str]
 
     def save(self, path: Path, *, overwrite: bool, share: bool) -> None:
-        """The picture, or else a row for each figure of each curve."""
-        names = [*self.fits[0].answers.labels, "measure", "value", "low", "high", "remarks"]
-        rows: list[dict[str, Any]] = []
-        for fit in self.fits:
-            shared = {**fit.answers.labels, "remarks": fit.error or " ".join(fit.warnings)}
-            rows += [
-                {**shared, "measure": key, "value": each.value, "low": each.low, "high": each.high}
-                for key, each in fit.measures.items()
-            ] or [shared]
-        writer = csv.DictWriter(text := io.StringIO(), names, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        with base.writing(path, overwrite, private=not share) as temporary:
-            picture = path.suffix.lower() == ".png"
-            temporary.write_bytes(self.png if picture else text.getvalue().encode())
+        if path.suffix.lower() == ".png":
+            with base.writing(path, overwrite, private=not share) as temporary:
+                temporary.write_bytes(self.png)
+        else:
+            self.table.save(path, overwrite=overwrite, share=share)
 
 
 class Fitting(W.QWidget):
@@ -103,7 +90,7 @@ class Fitting(W.QWidget):
     def _show(self, found: Found) -> None:
         self.found = found
         self.notice.say("\n".join(found.warnings), "warning")
-        self.notes.setText("\n".join(f"Read {note}" for note in found.notes))
+        self.notes.setText("\n".join(f"Read {note}" for note in found.table.notes))
         self.findings.take(found.pages)
         self.findings.show()
         self._save.setEnabled(True)
@@ -121,29 +108,20 @@ def fit_table(files: Sequence[Path], given: Values) -> Found:
             "Give the Guess rate, and press Fit again: 0.5 for a choice of two with a right "
             "answer; 0 for a PSE, or for yes and no."
         )
-    if guess + (lapse or 0) >= 1:
-        raise InputError("The Guess rate and the Lapse rate leave the curve no room to rise.")
-    columns, by = given.get("columns", {}), given.get("by", "")
-    named = bool(columns.keys() - {"participant"})
-    opened = experiments.open_answers(files[0], given.get("units", {}), given.get("part"), named)
-    roles = experiments.roles_in(table := opened.table, columns)
-    names = [by] if by and table.find(by) else [*filter(None, map(str.strip, by.split(",")))]
-    if names and "participant" in columns:
-        names.append(columns["participant"])
-    split = {table.find(name) or name: name for name in names}
-    person = split.get(table.find(who) or who) if (who := roles.get("participant")) else None
-    found = experiments.read_answers(opened, roles, [*split.values()], log)
-    fits = [experiments.fitted(each, guess, lapse, log) for each in found]
-    if all(each.error for each in fits):
-        raise InputError(f"{table.where} cannot settle a fit. {fits[0].error}")
-    warnings = [*experiments.lookalikes(found)]
-    for each in experiments.pooled(table, roles, names):
-        warnings.append(each.replace("Give --by", "Under “A curve for each”, give"))
+    by, reading = (
+        [given["by"]] if given.get("by") else [],
+        {"units": given.get("units", {}), "part": given.get("part")},
+    )
+    table = experiments.fit_table(
+        files[0], guess, lapse, log, given.get("columns", {}), by, **reading
+    )
+    fits = table.fits
+    warnings = [e.replace("Give --by", "Under “A curve for each”, give") for e in table.warnings]
     for fit in fits:
         which = "".join(f"{name} {value}: " for name, value in fit.answers.labels.items())
         warnings += [which + each for each in ([fit.error] if fit.error else fit.warnings)]
     png = base.as_png(experiments.psychometric(files[0].name, fits, log))
-    return Found(fits, png, [*_pages(png, fits, person, guess, log)], warnings, table.notes)
+    return Found(table, png, [*_pages(png, fits, table.person, guess, log)], warnings)
 
 
 def _pages(

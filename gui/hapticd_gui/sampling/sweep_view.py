@@ -7,13 +7,13 @@ from typing import Any
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from hapticd import Client, Texture
+from hapticd import Client, Texture, textures
 from hapticd.base import Progress
 from hapticd_gui import dialogs
 from hapticd_gui.forms import Form, Number, TextField
+from hapticd_gui.sampling import sweeping
 from hapticd_gui.sampling.base import SamplingTab
 from hapticd_gui.sampling.fields import Numbers
-from hapticd_gui.sampling.sweeping import Sweep
 from hapticd_gui.sampling.views import Cells, ScaledImage, page
 from hapticd_gui.widgets import UNDER_TABS, Banner, WholeTable, button, column, label, row, stack
 from hapticd_gui.wording import worded
@@ -58,11 +58,11 @@ class SweepView(QWidget):
         dialogs.choose_folder(self, title, self._plan)
 
     def _plan(self, folder: Path) -> None:
-        def plan() -> Sweep:
+        def plan() -> "textures.Sweep":
             for field in LISTS:
                 field.check(values)
             assert profile is not None
-            return Sweep(folder, profile, values)
+            return sweeping.planned(folder, profile, values)
 
         def refused(error: Exception) -> None:
             self.notice.say(worded(error), "danger")
@@ -71,16 +71,16 @@ class SweepView(QWidget):
         if profile := self._session.profile:
             self._session.compute(plan, self._go_on, refused)
 
-    def _go_on(self, sweep: Sweep) -> None:
+    def _go_on(self, sweep: "textures.Sweep") -> None:
         """A simulator makes all that is left, and a real device asks before each specimen."""
         visits, fast = sweep.visits(), self._tab.fast
         if not visits:
-            self._session.compute(sweep.report, partial(self._show, sweep))
+            self._session.compute(partial(sweeping.reported, sweep), partial(self._show, sweep))
             return
 
         def work(client: Client, progress: Progress) -> None:
             for visit in visits if sweep.profile.simulated else visits[:1]:
-                sweep.make(visit, client, fast, progress)
+                sweeping.make(sweep, visit, client, fast, progress)
 
         def begin() -> None:
             if sweep.profile == self._session.profile:  # the question may have stood for long
@@ -91,7 +91,7 @@ class SweepView(QWidget):
         lay = f"lay a fresh part of {name} under the strokes, and let go of the stylus."
         self._tab.once_clear(f"Repeat {repeat} of {sweep.repeats}: {lay}", begin)
 
-    def _show(self, sweep: Sweep, report: tuple[Cells, str, bytes]) -> None:
+    def _show(self, sweep: "textures.Sweep", report: tuple[Cells, str, bytes]) -> None:
         table, caption, png = report
         self.picture.take(QImage.fromData(png))
         self.table.fill(table)

@@ -40,7 +40,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         self.plots, self.hand, self.sweep = plots, HandView(self), SweepView(self)
         self.pages.addTab(self.hand, "In a hand")
         self.pages.addTab(self.sweep, "Sweep")
-        self._map = button("&Height map…", self._ask_for_map)
+        self._map = button("Height &map…", self._ask_for_map)
         self._map.setToolTip("Lay a height map of your own under the simulated probe.")
         self.compare = button("Real &beside virtual", self._compare)
         self.compare.setToolTip("Compare the two in a hand, and in the device's own strokes.")

@@ -18,9 +18,9 @@ from hapticd_gui.simulation.display import Display
 from hapticd_gui.simulation.others import Others
 from hapticd_gui.simulation.player import Player
 from hapticd_gui.simulation.recorder import RecordButton
-from hapticd_gui.simulation.scene_fields import SceneFields
 from hapticd_gui.simulation.scope import Scope
 from hapticd_gui.simulation.shelf import Shelf, ShelfItem
+from hapticd_gui.simulation.tuning import Tuning
 from hapticd_gui.simulation.viewer import SceneViewer
 from hapticd_gui.tab import Tab
 from hapticd_gui.theme import Tone
@@ -35,7 +35,7 @@ KINDS = f"Scenes, textures, soils, meshes and recordings (*.toml {MESHES} *.hrec
 class SimulationTab(Tab):
     def __init__(self, session: PanelSession, *, flat: bool) -> None:
         super().__init__(session)
-        self.shelf, self.tuning, self.viewer = Shelf(), SceneFields(), SceneViewer(session, flat)
+        self.shelf, self.tuning, self.viewer = Shelf(), Tuning(), SceneViewer(session, flat)
         self.scope, self.player = Scope(), Player(session)
         self.verdict, self.note = Banner(), Banner()
         self.forms = {"simulation": self.tuning.settings, "switches": self.tuning.switches}

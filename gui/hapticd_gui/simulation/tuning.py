@@ -1,5 +1,6 @@
 """The parameters of the scene that is being felt."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,8 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from hapticd import InputError, Sandbox, Scene, Texture
-from hapticd.driver import Profile
-from hapticd.scene import Faceted, SceneSurface, Solid
+from hapticd.scene import Faceted, SceneSurface, Solid, Verdict
 from hapticd_gui.forms import Choice, Form
 from hapticd_gui.simulation.fields import (
     MODELS,
@@ -24,8 +24,11 @@ from hapticd_gui.simulation.fields import (
     TRAY,
 )
 from hapticd_gui.simulation.layer import LayerFields
+from hapticd_gui.simulation.tap import TapFields
 from hapticd_gui.simulation.waves import WaveFields
 from hapticd_gui.widgets import button, column, group, row, stack
+
+_LOWERED = re.compile(r"(\d+)% of the default stiffnesses")
 
 
 class Tuning(QWidget):
@@ -44,10 +47,12 @@ class Tuning(QWidget):
         self._tray, self._tool = Form(*TRAY), Form(*TOOL)
         self._surface, self._probe = Form(*SURFACE), Form(*PROBE)
         self._position, self._rotation = Form(*POSITION), Form(*ROTATION)
-        self._waves, self._layer = WaveFields(), LayerFields()
+        self._waves, self._layer, self._tap = WaveFields(), LayerFields(), TapFields()
+        self._verdict: Verdict | None = None
+        self._defaults = (0.0, 0.0)  # the device's stiffnesses: the probe's, and a surface's
         self._for_surfaces = column(
             self._waves,
-            group("Texture", self.switches, self._texture),
+            group("Texture", self.switches, self._texture, self._tap),
             group("Body", self._surface, self._position, self._rotation),
         )
         self._for_probe = group("Probe", self._probe)
@@ -59,7 +64,8 @@ class Tuning(QWidget):
             form.updated.connect(self.changed)
         self._which.changed.connect(lambda _: self._show())
         self._texture.changed.connect(lambda key: self._edit(texture={key: self._texture[key]}))
-        self._waves.edited.connect(lambda keys: self._edit(texture=keys))
+        for part in (self._waves, self._tap):
+            part.edited.connect(lambda keys: self._edit(texture=keys))
         self._soil.changed.connect(lambda key: self._edit(soil={key: self._soil[key]}))
         self._layer.edited.connect(lambda layers: self._edit(layers=layers))
         self._tray.changed.connect(lambda key: self._edit(**{key: self._tray[key]}))
@@ -72,7 +78,7 @@ class Tuning(QWidget):
         self.take(self.base)
 
     def take(self, scene: Scene) -> None:
-        self.base = scene
+        self.base, self._verdict = scene, None
         self._floor = scene.objects[0].position[2] if scene.objects else 0.0
         self._which.fill({"object": ""})
         self._which.widgets["object"].clear()
@@ -82,15 +88,10 @@ class Tuning(QWidget):
         self._which.setVisible(len(scene.objects) > 1)
         self._show()
 
-    def step_from(self, profile: Profile) -> None:
-        """Make the first step from Auto land on the value that is in effect."""
-        self.settings.in_use(
-            "probe_stiffness", self.base.probe.stiffness or profile.probe_stiffness
-        )
-        for first in self.base.objects[:1]:
-            self.settings.in_use("surface_stiffness", first.stiffness or profile.surface_stiffness)
-            self.settings.in_use("base_height", self._floor)
-        self._surface.in_use("stiffness", profile.surface_stiffness)
+    def show_in_use(self, verdict: Verdict | None, probe: float, surface: float) -> None:
+        """Given the verdict on `scene()`, and the device's default stiffnesses."""
+        self._verdict, self._defaults = verdict, (probe, surface)
+        self._show_autos()
 
     def scene(self) -> Scene:
         scene, settings = self.base, self.settings.values()
@@ -126,8 +127,9 @@ class Tuning(QWidget):
         self._for_probe.setVisible(isinstance(shown, SceneSurface) and tipped)
         if tipped:
             radius = probe.radius or self._probe["radius"]
-            self._probe.fill({"shape": probe.shape, "radius": radius})
-            self._probe.reveal("radius", probe.shape == "ball")
+            self._probe.fill({"shape": probe.shape, "radius": radius, "rounding": probe.rounding})
+            for key in ("radius", "rounding"):
+                self._probe.reveal(key, probe.shape == "ball")
         if isinstance(shown, SceneSurface):
             self._show_surface(shown)
         elif shown is not None:
@@ -138,12 +140,31 @@ class Tuning(QWidget):
             shape = "cylinder" if tool.round else "blade"
             self._tool.fill({**tool._asdict(), "shape": shape, "gravity": self.base.gravity})
             self._tool.reveal("rake_deg", not tool.round)
+        self._show_autos()
+
+    def _show_autos(self) -> None:
+        objects, verdict = self.base.objects, self._verdict
+        lowered = verdict and _LOWERED.search(" ".join(verdict.warnings))
+        share = int(lowered[1]) / 100 if lowered else 1.0
+        probe, surface = (share * each if verdict else None for each in self._defaults)
+        # Of several objects, the verdict does not say which it has made softer.
+        usual = "lowered" if lowered and len(objects) > 1 else surface
+        own = {each.stiffness or usual for each in objects}
+        scales = verdict.force_scales if verdict else ()
+        self.settings.in_use("probe_stiffness", self.base.probe.stiffness or probe)
+        self.settings.in_use(
+            "surface_stiffness", "each its own" if len(own) > 1 else next(iter(own), None)
+        )
+        self.settings.in_use("base_height", self._floor if objects else None)
+        self._surface.in_use("stiffness", self.settings["surface_stiffness"] or usual)
+        self._tray.in_use("force_scale", scales[self._index] if scales else None)
 
     def _show_surface(self, shown: SceneSurface) -> None:
         self._texture.fill_all(dict(shown.texture or {}))
         has_feel = shown.texture and shown.texture.feel
         self._texture.offer("model", (each for each in MODELS if has_feel or each != "equalised"))
         self._waves.take(shown.texture or Texture())
+        self._tap.take(shown.texture or Texture())
         self._surface.fill(dict(shown))
         self._surface.reveal("shading", isinstance(shown, Faceted))
         self._surface.widgets["stiffness"].setEnabled(self.settings["surface_stiffness"] is None)

@@ -1,14 +1,19 @@
 """Fits the curves in a table from anywhere, and compares them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from hapticd.experiments.analysis.counts import Answers
+from hapticd.base.errors import InputError, Parameter
+from hapticd.base.files import writing
+from hapticd.experiments.analysis.counts import Answers, lookalikes, pooled, read_answers, roles_in
 from hapticd.experiments.analysis.effects import Effects, Observation, compare
 from hapticd.experiments.analysis.estimates import Drawing, Estimate, average
+from hapticd.experiments.analysis.opening import open_answers
 from hapticd.experiments.analysis.psychometric import Unsettled, fit
 from hapticd.experiments.analysis.thresholds import drawing, jnd_of, levels_of
+from hapticd.tables.write import write_rows
 
 
 @dataclass
@@ -26,6 +31,59 @@ class Fitted:
             fields |= {name: each.value, f"{name}_interval": [each.low, each.high]}
         fields |= {"trials": int(counts.totals.sum()), "levels": len(counts.places)}
         return fields | {"deviance": self.deviance, "warnings": self.warnings}
+
+
+class TableFit(NamedTuple):
+    fits: list[Fitted]
+    person: str | None  # the label that names the participants, if they are fitted apart
+    notes: Sequence[str]  # on how the table was read
+    warnings: list[str]  # of the table; each fit has its own
+
+    def save(self, path: Path, *, overwrite: bool, share: bool) -> None:
+        """As CSV, with a row for each figure of each curve."""
+        names = [*self.fits[0].answers.labels, "measure", "value", "low", "high", "remarks"]
+        rows: list[dict[str, Any]] = []
+        for each in self.fits:
+            shared = {**each.answers.labels, "remarks": each.error or " ".join(each.warnings)}
+            rows += [
+                {**shared, "measure": key, "value": e.value, "low": e.low, "high": e.high}
+                for key, e in each.measures.items()
+            ] or [shared]
+        with (
+            writing(path, overwrite, private=not share) as made,
+            made.open("w", encoding="utf-8", newline="") as stream,
+        ):
+            write_rows(stream, names, rows)
+
+
+def fit_table(
+    file: Path,
+    guess: float,
+    lapse: float | None,
+    log: bool,
+    columns: Mapping[str, str],
+    by: Sequence[str],
+    **reading: Any,
+) -> TableFit:
+    """A curve for each value of the columns `by`, which may be listed with commas."""
+    if guess + (lapse or 0) >= 1:
+        rates = Parameter("guess_rate"), " and ", Parameter("lapse_rate")
+        raise InputError("Together, ", *rates, " leave the curve no room to rise.")
+    opened = open_answers(file, named=bool(columns.keys() - {"participant"}), **reading)
+    roles = roles_in(table := opened.table, columns)
+    names = [e.strip() for name in by for e in ([name] if table.find(name) else name.split(","))]
+    if "participant" in columns and by:
+        names.append(columns["participant"])
+    split = {table.find(name) or name: name for name in reversed(names)}
+    person = split.get(table.find(who) or who) if (who := roles.get("participant")) else None
+    found = read_answers(opened, roles, [*reversed(split.values())], log)
+    warnings = [*lookalikes(found), *pooled(table, roles, names)]
+    fits = [fitted(each, guess, lapse, log) for each in found]
+    if all(each.error for each in fits):
+        raise InputError(
+            " ".join([f"{table.where} cannot settle a fit. {fits[0].error}", *warnings])
+        )
+    return TableFit(fits, person, table.notes, warnings)
 
 
 def fitted(answers: Answers, guess: float, lapse: float | None, log: bool) -> Fitted:

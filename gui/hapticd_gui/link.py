@@ -55,6 +55,7 @@ class ServiceAccess(Background):
         )
         self._timer.timeout.connect(self._paced_frame)
         self._timer.start()
+        self._due = 0.0  # ms, when the next frame should begin
 
     @property
     def profile(self) -> Profile | None:
@@ -172,12 +173,13 @@ class ServiceAccess(Background):
             self.compute(connection.close)
 
     def _paced_frame(self) -> None:
-        """Frames that are slower than the timer must still leave time for keys and answers."""
-        began = time.perf_counter()
+        """The next frame makes up for a late one, but leaves time for keys and answers."""
         try:
             self._next_frame()
         finally:
-            self._timer.start(max(FRAME - round(1e3 * (time.perf_counter() - began)), REST))
+            now = 1e3 * time.perf_counter()
+            self._due = max(self._due + FRAME, now + REST)
+            self._timer.start(round(self._due - now))
 
     def _next_frame(self) -> None:
         if (connection := self._connection) is None:

@@ -11,7 +11,6 @@ from pydantic import Field
 
 from hapticd.base.errors import DeviceError
 from hapticd.base.model import Model, Number
-from hapticd.runtime.card import streaming
 
 LATENCY = 0.1  # s; long, so that drawing a window leaves no gap
 SILENCE = 1.0  # s without a call from the card, after which it has stopped
@@ -47,6 +46,8 @@ class Sound:
 
     @contextmanager
     def playing(self, card: str | None) -> Iterator[None]:
+        from hapticd.runtime.card import streaming  # it loads Numba, which a protocol does not need
+
         with streaming("OutputStream", card, 2, self._fill, self._prepare, latency=LATENCY):
             yield
 

@@ -18,7 +18,7 @@ MAX_BODIES, MAX_JOINTS, MAX_SPRINGS, MAX_SHAPES, MAX_WAYPOINTS = 30, 40, 30, 100
 
 
 def _plain(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+    if not re.fullmatch(r"[^\W\d_][\w-]{0,39}", name):
         raise ValueError("a name is a letter, then up to 39 letters, digits, - and _. Rename it")
     return name
 

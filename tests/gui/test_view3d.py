@@ -1,5 +1,8 @@
 """The stage's arithmetic, which needs no OpenGL."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -90,3 +93,13 @@ def test_three_displays_adjoin(display, degrees):
 def test_a_piece_is_wound_so_that_its_volume_is_positive():
     corners = Convex(box((1, 2, 3), (3, 5, 8)), "#000000").triangles()
     assert np.linalg.det(corners).sum() / 6 == pytest.approx(30)
+
+
+def test_a_panel_loads_no_simulator_and_no_compiler_until_one_is_used():
+    code = (
+        "import sys; from PySide6.QtWidgets import QApplication; import hapticd_gui.app as app;"
+        "held = QApplication([]), app.Window(flat=True);"
+        "print(*{'numba', 'scipy', 'matplotlib', 'mujoco', 'cv2'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == []

@@ -17,11 +17,11 @@ from hapticd_gui.simulation.figures import DrawnSolid, SolidMesh
 from hapticd_gui.simulation.pose import DrawnProbe
 from hapticd_gui.theme import BLUE, ORANGE, PURPLE
 from hapticd_gui.view3d import items
-from hapticd_gui.view3d.shapes import Floats, grid
+from hapticd_gui.view3d.painted import PaintedRelief
+from hapticd_gui.view3d.shapes import Floats
 from hapticd_gui.view3d.view import Widget3D
 
 ARROW = 0.03  # m for the continuous force
-MOST_VERTICES = 130  # along a terrain's side
 STEEL = "#8f9aa6"
 
 
@@ -32,7 +32,7 @@ class SceneView(Widget3D):
         self._scene = Scene()
         self._figures: Mapping[int, DrawnSolid] = {}
         self._bodies: dict[tuple[int, SolidMesh], Any] = {}  # kept, so that each is uploaded once
-        self._terrains: dict[int, Any] = {}
+        self._terrains: dict[int, PaintedRelief] = {}
         self._framed: object = None
         self.show_scene(Scene(), None, {})
         self.changeEvent(QEvent(QEvent.Type.PaletteChange))
@@ -95,15 +95,8 @@ class SceneView(Widget3D):
             body.tint(looks.TOUCHED if number in touched else looks.SOLID)
 
     def show_terrain(self, index: int, relief: Relief) -> None:
-        if index not in self._terrains:
-            return
-        step = -(-max(relief.z.shape) // MOST_VERTICES)
-        x, y = np.meshgrid(relief.x[::step], relief.y[::step])
-        points = np.stack([x, y, relief.z[::step, ::step]], axis=-1).reshape(-1, 3)
-        colours = looks.soil(relief)[::step, ::step].reshape(-1, 4)
-        self._terrains[index].setMeshData(
-            vertexes=points, faces=grid(*x.shape), vertexColors=colours
-        )
+        if index in self._terrains:
+            self._terrains[index].reshape(relief, looks.soil(relief))
 
     def show_probe(self, pose: DrawnProbe) -> None:
         at, size = QVector3D(*pose.position), float(np.linalg.norm(pose.force))
@@ -146,7 +139,7 @@ class SceneView(Widget3D):
     def _add_tray(self, index: int, box: Sandbox) -> None:
         top, size = np.array(box.position), np.array(box.size)
         low = top - size * (0.5, 0.5, 1.0)
-        self._terrains[index] = gl.GLMeshItem(computeNormals=False)
+        self._terrains[index] = PaintedRelief(f"tray {index}")
         self.addItem(self._terrains[index])
         self.show_terrain(index, looks.level(box))
         self.addItem(items.block(low, low + size, "#9a8055", sides=5))

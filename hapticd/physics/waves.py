@@ -66,7 +66,8 @@ def _fade(waves: Waves, travel: Vec) -> float:
         amplitude = whole * at_least(at_most(spare, 1.0), 0.0)
         put(waves.carried, first, amplitude)
         lost += whole * whole - amplitude * amplitude
-    return 0.5 * total(lost)
+    variance: float = 0.5 * total(lost)
+    return variance
 
 
 @subroutine

@@ -68,23 +68,20 @@ def _slide(terrain: SoilGrid, hold: Shoring, column: int, row: int, held: bool) 
     """Move soil from a cell down the steepest slope that the tool leaves open."""
     index, step = row * terrain.columns + column, terrain.tan_repose * terrain.pitch.x
     height, centre = terrain.cells[index].height, centre_of(terrain, column, row)
-    if not height - _most_held(terrain, column, row) > TOLERANCE * step:
-        return
-    close = near(hold.tool, centre, hold.radius + 2.0 * terrain.pitch.x)
-    excess, way, space = TOLERANCE * step, -1, math.inf
-    for neighbour in range(8):
-        right, up = _NEIGHBOURS[neighbour]
-        over = height - _height(terrain, column + right, row + up) - _step(terrain, right, up)
-        if over > excess:
-            room = _room(terrain, hold, column + right, row + up, held) if close else math.inf
-            if room > TOLERANCE * step:
-                excess, way, space = over, neighbour, room
-            else:
-                wake(terrain, index)  # for when the tool has gone
-    if way < 0:
-        return
+    barred = 0
+    while True:
+        excess, way = _steepest(terrain, column, row, barred)
+        if not excess > TOLERANCE * step:
+            return
+        (right, up), space = _NEIGHBOURS[way], math.inf
+        if near(hold.tool, centre, hold.radius + 2.0 * terrain.pitch.x):
+            space = _room(terrain, hold, column + right, row + up, held)
+        if space > TOLERANCE * step:
+            break
+        barred |= 1 << way
+        wake(terrain, index)  # for when the tool has gone
 
-    cell, (right, up) = changing(terrain, index), _NEIGHBOURS[way]
+    cell = changing(terrain, index)
     if cell.firm > height - excess:
         _fail(terrain, column, row, way, height - excess)
     # Overshooting speeds a long slope up, but would turn a cliff into a ridge.
@@ -169,16 +166,18 @@ def _step(terrain: SoilGrid, right: int, up: int) -> float:
 
 
 @kernel
-def _most_held(terrain: SoilGrid, column: int, row: int) -> float:
-    """The height that a cell's neighbours can hold. Most cells need no more than this look."""
-    if not (0 < column < terrain.columns - 1 and 0 < row < terrain.rows - 1):
-        return -math.inf
-    cells, at, line = terrain.cells, row * terrain.columns + column, terrain.columns
-    along = min(cells[at - 1].height, cells[at + 1].height) + _step(terrain, 1, 0)
-    aside = min(cells[at - line].height, cells[at + line].height) + _step(terrain, 0, 1)
-    below = min(cells[at - line - 1].height, cells[at - line + 1].height)
-    above = min(cells[at + line - 1].height, cells[at + line + 1].height)
-    return min(along, aside, min(below, above) + _step(terrain, 1, 1))
+def _steepest(terrain: SoilGrid, column: int, row: int, barred: int) -> tuple[float, int]:
+    """The most by which a cell is too high for a neighbour, and which. `barred` has a bit each.
+
+    It has no branch that depends on the heights, since those cannot be foreseen.
+    """
+    height, excess, way = _height(terrain, column, row), 0.0, 0
+    for neighbour in range(8):
+        right, up = _NEIGHBOURS[neighbour]
+        over = height - _height(terrain, column + right, row + up) - _step(terrain, right, up)
+        steeper = (over > excess) & (barred >> neighbour & 1 == 0)
+        excess, way = over if steeper else excess, way + (neighbour - way) * steeper
+    return excess, way
 
 
 @kernel

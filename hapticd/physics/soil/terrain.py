@@ -176,7 +176,8 @@ def wake_around(terrain: SoilGrid, column: int, row: int, height: float) -> None
     above = height + terrain.tan_repose * min(terrain.pitch.x, terrain.pitch.y)
     for j in range(max(row - 1, 0), min(row + 2, terrain.rows)):
         for i in range(max(column - 1, 0), min(column + 2, terrain.columns)):
-            if terrain.cells[j * terrain.columns + i].height > above:
+            cell = terrain.cells[j * terrain.columns + i]
+            if cell.next == UNQUEUED and cell.height > above:  # most are queued already
                 wake(terrain, j * terrain.columns + i)
 
 

@@ -8,6 +8,7 @@ import ctypes
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args, get_origin
 
 import numpy as np
@@ -150,6 +151,7 @@ def has_numba_type(annotation: Any) -> bool:
     return annotation in _PLAIN or (isinstance(annotation, type) and issubclass(annotation, Struct))
 
 
+@cache  # every call from Python asks for each argument's
 def numba_type(annotation: Any) -> Any:
     return _PLAIN[annotation][1] if annotation in _PLAIN else StructType(annotation)
 

@@ -8,7 +8,6 @@ import ctypes
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args, get_origin
 
 import numpy as np

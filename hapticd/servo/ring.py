@@ -48,7 +48,7 @@ class Reader(Generic[S]):
         rows, written = self._ring.rows, self._ring.written
         end = written.load()
         start = max(self._next, end - len(rows))
-        copied = rows.take(np.arange(start, end), mode="wrap")
+        copied = rows.take(np.arange(start, end) % len(rows))  # its own wrapping slows with age
         # The writer may have come round during the copy, and may be filling the next slot now.
         intact = min(max(start, written.load() + 1 - len(rows)), end)
         self.dropped += intact - self._next

@@ -136,6 +136,7 @@ def a_spring_pulls_towards_its_centre(rig: Rig) -> None:
         size, axes = device.status().limits.continuous_force, device.profile.axes
         rig.move(away)
         _until(lambda: math.dist(device.status().position, away) < 0.002, f"the position {away}")
+        time.sleep(0.05)  # a rig's move may be a jump, which would still read as overspeed
         back = [(a - b) * (axis in axes) for axis, a, b in zip("xyz", centre, away, strict=True)]
         stiffness = min(0.5 * size / math.hypot(*back), 0.5 * device.profile.stable_stiffness)
         spring = Spring(position=centre, stiffness=stiffness, max_force=size, firmware=True)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import deque
+from contextlib import ExitStack
 
 import click
 
@@ -12,6 +13,7 @@ from hapticd.base.streams import take_input
 from hapticd.cli import common
 from hapticd.cli.root import main
 
+WORKERS = 4  # at most, since each takes 500 MB
 PACKAGES = ("hapticd", "hapticd_drivers", "hapticd_calibration")
 # What a newcomer is likely to choose comes first, and last the loop, which a service compiles.
 ORDER = (".soil", ".solids", ".scene", "textures", ".vibration", ".excavator", ".servo")
@@ -31,20 +33,27 @@ def compile_(attached: bool) -> None:
         threading.Thread(target=_end_with_input, daemon=True).start()
     with FileLock(mark.with_suffix(".lock")), common.progress_bars() as progress:
         if not (attached and mark.exists()):
-            compile_all(progress)
+            _compile_all(progress, side_by_side=not attached)
             mark.touch()
     common.emit({"folder": str(mark.parent)}, f"The compiled code is in {mark.parent}")
 
 
-def compile_all(progress: Progress) -> None:
+def _compile_all(progress: Progress, side_by_side: bool) -> None:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
     from hapticd.native.ahead import compile_module, compiled_modules
 
     names = [name for each in PACKAGES for name in compiled_modules(each) if ".cli." not in name]
     names.sort(key=lambda name: next((n for n, e in enumerate(ORDER) if e in name), len(ORDER) - 2))
-    _compile_for_arrays()
-    for count, name in enumerate(names):
-        progress("Compiling", count / len(names))
-        compile_module(name)
+    with ExitStack() as running:
+        if side_by_side:
+            pool = ProcessPoolExecutor(min(os.cpu_count() or 1, WORKERS), get_context("spawn"))
+            running.callback(pool.shutdown, cancel_futures=True)
+        compiled = pool.map(compile_module, names) if side_by_side else map(compile_module, names)
+        _compile_for_arrays()
+        for count, _ in enumerate(compiled, 1):
+            progress("Compiling", count / len(names))
 
 
 def _compile_for_arrays() -> None:

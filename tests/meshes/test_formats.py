@@ -4,7 +4,7 @@ import pytest
 from hapticd.base.errors import InputError
 from hapticd.base.files import read_toml, read_xml
 from hapticd.meshes.reading import read_mesh
-from hapticd.scene import Scene
+from hapticd.scene.scene import Scene
 from tests.meshes import models
 from tests.meshes.models import OFF, POINTS, collada, three_mf, words, zipped
 from tests.meshes.test_reading import EXPORTS, PLY

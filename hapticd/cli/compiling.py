@@ -60,14 +60,14 @@ def _compile_for_arrays() -> None:
     """What takes arrays is compiled by using it: on a mesh, and on a simulated specimen."""
     import numpy as np
 
-    from hapticd.driver.interface import open_driver, twin_of
+    from hapticd.driver.interface import open_driver
     from hapticd.meshes.shading import corner_normals
     from hapticd.meshes.tree import build_tree
     from hapticd.scene.measurement import Conditions
-    from hapticd.textures.sampling.specimens import laid
+    from hapticd.textures.sampling.strokes import Setup, simulate_strokes
 
     corner_normals(build_tree(np.eye(3, dtype=np.float32)[None])[0])
-    twin_of(open_driver("sim").profile).release(laid("acetate", Conditions()))
+    simulate_strokes(Setup.of(open_driver("sim").profile, Conditions(strokes=1)), "acetate")
 
 
 def _end_with_input() -> None:

@@ -57,17 +57,18 @@ def _compile_all(progress: Progress, side_by_side: bool) -> None:
 
 
 def _compile_for_arrays() -> None:
-    """What takes arrays is compiled by using it: on a mesh, and on a simulated specimen."""
+    """What takes arrays is compiled by using it: on a mesh, and on a simulated height map."""
     import numpy as np
 
-    from hapticd.driver.interface import open_driver
+    from hapticd.driver.interface import open_driver, twin_of
     from hapticd.meshes.shading import corner_normals
     from hapticd.meshes.tree import build_tree
     from hapticd.scene.measurement import Conditions
-    from hapticd.textures.sampling.strokes import Setup, simulate_strokes
+    from hapticd.textures.sampling.ground import FLAT
+    from hapticd.textures.sampling.specimens import laid
 
     corner_normals(build_tree(np.eye(3, dtype=np.float32)[None])[0])
-    simulate_strokes(Setup.of(open_driver("sim").profile, Conditions(strokes=1)), "acetate")
+    twin_of(open_driver("sim").profile).release(laid(FLAT, Conditions()))
 
 
 def _end_with_input() -> None:

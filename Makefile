@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo gui test lint bench textures schema
+.PHONY: demo gui test test-all lint bench textures schema
 
 demo: .venv/installed
 	$(BIN)/hapticd demo --out build/demo --overwrite
@@ -12,6 +12,9 @@ gui: .venv/installed-dev
 # Two workers mostly wait for real time, so there is a third. A linear algebra library's own threads
 # would only spin against them.
 test: .venv/installed-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup -m "not thorough"
+
+test-all: .venv/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup
 
 lint: .venv/installed-dev

@@ -36,6 +36,24 @@ REAL_TIME = (
     "real_time",
 )
 
+# Slow cases, mostly further parameters of a test that does run. `make test` leaves them to `make test-all`.
+THOROUGH = (
+    "test_a_skewed_map_is_sampled_and_felt",
+    "test_random_valves_leave_no_part_under_the_ground_or_in_another[mini",
+    "test_ten_minutes_of_random_digging_conserve_the_mass[clay",
+    "test_the_scripted_operator_digs_a_good_trench[mini",
+    "test_the_scripted_operator_moves_a_bucketful_a_cycle[mini",
+    "test_mat_files[savemat",
+    "test_a_fit_predicts_another_path_at_any_scale[0.",
+    "test_passes_over_the_same_ground[True",
+    "test_closure[sandpaper-p120",
+    "test_closure[sandpaper-p220",
+    "test_a_measured_twin_fits_a_texture_that_closes_on_the_true_device",
+    "test_standard_errors_match_the_scatter",
+    "test_the_presets_are_felt_in_order_and_within_the_device[False",
+    "test_no_fall_through_or_snag[dome",
+)
+
 
 def real_time(item):
     return any(part in item.nodeid for part in REAL_TIME)
@@ -45,6 +63,9 @@ def real_time(item):
 def pytest_collection_modifyitems(items):
     """Two fast loops would share a core, so one worker takes them all, and takes them first.
     Another begins with the panel's, whose loops are slow and asleep."""
+    for item in items:
+        if item.name.startswith(THOROUGH):
+            item.add_marker(pytest.mark.thorough)
     for item in filter(real_time, items):
         item.add_marker(pytest.mark.xdist_group("panel" if "gui/" in item.nodeid else "loop"))
 

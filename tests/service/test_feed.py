@@ -55,7 +55,7 @@ def test_two_sticks_command_feel_and_replay_to_the_last_bit(pair, client):
         client.record("dig")  # from the middle of a feed
         for _ in range(2):
             answered(link, lambda _: client.status().second.force[1] < -0.07)
-            assert client.status().force[1] > 0.05
+            answered(link, lambda _: client.status().force[1] > 0.05)  # each has its own link
             until(lambda: link.newest() is None)
             assert abs(client.status().second.force[1]) < 0.013
         client.stop_recording()

@@ -36,7 +36,7 @@ REAL_TIME = (
     "real_time",
 )
 
-# Slow cases, mostly further parameters of a test that does run. `make test` leaves them to `make test-all`.
+# Slow cases, mostly of tests that run with other parameters too. Only `make test-all` runs them.
 THOROUGH = (
     "test_a_skewed_map_is_sampled_and_felt",
     "test_random_valves_leave_no_part_under_the_ground_or_in_another[mini",

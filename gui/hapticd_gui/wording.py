@@ -1,5 +1,6 @@
 """Words the core's errors for the panel's user: with its own labels, and in millimetres."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 
@@ -20,6 +21,11 @@ _LABELS = {
 }
 _MILLI = {"m": "mm", "m/s": "mm/s"}
 LARGE = 10.0  # m or m/s, from which millimetres would be harder to read
+
+
+def by_number(name: str) -> str:
+    """A key that sorts P80 before P120."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def worded(error: BaseException, labels: Mapping[str, str] | None = None) -> str:

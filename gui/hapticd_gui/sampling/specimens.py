@@ -1,6 +1,5 @@
 """What the Sampling tab's fields say is stroked, how, and by which device."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,14 +11,9 @@ from hapticd.driver import Profile
 from hapticd.scene import Conditions
 from hapticd_gui.sampling.fields import PLACING
 from hapticd_gui.sampling.reader import Values
-from hapticd_gui.wording import worded
+from hapticd_gui.wording import by_number, worded
 
 OF_A_MAP = ("pitch", "height_scale")
-
-
-def by_number(name: str) -> str:
-    """A key that sorts P80 before P120."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
 def simulated() -> list[str]:

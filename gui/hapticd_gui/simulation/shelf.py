@@ -1,6 +1,5 @@
 """The library as a list to choose from."""
 
-import re
 from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from hapticd.runtime import Library
 from hapticd_gui.glyphs import checked
 from hapticd_gui.widgets import plain_tip
+from hapticd_gui.wording import by_number
 
 
 class ShelfItem(NamedTuple):
@@ -64,13 +64,8 @@ class Shelf(QTreeWidget):
         font.setBold(True)
         heading.setFont(0, font)
         heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        for name in sorted(names, key=_by_number):
+        for name in sorted(names, key=by_number):
             item = QTreeWidgetItem(heading, [checked(name)])
             item.setToolTip(0, plain_tip(name))
             self.items_by_entry[ShelfItem(kind, name)] = item
         heading.setExpanded(True)
-
-
-def _by_number(name: str) -> str:
-    """So that p80 comes before p120."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -11,9 +11,8 @@ from PySide6.QtGui import QColor
 from hapticd import HapticError, Texture
 from hapticd.base import library
 from hapticd.textures import parts
-from hapticd_gui.sampling.specimens import by_number
 from hapticd_gui.theme import GREY, TINTS
-from hapticd_gui.wording import worded
+from hapticd_gui.wording import by_number, worded
 
 Stock = Mapping[str, Texture | HapticError]
 DRAFT = "/"  # its key, which no file's name can be

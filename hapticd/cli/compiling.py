@@ -13,7 +13,7 @@ from hapticd.base.streams import take_input
 from hapticd.cli import common
 from hapticd.cli.root import main
 
-WORKERS = 4  # at most, since each takes 500 MB
+WORKERS = 4  # at most, since each holds a compiler in memory
 PACKAGES = ("hapticd", "hapticd_drivers", "hapticd_calibration")
 # What a newcomer is likely to choose comes first, and last the loop, which a service compiles.
 ORDER = (".soil", ".solids", ".scene", "textures", ".vibration", ".excavator", ".servo")

@@ -15,15 +15,14 @@ def planned(folder: Path, profile: Profile, values: Values) -> "textures.Sweep":
     stroked = specimens.conditions(values, profile, "any").replace(
         accelerometer=None, load_cell=None
     )
-    each = {key: values.get(key) or () for key in ("speeds", "loads")}
     grits = _graded(values["specimens"])
     return textures.Sweep(
         folder,
         profile,
         grits,
         stroked,
-        speeds=each["speeds"],
-        loads=each["loads"],
+        speeds=values.get("speeds") or (),
+        loads=values.get("loads") or (),
         repeats=values["repeats"],
     )
 

@@ -35,6 +35,9 @@ class Verdict(Model):
     message: str
     # For each object, the factor on its soil's forces. A plane's is 1.
     force_scales: tuple[float, ...] = ()
+    # N/m, as rendered: the scene's own, or else the device's, which may have been lowered.
+    object_stiffnesses: tuple[float, ...] = ()
+    probe_stiffness: float | None = None
     problems: tuple[str, ...] = ()  # too stiff, too damped or too strong
     warnings: tuple[str, ...] = ()  # of meshes, and of textures beyond the device
 
@@ -123,6 +126,8 @@ def judge(
         safe_stiffness=safe,
         message=" ".join([*(problems[:4] or [f"{fine} for {where}."]), *notes[:8], *warnings[:4]]),
         force_scales=[wall.scale for wall in walls],
+        object_stiffnesses=[each.stiffness or profile.surface_stiffness for each in scene.objects],
+        probe_stiffness=scene.probe.stiffness or profile.probe_stiffness,
         problems=problems,
         warnings=warnings,
     )

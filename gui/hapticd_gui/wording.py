@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from hapticd import HapticError
-from hapticd.base import Amount, Parameter
+from hapticd.base import Amount, Meant, Parameter
 
 # What the panel calls a parameter wherever the error is shown.
 _LABELS = {
@@ -19,7 +20,8 @@ _LABELS = {
     "squares": "the board's columns and rows",
     "stiffest": "Stiffest wall",
 }
-_MILLI = {"m": "mm", "m/s": "mm/s"}
+Units = Mapping[str, tuple[str, float]]  # for an SI unit, the one that is shown, and its size
+_MILLI: Units = {"m": ("mm", 1e-3), "m/s": ("mm/s", 1e-3)}
 LARGE = 10.0  # m or m/s, from which millimetres would be harder to read
 
 
@@ -28,16 +30,19 @@ def by_number(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def worded(error: BaseException, labels: Mapping[str, str] | None = None) -> str:
-    """`labels` are those of the form that the failed work was set up with, by their keys."""
+def worded(
+    said: BaseException | str, labels: Mapping[str, str] | None = None, units: Units | None = None
+) -> str:
+    """An error or a warning. `labels` and `units` are those of the form that set the work up."""
+    error = HapticError(said) if isinstance(said, str) else said
     if isinstance(error, HapticError):
-        return error.worded(partial(_word, {**_LABELS, **(labels or {})}))
+        return error.worded(partial(_word, {**_LABELS, **(labels or {})}, units))
     return str(error) or repr(error)
 
 
-def _word(labels: Mapping[str, str], part: Parameter | Amount) -> str:
+def _word(labels: Mapping[str, str], units: Units | None, part: Parameter | Amount) -> str:
     if isinstance(part, Amount):
-        return str(_in_millimetres(part))
+        return _shown(part, units)
     # An option that is repeated, such as --unit, is one field that takes a list.
     if (label := labels.get(part.name) or labels.get(f"{part.name}s")) is None:
         return f"the command line's `{part}`"
@@ -45,9 +50,14 @@ def _word(labels: Mapping[str, str], part: Parameter | Amount) -> str:
     return f"{part.example} under {label}" if part.example and not placeholder else label
 
 
-def _in_millimetres(amount: Amount) -> Amount:
+def _shown(amount: Amount, units: Units | None) -> str:
     values = amount.value if isinstance(amount.value, tuple) else (amount.value,)
-    if amount.unit not in _MILLI or max(map(abs, values)) >= LARGE:
-        return amount
-    scaled = tuple(1e3 * each for each in values)
-    return Amount(scaled if len(scaled) > 1 else scaled[0], _MILLI[amount.unit])
+    if units is None:
+        units = _MILLI if max(map(abs, values)) < LARGE else {}
+    if amount.unit not in units:
+        return str(amount)
+    if isinstance(amount, Meant):  # it was not typed in SI, so the guess is wrong
+        return ""
+    unit, size = units[amount.unit]
+    scaled = tuple(each / size for each in values)
+    return str(replace(amount, value=scaled if len(scaled) > 1 else scaled[0], unit=unit))

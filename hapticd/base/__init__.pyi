@@ -1,5 +1,6 @@
 # For the panel, and not promised to other programs.
 from .errors import Amount as Amount
+from .errors import Meant as Meant
 from .errors import Parameter as Parameter
 from .extras import needs as needs
 from .files import MAX_TOML_BYTES as MAX_TOML_BYTES

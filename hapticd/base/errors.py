@@ -6,6 +6,7 @@ and the panel each word the last two for their own user, and neither rewrites th
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,44 @@ class Amount:
         return f"{self.value:.4g} {self.unit}"
 
 
+@dataclass(frozen=True)
+class Meant(Amount):
+    """What a figure comes to in SI, if it was given in the unit `given_in` by mistake."""
+
+    given_in: str
+
+    def __str__(self) -> str:
+        return f" If it is in {self.given_in}, give {float(f'{self.value:.6g}'):.10g}."
+
+
 Part = str | Parameter | Amount
+
+
+class Remark(str):
+    """A warning that has parts, as an error does. As text, it is in the command line's words."""
+
+    parts: tuple[Part, ...]
+
+    def __new__(cls, *parts: Part) -> Self:
+        remark = super().__new__(cls, "".join(map(str, parts)))
+        remark.parts = parts
+        return remark
 
 
 class HapticError(Exception):
     """Anything that hapticd refuses or cannot do. `where` is the file or the place at fault.
 
-    Another error may be given among the parts, and is quoted with its own place and parts.
+    Another error or a remark may be given among the parts, and is quoted with its own.
     """
 
     def __init__(self, *parts: "Part | HapticError", where: object = None) -> None:
         self.where = None if where is None else str(where)
         self.parts: tuple[Part, ...] = ()
         for part in parts:
-            self.parts += part._placed() if isinstance(part, HapticError) else (part,)
+            if isinstance(part, HapticError):
+                self.parts += part._placed()
+            else:
+                self.parts += part.parts if isinstance(part, Remark) else (part,)
         super().__init__(*self.parts)
 
     def _placed(self) -> tuple[Part, ...]:

@@ -100,13 +100,10 @@ def _several(
 ) -> tuple[dict[str, Any], list[str]]:
     """Each curve and, if one of the columns names the participants, their means and the effects."""
     from hapticd.experiments.analysis import curves
-    from hapticd.experiments.analysis.wording import NONE, effect_tables, heading, omissions
+    from hapticd.experiments.analysis.wording import effect_tables, heading, omissions
 
-    keys = next([*each.measures] for each in fits if not each.error)
-    rows = [[*fits[0].answers.labels, *map(heading, keys), "Remarks"]]
-    for each in fits:
-        cells = (str(each.measures.get(key, NONE)) for key in keys)
-        rows.append([*each.answers.labels.values(), *cells, each.error or " ".join(each.warnings)])
+    remarks = ["Remarks", *(each.error or " ".join(each.warnings) for each in fits)]
+    rows = [[*row, last] for row, last in zip(curves.curve_rows(fits), remarks, strict=True)]
     lines = ["With 95 % intervals." + " The threshold is the PSE." * (not guess)]
     lines += aligned(rows).split("\n")
     result = {"fits": [{"by": e.answers.labels, **e.plain(), "error": e.error} for e in fits]}
@@ -121,8 +118,7 @@ def _several(
         for cell, count, found in means
     ]
     result["effects"] = [*map(asdict, effects)]
-    rows = [[*means[0][0], "n", *map(heading, keys)]]
-    rows += [[*cell.values(), str(n), *map(str, found.values())] for cell, n, found in means]
+    rows = curves.mean_rows(fits, person)
     lines += ["", "Means over participants", *aligned(rows, "  ").split("\n")]
     for compared in effects:
         if left := " ".join(omissions(compared)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tomli_w
 
 from hapticd.base import library
-from hapticd.base.errors import InputError, Parameter, Part
+from hapticd.base.errors import Amount, InputError, Meant, Parameter, Part, Remark
 from hapticd.base.files import writing
 from hapticd.base.model import FORMAT
 from hapticd.excavator.assembly import FULLNESS, SOIL, assemble, capacities, completed
@@ -21,6 +21,14 @@ TOLERANCE = 0.02  # of a figure of the working range
 UNUSUAL = 1.6  # times more or less than is usual, at which a figure earns a warning
 UNITS = {"mass": "kg"} | {key: law.unit for key, law in LAWS.items()}
 Figures = Mapping[str, float]
+
+
+class _Figure(Amount):
+    """A figure with all its digits, or the two ends of a range."""
+
+    def __str__(self) -> str:
+        values = self.value if isinstance(self.value, tuple) else (self.value,)
+        return f"{' to '.join(map(_number, values))} {self.unit}"
 
 
 class Fit(NamedTuple):
@@ -85,24 +93,25 @@ def _check_sizes(given: Figures) -> None:
     if len(wrong) == 1 and (exact := _working(given, key := wrong[0])):
         raise InputError(*_misfit(key, given[key], *exact, "With the other figures, give"))
     if wrong:
-        lead = f"Machines of {_number(mass)} kg have"
+        lead = Remark("Machines of ", _Figure(mass, "kg"), " have")
         lines = [("\n", *_misfit(key, given[key], *limits[key], lead)) for key in wrong]
         raise InputError(*[part for line in lines for part in line][1:])
 
 
 def _misfit(key: str, value: float, low: float, high: float, lead: str) -> tuple[Part, ...]:
-    text = f" cannot be {_number(value)} {UNITS[key]}. {lead} {_span(key, low, high)}."
-    for unit, size in PRINTED[UNITS[key]].items():
-        if low <= value * size <= high:
-            return Parameter(key), f"{text} If it is in {unit}, give {_number(value * size)}."
-    return Parameter(key), text
+    unit = UNITS[key]
+    wrong = Parameter(key), " cannot be ", _Figure(value, unit), ". "
+    slips = {name: value * size for name, size in PRINTED[unit].items()}
+    meant = [Meant(si, unit, name) for name, si in slips.items() if low <= si <= high]
+    return *wrong, lead, " from ", _Figure((low, high), unit), ".", *meant[:1]
 
 
 def _unusual(given: Figures) -> Iterator[str]:
     for key in ("capacity", "max_reach", "bucket_force", "stick_force"):
         times = given[key] / LAWS[key].usual(given["mass"])
         if not 1 / UNUSUAL < times < UNUSUAL:
-            yield f"{key} is {times:.2f} times the usual figure for this mass. Check both."
+            how = f" is {times:.2f} times the usual figure for this mass. Check both."
+            yield Remark(Parameter(key), how)
 
 
 class _Obstacle(NamedTuple):
@@ -134,12 +143,12 @@ def _remedies(given: Figures, keys: tuple[str, ...]) -> list[Part]:
     ranges = {key: found for key in keys if (found := _working(given, key))}
     parts: list[Part] = []
     for key in sorted(ranges, key=lambda key: min(_apart(given[key], end) for end in ranges[key])):
-        parts += ["; ", Parameter(key), f" {_span(key, *ranges[key])}"]
+        parts += ["; ", Parameter(key), " from ", _Figure(ranges[key], UNITS[key])]
     if parts:
         return [" Any one of these would work: ", *parts[1:], "."]
     for key in keys:
-        usual = _number(rounded(LAWS[key].usual(given["mass"]), 3))
-        parts += [", ", Parameter(key, usual)]
+        usual = rounded(LAWS[key].usual(given["mass"]), 3)
+        parts += [", ", Parameter(key), " ", _Figure(usual, UNITS[key])]
     return [" More than one figure is at fault. For this mass, the usual are ", *parts[1:], "."]
 
 
@@ -167,10 +176,6 @@ def _working(given: Figures, key: str) -> tuple[float, float] | None:
 
 def _apart(one: float, other: float) -> float:
     return abs(math.log(one / other))
-
-
-def _span(key: str, low: float, high: float) -> str:
-    return f"from {_number(low)} to {_number(high)} {UNITS[key]}"
 
 
 def _number(value: float) -> str:

@@ -13,9 +13,10 @@ from . import repair as repair
 from .analysis import Analysis as Analysis
 from .analysis.curves import Fitted as Fitted
 from .analysis.curves import TableFit as TableFit
+from .analysis.curves import curve_rows as curve_rows
 from .analysis.curves import effects as effects
 from .analysis.curves import fit_table as fit_table
-from .analysis.curves import means as means
+from .analysis.curves import mean_rows as mean_rows
 from .analysis.wording import effect_tables as effect_tables
 from .analysis.wording import heading as heading
 from .bids import export_study as export_study

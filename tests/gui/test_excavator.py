@@ -7,14 +7,15 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
-from hapticd import LeverProfile, Scene, Soil
-from hapticd.excavator import Machine
+from hapticd import InputError, LeverProfile, Scene, Soil
+from hapticd.excavator import DataSheet, Machine, fit
 from hapticd.excavator.journal import Journal
 from hapticd_gui.connection import Target
 from hapticd_gui.excavator import load, props, tipper
-from hapticd_gui.excavator.datasheet import as_printed
+from hapticd_gui.excavator.datasheet import LABELS, PRINTED
 from hapticd_gui.excavator.shift import Rerun
 from hapticd_gui.excavator.world import readings
+from hapticd_gui.wording import worded
 
 FRAME = 100  # ms; drawing at full rate would take most of the time of these tests
 
@@ -255,9 +256,15 @@ def test_a_data_sheet_in_its_own_units_gives_a_machine_to_drive(open_panel):
 
 
 def test_a_refusal_is_in_the_units_of_the_sheet():
-    said = (
-        "Give from 2000 to 64000 N m, 0.005 m³/s or 60 °/s. Not 21 m. If it is in feet, give 6.4."
-    )
-    assert as_printed(said) == (
-        "Give from 2 to 64 kN m, 300 L/min or 10 rpm. Not 21 m. If it is in feet, give 6.4."
-    )
+    sheet = {"mass": 13.5e3, "capacity": 0.55, "max_depth": 5.5, "max_reach": 8.2}
+    sheet |= {"bucket_force": 95e3, "stick_force": 66e3}
+    with pytest.raises(InputError) as refusal:
+        fit(DataSheet(**sheet | {"max_depth": 18, "swing_speed_deg": 12, "flow": 0.02}))
+    assert "If it is in rpm, give 72." in str(refusal.value)
+    depth, flow, swing = worded(refusal.value, LABELS, PRINTED).splitlines()
+    assert depth.startswith("Digging depth cannot be 18 m. Machines of 13.5 t have from 2.7 to ")
+    assert depth.endswith(" m. If it is in feet, give 5.4864.")
+    assert flow.startswith("Flow cannot be 1200 L/min.") and flow.endswith(" L/min.")
+    assert swing.startswith("Swing speed cannot be 2 rpm.") and swing.endswith(" rpm.")
+    [warning] = fit(DataSheet(**sheet | {"bucket_force": 170e3})).warnings
+    assert worded(warning, LABELS).startswith("Bucket force is 1.77 times")

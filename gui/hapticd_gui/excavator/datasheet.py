@@ -1,6 +1,5 @@
 """The window that makes a machine from a data sheet, as `hapticd excavator fit` does."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -33,8 +32,6 @@ PRINTED = {
     "m/s": ("km/h", 1 / 3.6),
 }
 SIZES = dict(PRINTED.values())
-_AMOUNTS = re.compile(rf"([\d.]+(?: to [\d.]+)?) ({'|'.join(PRINTED)})\b")
-_OTHER_UNIT = re.compile(rf"(?<=[\d.] )({'|'.join(PRINTED)})\. If it is in [^,]+, give [\d.]+\.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,15 +130,14 @@ class DataSheetWindow(QDialog):
         self._fitted = fitted = None if isinstance(found, Exception) else found
         self._save.setEnabled(fitted is not None)
         if isinstance(found, Exception):
-            self.note.say(as_printed(worded(found, LABELS)), "danger")
+            self.note.say(worded(found, LABELS, PRINTED), "danger")
         elif fitted is None:
             self.note.say("")
         else:
             worst = 100 * max(map(abs, fitted.errors.values()))
             said = f"The linkage meets the sheet to within {max(worst, 0.1):.2g} %."
-            self.note.say(
-                " ".join([said, *fitted.warnings]), "warning" if fitted.warnings else "good"
-            )
+            warnings = [worded(each, LABELS, PRINTED) for each in fitted.warnings]
+            self.note.say(" ".join([said, *warnings]), "warning" if warnings else "good")
         if found is not None:  # or the estimates would blink at each change
             for form in self.forms[1:]:
                 for key in form.fields:
@@ -165,15 +161,3 @@ class DataSheetWindow(QDialog):
 
 def _fit(values: Mapping[str, Any]) -> "Fit":
     return excavator.fit(excavator.DataSheet(**values))
-
-
-def as_printed(message: str) -> str:
-    """A refusal, with its amounts in the fields' units."""
-
-    def converted(found: re.Match[str]) -> str:
-        unit, size = PRINTED[found[2]]
-        return (
-            " to ".join(f"{float(each) / size:.4g}" for each in found[1].split(" to ")) + f" {unit}"
-        )
-
-    return _AMOUNTS.sub(converted, _OTHER_UNIT.sub(r"\1.", message))

@@ -16,6 +16,7 @@ from hapticd_gui.sampling.fields import PART, UNITS
 from hapticd_gui.sampling.reader import TABLES, FileImporter, Values
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import STYLED, Banner, button, column, label, row, sidebar, stack
+from hapticd_gui.wording import worded
 
 # fmt: off
 FIELDS = (
@@ -33,6 +34,7 @@ FIELDS = (
     PART,
 )
 # fmt: on
+LABELS = {field.key: field.label for field in FIELDS} | {"by": "“A curve for each”"}
 INTRO = (
     "Open or drop a table of your own: level, n_correct and n_total, or level and correct for "
     "each trial. What PsychoPy, Palamedes and psignifit save is read too."
@@ -62,6 +64,7 @@ class Fitting(W.QWidget):
         self.notice, self.findings = Banner(), AnalysisPages()
         self.notes = label(INTRO, wrap=True, faint=True)
         self.reader = FileImporter(session, FIELDS, self.notice, self._fit)
+        self.reader.form.labels = LABELS
         self.reader.again.setText("Fit again")
         self.reader.again.setEnabled(False)
         buttons = row(button("Open a table…", self._ask), self.reader.again)
@@ -108,15 +111,10 @@ def fit_table(files: Sequence[Path], given: Values) -> Found:
             "Give the Guess rate, and press Fit again: 0.5 for a choice of two with a right "
             "answer; 0 for a PSE, or for yes and no."
         )
-    by, reading = (
-        [given["by"]] if given.get("by") else [],
-        {"units": given.get("units", {}), "part": given.get("part")},
-    )
-    table = experiments.fit_table(
-        files[0], guess, lapse, log, given.get("columns", {}), by, **reading
-    )
-    fits = table.fits
-    warnings = [e.replace("Give --by", "Under “A curve for each”, give") for e in table.warnings]
+    by = [given["by"]] if "by" in given else []
+    columns, units, part = given.get("columns", {}), given.get("units", {}), given.get("part")
+    table = experiments.fit_table(files[0], guess, lapse, log, columns, by, units=units, part=part)
+    fits, warnings = table.fits, [worded(each, LABELS) for each in table.warnings]
     for fit in fits:
         which = "".join(f"{name} {value}: " for name, value in fit.answers.labels.items())
         warnings += [which + each for each in ([fit.error] if fit.error else fit.warnings)]
@@ -127,21 +125,12 @@ def fit_table(files: Sequence[Path], given: Values) -> Found:
 def _pages(
     png: bytes, fits: "Sequence[experiments.Fitted]", person: str | None, guess: float, log: bool
 ) -> Iterator[AnalysisPage]:
-    keys = next([*each.measures] for each in fits if not each.error)
-    headings = [*map(experiments.heading, keys)]
-    rows = [[*fits[0].answers.labels, *headings]]
-    for each in fits:
-        cells = (str(each.measures.get(key, "No fit")) for key in keys)
-        rows.append([*each.answers.labels.values(), *cells])
     text = "With 95 % intervals." + " The threshold is the PSE." * (not guess)
     text += " The width is in decades." * log
-    yield AnalysisPage("The curves", text, rows, QImage.fromData(png))
+    yield AnalysisPage("The curves", text, experiments.curve_rows(fits), QImage.fromData(png))
     if person is None:
         return
-    means = experiments.means(fits, person)
-    rows = [[*means[0][0], "n", *headings]]
-    rows += [[*cell.values(), str(n), *map(str, found.values())] for cell, n, found in means]
-    yield AnalysisPage("Means over participants", text, rows, None)
+    yield AnalysisPage("Means over participants", text, experiments.mean_rows(fits, person), None)
     for compared in experiments.effects(fits, person, guess, log):
         for table in experiments.effect_tables(compared, ""):
             yield AnalysisPage(table.title, table.text, table.rows, None)

@@ -194,8 +194,8 @@ class SimulationTab(Tab):
             )
 
     def _judged(self, scene: Scene, verdicts: list[Verdict]) -> None:
-        if (profile := self.session.profile) and scene == self.tuning.scene():
-            self.tuning.show_in_use(verdicts[0], profile.probe_stiffness, profile.surface_stiffness)
+        if scene == self.tuning.scene():
+            self.tuning.show_in_use(verdicts[0])
         verdict = min(verdicts, key=lambda each: (each.stable, not each.warnings))  # the worse
         tone: Tone = "danger" if not verdict.stable else "warning" if verdict.warnings else "good"
         self.verdict.say(verdict.message, tone)

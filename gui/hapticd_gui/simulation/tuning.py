@@ -1,6 +1,5 @@
 """The parameters of the scene that is being felt."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -28,8 +27,6 @@ from hapticd_gui.simulation.tap import TapFields
 from hapticd_gui.simulation.waves import WaveFields
 from hapticd_gui.widgets import button, column, group, row, stack
 
-_LOWERED = re.compile(r"(\d+)% of the default stiffnesses")
-
 
 class Tuning(QWidget):
     """The settings stay from scene to scene, as Palpate's did. The rest belongs to the scene."""
@@ -49,7 +46,6 @@ class Tuning(QWidget):
         self._position, self._rotation = Form(*POSITION), Form(*ROTATION)
         self._waves, self._layer, self._tap = WaveFields(), LayerFields(), TapFields()
         self._verdict: Verdict | None = None
-        self._defaults = (0.0, 0.0)  # the device's stiffnesses: the probe's, and a surface's
         self._for_surfaces = column(
             self._waves,
             group("Texture", self.switches, self._texture, self._tap),
@@ -88,9 +84,9 @@ class Tuning(QWidget):
         self._which.setVisible(len(scene.objects) > 1)
         self._show()
 
-    def show_in_use(self, verdict: Verdict | None, probe: float, surface: float) -> None:
-        """Given the verdict on `scene()`, and the device's default stiffnesses."""
-        self._verdict, self._defaults = verdict, (probe, surface)
+    def show_in_use(self, verdict: Verdict) -> None:
+        """Given the verdict on `scene()`."""
+        self._verdict = verdict
         self._show_autos()
 
     def scene(self) -> Scene:
@@ -143,20 +139,14 @@ class Tuning(QWidget):
         self._show_autos()
 
     def _show_autos(self) -> None:
-        objects, verdict = self.base.objects, self._verdict
-        lowered = verdict and _LOWERED.search(" ".join(verdict.warnings))
-        share = int(lowered[1]) / 100 if lowered else 1.0
-        probe, surface = (share * each if verdict else None for each in self._defaults)
-        # Of several objects, the verdict does not say which it has made softer.
-        usual = "lowered" if lowered and len(objects) > 1 else surface
-        own = {each.stiffness or usual for each in objects}
+        verdict, settings = self._verdict, self.settings
+        used = verdict.object_stiffnesses if verdict else ()
         scales = verdict.force_scales if verdict else ()
-        self.settings.in_use("probe_stiffness", self.base.probe.stiffness or probe)
-        self.settings.in_use(
-            "surface_stiffness", "each its own" if len(own) > 1 else next(iter(own), None)
-        )
-        self.settings.in_use("base_height", self._floor if objects else None)
-        self._surface.in_use("stiffness", self.settings["surface_stiffness"] or usual)
+        settings.in_use("probe_stiffness", verdict.probe_stiffness if verdict else None)
+        shared = "each its own" if len({*used}) > 1 else next(iter(used), None)
+        settings.in_use("surface_stiffness", shared)
+        settings.in_use("base_height", self._floor if self.base.objects else None)
+        self._surface.in_use("stiffness", used[self._index] if used else None)
         self._tray.in_use("force_scale", scales[self._index] if scales else None)
 
     def _show_surface(self, shown: SceneSurface) -> None:

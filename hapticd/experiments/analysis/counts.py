@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from hapticd.base.errors import InputError, Parameter
+from hapticd.base.errors import InputError, Parameter, Remark
 from hapticd.experiments.analysis.opening import PART, Opened
 from hapticd.experiments.analysis.psychometric import Counts
 from hapticd.tables import Table
@@ -209,7 +209,8 @@ def pooled(table: Table, roles: Mapping[str, str], by: Sequence[str]) -> Iterato
     for name, what in (people | labels).items():
         count = len({*table.texts(name)} - {""})
         if count > 1 and table.find(name) not in map(table.find, by):
-            yield f"{count} {what} are fitted as one. Give --by {name} to part them."
+            by_it = Parameter("by", name)
+            yield Remark(f"{count} {what} are fitted as one. Give ", by_it, " to part them.")
     if "response" in roles:
         yield from _timeouts(table, roles["response"])
 

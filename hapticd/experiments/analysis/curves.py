@@ -13,6 +13,7 @@ from hapticd.experiments.analysis.estimates import Drawing, Estimate, average
 from hapticd.experiments.analysis.opening import open_answers
 from hapticd.experiments.analysis.psychometric import Unsettled, fit
 from hapticd.experiments.analysis.thresholds import drawing, jnd_of, levels_of
+from hapticd.experiments.analysis.wording import NONE, heading
 from hapticd.tables.write import write_rows
 
 
@@ -80,9 +81,8 @@ def fit_table(
     warnings = [*lookalikes(found), *pooled(table, roles, names)]
     fits = [fitted(each, guess, lapse, log) for each in found]
     if all(each.error for each in fits):
-        raise InputError(
-            " ".join([f"{table.where} cannot settle a fit. {fits[0].error}", *warnings])
-        )
+        said = (part for each in warnings for part in (" ", each))
+        raise InputError(f"{table.where} cannot settle a fit. {fits[0].error}", *said)
     return TableFit(fits, person, table.notes, warnings)
 
 
@@ -132,6 +132,24 @@ def means(
         )
         for cell, own in cells.items()
     ]
+
+
+def curve_rows(fits: Sequence[Fitted]) -> list[list[str]]:
+    """The headings, and a row for each curve."""
+    keys = next([*each.measures] for each in fits if not each.error)
+    rows = [[*fits[0].answers.labels, *map(heading, keys)]]
+    for each in fits:
+        cells = (str(each.measures.get(key, NONE)) for key in keys)
+        rows.append([*each.answers.labels.values(), *cells])
+    return rows
+
+
+def mean_rows(fits: Sequence[Fitted], person: str) -> list[list[str]]:
+    """The headings, and a row for each of the `means`."""
+    found = means(fits, person)
+    labels, _, measures = found[0]
+    rows = [[*cell.values(), str(n), *map(str, own.values())] for cell, n, own in found]
+    return [[*labels, "n", *map(heading, measures)], *rows]
 
 
 def effects(fits: Sequence[Fitted], person: str, guess: float, log: bool) -> list[Effects]:

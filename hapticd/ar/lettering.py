@@ -2,16 +2,16 @@
 
 import logging
 import re
-from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 
 import matplotlib
 import numpy as np
-from matplotlib.ft2font import FT2Font
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
+
+from hapticd.base.plots import characters
 
 FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 LONGEST = 400  # characters
@@ -66,9 +66,9 @@ def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
 @lru_cache(maxsize=4096)
 def _font_for(letter: str) -> str | None:
     """The default font if it has the letter, and otherwise the first system font that does."""
-    if ord(letter) in _characters(FONT) or not letter.isprintable():
+    if ord(letter) in characters(FONT) or not letter.isprintable():
         return FONT
-    return next((path for path in _system_fonts() if ord(letter) in _characters(path)), None)
+    return next((path for path in _system_fonts() if ord(letter) in characters(path)), None)
 
 
 @cache
@@ -76,11 +76,3 @@ def _system_fonts() -> list[str]:
     from matplotlib.font_manager import findSystemFonts
 
     return sorted(findSystemFonts(), key=lambda path: (len(Path(path).name), path))
-
-
-@cache
-def _characters(path: str) -> frozenset[int]:
-    with suppress(OSError, RuntimeError):
-        if (font := FT2Font(path)).scalable:
-            return frozenset(font.get_charmap())
-    return frozenset()

@@ -29,7 +29,7 @@ class Figure(figure.Figure):
         texts = self.findobj(Text)
         used = {ord(each) for text in texts for each in text.get_text() if each.isalpha()}
         usual = font_manager.findfont(font_manager.FontProperties())
-        if families := _families_with(frozenset(used - _characters(usual))):
+        if families := _families_with(frozenset(used - characters(usual))):
             for text in texts:
                 text.set_fontfamily([*text.get_fontfamily(), *families])
         super().savefig(*args, **kwargs)
@@ -48,7 +48,7 @@ def _families_with(wanted: frozenset[int]) -> list[str]:
     """The files are searched, since Matplotlib's own list misses a font that was added later."""
     families = []
     for path in sorted(font_manager.findSystemFonts(), key=_plainest) if wanted else ():
-        if wanted and (found := wanted & _characters(path)):
+        if wanted and (found := wanted & characters(path)):
             families.append(_family(path))
             wanted -= found
     if wanted:
@@ -63,7 +63,8 @@ def _plainest(path: str) -> tuple[bool, int, str]:
 
 
 @cache
-def _characters(path: str) -> frozenset[int]:
+def characters(path: str) -> frozenset[int]:
+    """Those that a font file can draw at any size."""
     with suppress(OSError, RuntimeError):
         font = FT2Font(path)
         if font.scalable and "LastResort" not in font.family_name:  # which has only boxes

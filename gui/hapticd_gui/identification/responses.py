@@ -11,14 +11,12 @@ from hapticd_calibration import Analysis
 from hapticd_gui import dialogs
 from hapticd_gui.identification.analysis import AnalysisView
 from hapticd_gui.identification.fields import FIELDS
+from hapticd_gui.sampling.reader import TABLES, Values, parsed
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import UNDER_TABS, Act, Banner, button, chooser, row, stack
 from hapticd_gui.wording import worded
 
-KINDS = (
-    "All files (*);;Runs (*.npz);;Tables (*.csv *.tsv *.txt *.xlsx *.mat *.h5);;"
-    "Acquisitions (*.wav *.tdms *.lvm *.uff *.unv);;ROS bags (*.bag *.mcap *.db3)"
-)
+KINDS = f"All files (*);;Runs (*.npz);;{TABLES}"
 EMPTY = "Measure the response, open a saved run, or drop a file here."
 
 
@@ -106,20 +104,15 @@ class Responses(W.QWidget):
         dialogs.save_file(self, "Name the report's folder", Path("report"), "Folder (*)", chosen)
 
 
-def analyse_file(path: Path, how: dict[str, Any], given: dict[Any, float]) -> list[Analysis]:
-    """`how` says how to read a table. A saved run has its own."""
-    if path.suffix.lower() == ".npz":
-        how = {}
-    elif not how.keys() >= {"input", "output"}:
+def analyse_file(path: Path, options: Values, given: dict[Any, float]) -> list[Analysis]:
+    """`options` say how to read a table. A saved run has its own."""
+    saved = path.suffix.lower() == ".npz"
+    how = {} if saved else parsed(options)
+    if not saved and not how.keys() >= {"input", "output"}:
         raise InputError(
             f"{path} is not a saved run. Give its Input column and Output column, under Other "
             "files, and open it again."
         )
-    if "units" in how:
-        pairs = [each.rpartition("=") for each in how["units"].split(",") if each.strip()]
-        if not all(name.strip() for name, _, _ in pairs):
-            raise InputError("Write the units as column=unit, with commas between: 1=10N, 2=16g.")
-        how = how | {"units": {name.strip(): unit.strip() for name, _, unit in pairs}}
     labels = {field.key: field.label for field in FIELDS["response_file"]}
     try:
         analyses, warnings, failures = calibration.analyze_file(path, given, **how)

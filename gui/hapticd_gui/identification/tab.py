@@ -206,7 +206,7 @@ class IdentificationTab(Tab):
         dialogs.open_file(self, "Open a run or a table", KINDS, self.analyse)
 
     def analyse(self, path: Path) -> None:
-        how = {key: value for key, value in self.forms["response_file"].values().items() if value}
+        how = self.forms["response_file"].values()
 
         def analysed(analyses: list[Analysis]) -> None:
             self.responses.opened(path, analyses)

@@ -58,7 +58,7 @@ class FileImporter:
             self.widget.setVisible(not any(map(is_saved, files)))
 
         self._notice.say(f"Reading {', '.join(file.name for file in files)}…")
-        self._reading.compute(lambda: work(files, _parsed(options)), then, failed)
+        self._reading.compute(lambda: work(files, parsed(options)), then, failed)
 
 
 def is_saved(file: Path) -> bool:
@@ -66,7 +66,7 @@ def is_saved(file: Path) -> bool:
     return file.suffix.lower() == ".toml"
 
 
-def _parsed(options: Values) -> Values:
+def parsed(options: Values) -> Values:
     """Without empty text, and with lists of pairs as mappings."""
     given = {key: value for key, value in options.items() if value != ""}
     for key in given.keys() & _PAIRS.keys():

@@ -13,8 +13,6 @@ from hapticd_gui.sampling.fields import PLACING
 from hapticd_gui.sampling.reader import Values
 from hapticd_gui.wording import by_number, worded
 
-OF_A_MAP = ("pitch", "height_scale")
-
 
 def simulated() -> list[str]:
     return sorted(textures.simulated_specimens(), key=by_number)
@@ -44,7 +42,7 @@ def conditions(values: Values, profile: Profile, name: str | None = None) -> Con
     if not profile.simulated:
         unused += textures.SIMULATED
     elif not is_map(name or named(values, profile)):
-        unused += OF_A_MAP
+        unused += textures.OF_A_MAP
     return Conditions(**{key: value for key, value in given.items() if key not in unused})
 
 

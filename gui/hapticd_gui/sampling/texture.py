@@ -87,7 +87,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         self.specimen.browse("specimen", "A height map to stroke", "All files (*)")
 
     def applies(self, key: str) -> bool:
-        of_map = key in specimens.OF_A_MAP
+        of_map = key in textures.OF_A_MAP
         return super().applies(key) and (not of_map or specimens.is_map(self.specimen["specimen"]))
 
     def plan(

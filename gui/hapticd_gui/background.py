@@ -70,10 +70,15 @@ class Background(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._open, self._said = True, ("", 0.0)
+        self._working: set[int] = set()  # the threads that are in `attempt`
         self._computing: dict[Hashable, Queue] = defaultdict(Queue)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._handler = _Relay(partial(self.post, self.log))
         logging.getLogger("hapticd").addHandler(self._handler)
+
+    @property
+    def working(self) -> bool:
+        return bool(self._working)
 
     def close(self) -> None:
         """No more answers are delivered."""
@@ -135,6 +140,7 @@ class Background(QObject):
         self, work: Callable[[], T], then: Callable[[T], object] | None, failed: Failed | None
     ) -> None:
         """As `compute`, on the thread that calls it."""
+        self._working.add(thread := threading.get_ident())
         try:
             result = work()
         except Cancelled:
@@ -147,6 +153,8 @@ class Background(QObject):
         else:
             if then:
                 self.post(then, result)
+        finally:
+            self._working.discard(thread)
 
 
 class Newest:

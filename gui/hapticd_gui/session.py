@@ -2,15 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from hapticd import Client, HapticError
+from hapticd import Client, DeviceError, HapticError
 from hapticd.base import Progress
 from hapticd.driver import Profile
-from hapticd_gui.background import Cancelled
+from hapticd_gui.background import Cancelled, Failed
 from hapticd_gui.connection import Sockets
 from hapticd_gui.link import AccessState, ServiceAccess
 
@@ -18,10 +18,13 @@ T = TypeVar("T")
 
 UNCONFIRMED = 1500  # ms after a stop
 LINGER = 2.0  # s of idleness after which other clients may take control
+SLOW = 1.0  # s, after which a command is said to be waiting
+BUSY = "The service is still busy, probably compiling. Try again when the computer is less loaded."
 
 
 class PanelSession(ServiceAccess):
     job_changed = Signal()  # `job`, `stage` or `fraction`
+    waiting_changed = Signal()
     cancelled = Signal()  # by `cancel` or a stop, for a job that must hear of it at once
     stopped = Signal()  # by the stop button or Esc
     feel = Signal(object, str)  # a tab asks for a scene, texture or soil to be felt, by this name
@@ -33,12 +36,48 @@ class PanelSession(ServiceAccess):
         self.stage = ""
         self.fraction: float | None = None
         self._cancel, self._stops, self._used = threading.Event(), 0, 0.0
+        self.waiting = False  # for a slow command, such as one that needs the compiler
+        self._since: float | None = None
+        self._reopen = False
+        timer = QTimer(self, interval=250)
+        timer.timeout.connect(self._time_the_command)
+        timer.start()
         self.status_changed.connect(self._linger)
 
     @property
     def ready(self) -> bool:
         """Whether new work can begin."""
         return self.link == "connected" and self.job is None
+
+    def do(
+        self,
+        work: Callable[[Client], T],
+        then: Callable[[T], object] | None = None,
+        failed: Failed | None = None,
+        *,
+        key: Hashable = None,
+    ) -> None:
+        def timed(client: Client) -> T:
+            self._since = time.monotonic()
+            try:
+                return work(client)
+            except HapticError as error:
+                if failed is None and self._connection is not connection:
+                    raise Cancelled from None  # it is no news that the old service has gone
+                if isinstance(error.__context__, TimeoutError) and self._connection is connection:
+                    raise DeviceError(BUSY) from None  # it is not lost, since its status arrives
+                raise
+            finally:
+                self._since = None
+
+        connection = self._connection
+        super().do(timed, then, failed, key=key)
+
+    def _time_the_command(self) -> None:
+        since = self._since
+        if (waiting := since is not None and time.monotonic() - since > SLOW) != self.waiting:
+            self.waiting = waiting
+            self.waiting_changed.emit()
 
     def begin(
         self, title: str, work: Callable[[Client, Progress], T], then: Callable[[T], object]
@@ -71,6 +110,25 @@ class PanelSession(ServiceAccess):
                 self.post(self._progressed, None, "", None)
 
         self.compute(job, then)
+
+    def lend(self, job: str, then: Callable[[], object]) -> None:
+        """End the panel's own service, so that another program can open its device."""
+        self._reopen = self.link != "none"
+        self._progressed(job, "Running", None)
+        connection, own = self._drop("none", ""), self._own
+
+        def end() -> None:
+            if connection:
+                connection.close()
+            if own:
+                own.end()
+
+        self.compute(end, lambda _: then(), lambda _: self.take_back())
+
+    def take_back(self) -> None:
+        self._progressed(None, "", None)
+        if self._reopen:
+            self.open(self.target)
 
     def cancel(self) -> None:
         self._cancel.set()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from PySide6 import QtWidgets as W
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 
 import hapticd
@@ -22,6 +22,7 @@ from hapticd_gui.plot import Plot
 from hapticd_gui.rover.tab import MarsTab
 from hapticd_gui.sampling.soil import SoilTab
 from hapticd_gui.sampling.texture import TextureTab
+from hapticd_gui.session import PanelSession
 from hapticd_gui.simulation.tab import SimulationTab
 from hapticd_gui.start import StartPage
 from hapticd_gui.strip import Strip
@@ -29,10 +30,10 @@ from hapticd_gui.system.tab import SystemTab
 from hapticd_gui.tab import Tab
 from hapticd_gui.textures.tab import LibraryTab
 from hapticd_gui.widgets import Act, button, column, label, row
-from hapticd_gui.window_session import WindowSession
 
 KINDS = "Configurations (*.toml)"
 WAITING = "Waiting for the service. It compiles each kind of scene once, in 10 s or more."
+NEWS_LASTS = 8000  # ms on the bottom line, and after that only while work goes on
 
 
 class Window(W.QMainWindow):
@@ -41,7 +42,7 @@ class Window(W.QMainWindow):
         self._memory = QSettings(str(library.home() / "panel.ini"), QSettings.Format.IniFormat)
         self.theme: theme.Theme = theme.of_the_system()
         self.set_theme(str(self._memory.value("theme", self.theme)) == "dark")
-        self.session = session = WindowSession(self)
+        self.session = session = PanelSession(self)
         self.strip = Strip(session)
         self.simulation, self.system = SimulationTab(session, flat=flat), SystemTab(session)
         self.sampling, self.soil = TextureTab(session), SoilTab(session)
@@ -189,7 +190,8 @@ class Window(W.QMainWindow):
         session, stage, bar = self.session, label(), W.QProgressBar()
         last = label(faint=True, clipped=True)
         bar.setFixedWidth(220)
-        self.stage = stage
+        self.stage, self.news = stage, last
+        fading = QTimer(self)
         self.cancel = button("Cancel", session.cancel)
         progress = row(stage, bar, self.cancel)
         progress.hide()
@@ -205,9 +207,21 @@ class Window(W.QMainWindow):
             bar.setRange(0, 0 if session.fraction is None else 100)
             bar.setValue(round(100 * (session.fraction or 0)))
 
+        def logged(text: str) -> None:
+            last.setText(text.partition("\n")[0][:300])
+            fading.start(NEWS_LASTS)
+
+        def fade() -> None:
+            if session.working:  # the line may say why that takes long
+                fading.start(200)
+            else:
+                fading.stop()
+                last.setText("")
+
+        fading.timeout.connect(fade)
         session.job_changed.connect(progressed)
         session.waiting_changed.connect(progressed)
-        session.logged.connect(lambda text: last.setText(text.partition("\n")[0][:300]))
+        session.logged.connect(logged)
 
     def _bind_escape(self) -> None:
         """Make Esc stop the force. Menus and dialogs bypass shortcuts, so filter their keys too."""

@@ -1,3 +1,4 @@
+import logging
 import shutil
 import subprocess
 import sys
@@ -113,6 +114,19 @@ def test_the_tap_crosswise_friction_and_rounding_are_set(user):
     choose(user, "textures", "grating")
     user.type("Tip", "ball")
     assert tab.tuning.scene().probe.bluntness == 0 and not user.errors
+
+
+def test_the_bottom_line_says_compiling_only_while_that_lasts(open_panel, monkeypatch):
+    monkeypatch.setattr("hapticd_gui.window.NEWS_LASTS", 10)
+    user, compiled = open_panel(), threading.Event()
+    user.session.compute(
+        lambda: (logging.getLogger("hapticd").warning("Compiling"), compiled.wait(30))
+    )
+    user.until(lambda: user.window.news.text() == "Compiling")
+    user.bot.wait(100)
+    assert user.window.news.text() == "Compiling"
+    compiled.set()
+    user.until(lambda: not user.window.news.text(), 10)
 
 
 def test_auto_shows_a_lowered_stiffness_and_a_slow_service_is_announced(serve, open_panel):

@@ -9,8 +9,8 @@ from PySide6.QtCore import QProcess, QProcessEnvironment, QTimer, Signal
 
 from hapticd_gui import dialogs
 from hapticd_gui.launcher import PATIENCE
+from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import Banner, stack
-from hapticd_gui.window_session import WindowSession
 
 PROGRAM = ("-m", "hapticd_gui.system.attached")
 _PROMPT = re.compile(r"Press Enter[^:]*:\s*$")
@@ -22,7 +22,7 @@ class Errand(W.QWidget):
 
     done = Signal()
 
-    def __init__(self, session: WindowSession) -> None:
+    def __init__(self, session: PanelSession) -> None:
         super().__init__()
         self._session, self.words = session, Banner()
         self._title, self._unfinished, self._cancelled = "", "", False

@@ -9,6 +9,7 @@ from hapticd.base import library
 from hapticd_gui.connection import LOOPBACK, Hardware, Target
 from hapticd_gui.forms import Choice, Form, Number, TextField
 from hapticd_gui.quantities import loop_rate
+from hapticd_gui.session import PanelSession
 from hapticd_gui.system.devices import DeviceList
 from hapticd_gui.system.direction import DirectionTest
 from hapticd_gui.system.errand import Errand
@@ -18,7 +19,6 @@ from hapticd_gui.system.log import LogView
 from hapticd_gui.system.setup import Setup, page
 from hapticd_gui.tab import Tab
 from hapticd_gui.widgets import Banner, button, column, group, sidebar, split, tabbed
-from hapticd_gui.window_session import WindowSession
 
 USUAL, NONE = Target(), "None"
 FOREIGN = (
@@ -28,7 +28,7 @@ FOREIGN = (
 
 
 class SystemTab(Tab):
-    def __init__(self, session: WindowSession) -> None:
+    def __init__(self, session: PanelSession) -> None:
         super().__init__(session)
         self.connection = Form(
             TextField("host", "Host", USUAL.host, "The machine that runs the service."),

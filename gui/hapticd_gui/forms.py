@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
@@ -15,6 +15,7 @@ from hapticd_gui import dialogs
 from hapticd_gui.glyphs import checked
 from hapticd_gui.widgets import Act, ComboBox, tip_when_cut
 
+AUTO = "Auto"
 # What one of each unit is in SI.
 _SIZES = {
     **dict.fromkeys(("mm", "mm/s", "g", "ms"), 1e-3),
@@ -39,6 +40,9 @@ class FormField:
         raise NotImplementedError
 
     def put(self, widget: Any, value: Any) -> None:
+        raise NotImplementedError
+
+    def stand_for(self, widget: Any, value: float | str | None) -> None:
         raise NotImplementedError
 
     def allowed(self, value: object) -> str | None:
@@ -96,7 +100,7 @@ class Number(FormField):
     step: float = 1.0
     unit: str = ""
     decimals: int = 0  # with none and no unit to convert, the value is an int
-    absent: str = "Auto"
+    absent: str = AUTO
     start: float | None = None  # where a step up from absent lands; `low` if not given
 
     @property
@@ -172,9 +176,17 @@ class Choice(FormField):
         return box
 
     def get(self, widget: Any) -> str:
-        return str(widget.currentText())
+        return str(widget.currentData() or widget.currentText())
+
+    def stand_for(self, box: Any, value: float | str | None) -> None:
+        """Its first option is Auto, which keeps that value whatever it reads."""
+        with QSignalBlocker(box):
+            box.setItemData(0, AUTO)
+            box.setItemText(0, f"{AUTO} ({value})" if value else AUTO)
 
     def put(self, widget: Any, value: str) -> None:
+        if widget.findData(value) == 0:
+            value = widget.itemText(0)
         if value and widget.findText(value) < 0:
             widget.addItem(value)
         widget.setCurrentText(value)
@@ -278,11 +290,11 @@ class Form(W.QWidget):
         self.fill({key: value} if value else {})
 
     def in_use(self, key: str, value: float | str | None) -> None:
-        """Show what an empty optional number stands for, as in "Auto (2 N/mm)".
+        """Show what an empty number or a choice's Auto stands for, as in "Auto (2 N/mm)".
 
         A number is in SI, and the first step lands on it. Words are shown as they are.
         """
-        cast(Number, self.fields[key]).stand_for(self.widgets[key], value)
+        self.fields[key].stand_for(self.widgets[key], value)
 
     def reveal(self, key: str, visible: bool) -> None:
         self._layout.setRowVisible(self.widgets[key], visible)

@@ -29,8 +29,12 @@ def felt_on_both(
     speed: float | None = None,
     actuator: str | None = None,
     progress: Progress = silent,
+    **grip: float,
 ) -> tuple[Felt, Felt]:
-    """In virtual time, at the sampling's load, and on a piece of it that the fit never saw."""
+    """In virtual time, at the sampling's load, and on a piece of it that the fit never saw.
+
+    `grip` is the hand's `hand_mass`, `hand_stiffness` and `hand_damping`.
+    """
     record = texture.measurement
     assert record and record.conditions
     sampled = record.conditions
@@ -39,6 +43,7 @@ def felt_on_both(
         "load": sampled.load,
         "tip_radius": sampled.tip_radius,
         "seed": sampled.seed ^ 1024,
+        **grip,
     }
     specimen = {"specimen": record.source, "specimen_friction": sampled.specimen_friction}
     rendered = {"virtual": texture.replace(measurement=None), "actuator": actuator}

@@ -23,6 +23,23 @@ def brief(user, strokes=2, model="anchored"):
         user.type(field, value)
 
 
+def test_other_speeds_and_loads_are_paired_and_auto_shows_its_own(user):
+    tab = user.tab("Sampling")
+    model, stroke = tab.forms["texture_record"].widgets["model"], tab.forms["texture_stroke"]
+    user.until(lambda: model.currentText() == "Auto (equalised)")
+    assert stroke.widgets["also_loads"].placeholderText() == "Auto (1, 1, 0.6)"
+    tab.forms["texture_record"].fill({"model": "Auto"})
+    assert tab.values()["model"] == "Auto" and model.count() == 3
+    user.type("Also at (mm/s)", "30, 90")
+    assert conditions(tab.values(), user.session.profile).also == ((0.03, 1), (0.09, 1))
+    user.type("With loads (N)", "0.8")
+    user.until(lambda: "a load for each" in tab.problem.text())
+    user.type("With loads (N)", "0.8 1.2")
+    assert conditions(tab.values(), user.session.profile).also == ((0.03, 0.8), (0.09, 1.2))
+    output = user.tab("Identification").forms["shaking"].widgets["output"]
+    assert output.currentText() == "Auto (its cell)"
+
+
 def test_sample_compare_save_and_feel(user):
     tab, felt = user.tab("Sampling"), []
     user.session.feel.connect(lambda *given: felt.append(given))
@@ -128,8 +145,16 @@ def test_a_hand_strokes_a_height_map_and_is_compared_only_with_its_like(user, tm
     hertz, levels = tab.hand.spectra.series["Specimen"]
     ridges = 30e-6 * (2 * np.pi * 0.06 / 0.00125) ** 2 / 2**0.5  # m/s² rms, at 48 Hz
     assert hertz[2] == 32 and 1 < 10 ** (levels[2] / 20) / ridges < 2  # the drag shakes it too
+    user.type("Hand's mass", 300)
+    user.click("A hand on the texture")  # a heavier hand is not compared with that one
+    user.until(lambda: list(tab.hand.spectra.series) == ["Rendered"])
+    heavy = tab.hand.spectra.series["Rendered"][1]
+    user.type("Hand's mass", 30)
+    user.click("A hand on the specimen")
+    user.until(lambda: list(tab.hand.spectra.series) == ["Specimen"])
     user.click("A hand on the texture")
     user.until(tab.hand.verdict.text)
+    assert abs(tab.hand.spectra.series["Rendered"][1] - heavy).max() > 1
     assert tab.hand.verdict.tone == "warning" and "32 to 64 Hz" in tab.hand.verdict.text()
     user.type("Speed", 100)
     user.click("A hand on the texture")

@@ -149,6 +149,7 @@ def test_a_penetration_curve_is_asked_about_and_a_trace_takes_its_path(open_pane
     (depth, measured), (_, fitted) = tab.plots.cuts.series.values()
     assert depth[-1] == pytest.approx(40, abs=1) and fitted[-1] == pytest.approx(measured[-1], 0.05)
     assert tab.plots.fit.isHidden()
+    assert tab.reader.form.widgets["penetration"].currentText() == "Auto (push)"
 
     (path := tmp_path / "path.csv").write_text("t,x,y,z\n0,0,0,0\n.4,.02,0,-.015\n2,.1,0,-.015")
     cut = render(Scene(objects=[box]), path, rate=1000)

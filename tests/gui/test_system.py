@@ -83,6 +83,11 @@ def test_an_own_service_opens_another_device_with_the_configured_limits(open_pan
     user.until(lambda: session.status.second.run.contact)
     user.click("The second device feels it too")
     user.until(lambda: not session._connection.watch.find(device=1).objects)
+    drawn = user.window.simulation.scope.traces.series
+    user.type("Plots", "The second device's forces")
+    user.until(lambda: drawn and not drawn["z"][1][-64:].any() and session.status.force[2] > 0.3)
+    user.type("Plots", "The first device's forces")
+    user.until(lambda: drawn["z"][1][-64:].all())
     user.tab("System")
     first = session._own
     user.click("Test the directions")

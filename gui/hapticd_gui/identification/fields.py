@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from hapticd import MAX_RATE, InputError
-from hapticd_gui.forms import Choice, Number, Switch, TextField
+from hapticd_gui.forms import AUTO, Choice, Number, Switch, TextField
 from hapticd_gui.quantities import loop_rate, newtons, seed, stiffness
 
-ALL, AUTO, SIMULATED, ENCODERS = "All", "Auto", "Simulated cell", "Encoders"
+ALL, SIMULATED, ENCODERS = "All", "Simulated cell", "Encoders"
 OUTPUTS = {AUTO: None, SIMULATED: "simulated", ENCODERS: "encoders"}
 
 _hertz = partial(Number, low=0, high=MAX_RATE / 2, step=10, decimals=1, unit="Hz")

@@ -57,16 +57,19 @@ class IdentificationTab(Tab):
         self._enable()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.session.compute(
-            lambda: sorted(library.entries("loadcell")),
-            lambda cells: self._shaking.offer("output", [*fields.OUTPUTS, *cells]),
-        )
+        def offer(cells: list[str]) -> None:
+            self._shaking.offer("output", [*fields.OUTPUTS, *cells])
+            self._enable()
+
+        self.session.compute(lambda: sorted(library.entries("loadcell")), offer)
 
     def _enable(self) -> None:
         profile = self.session.profile
         unrated = profile is not None and (profile.force_unit != "newton" or not profile.axes)
         self.obstacle.say("This device has no rated force, so it cannot be identified." * unrated)
         self._shaking.reveal("fast", profile is None or profile.simulated)
+        usual = "its cell" if self.session.simulated else "encoders"
+        self._shaking.in_use("output", usual if profile else None)
         for starter in self._starters:
             starter.setEnabled(self.session.ready and not unrated)
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 
 from hapticd import InputError
 from hapticd.scene import Conditions, SoilConditions
-from hapticd_gui.forms import Choice, FormField, Number, Switch, TextField
+from hapticd_gui.forms import AUTO, Choice, FormField, Number, Switch, TextField
 from hapticd_gui.quantities import (
     damping,
     degrees,
@@ -123,11 +123,17 @@ PATH = (
                 low=0, high=100, step=0.5),
     Switch("both_ways", "Both ways", True, "Every other line is stroked backwards."),
 )
+ALSO = (
+    Numbers("also_speeds", "Also at (mm/s)", None, "Up to eight more speeds, each with its load "
+            "below. With only loads, Auto is the Speed.", low=1, high=300, unit="mm/s"),
+    Numbers("also_loads", "With loads (N)", None, "One for each speed. With only speeds, Auto "
+            "is the Load.", low=0.01, high=50, unit="N"),
+)
 RECORD = (
-    Choice("model", "Model", "Auto",
+    Choice("model", "Model", AUTO,
            "equalised also strokes at other speeds and loads, and is what Auto gives on a device "
            "that has been identified. anchored is quicker, and holds only as it was sampled.",
-           options=("Auto", "equalised", "anchored")),
+           options=(AUTO, "equalised", "anchored")),
     millimetres("tip_radius", "Tip radius", _STROKE.tip_radius, "Of the stylus.",
                 low=0.1, high=5, step=0.1, decimals=2),
     Number("max_samples", "Max sample size", _STROKE.max_samples, "Samples in one stroke.",
@@ -171,14 +177,14 @@ ARC = (
     _RATE,
     _SEED,
 )
-PENETRATION = {"Auto": None, "One push down": True, "Level cuts": False}
+PENETRATION = {AUTO: None, "One push down": True, "Level cuts": False}
 _size = partial(millimetres, default=None, low=0.1, high=10_000)
 SOIL_FILE = (
     UNITS,
     TextField("columns", "Columns", tip="The name or number for t, x, y, z, depth, fx, fy, fz, "
               "draft, lift or force. A minus turns the sign: draft=-Force Z, lift=2"),
     PART,
-    Choice("penetration", "Depth and force", "Auto",
+    Choice("penetration", "Depth and force", AUTO,
            "Whether such a table is one push straight down, or a cut at each depth.",
            options=tuple(PENETRATION)),
     _place("surface", "Surface in file", None, "The soil's z, for a table with z and no depth.",

@@ -11,6 +11,7 @@ from hapticd import Client, Texture, textures
 from hapticd.base import Progress
 from hapticd_gui.forms import Choice, Form, Number
 from hapticd_gui.plot import Plot
+from hapticd_gui.quantities import percent
 from hapticd_gui.sampling import specimens
 from hapticd_gui.sampling.base import SamplingTab
 from hapticd_gui.sampling.fields import NONE
@@ -32,7 +33,16 @@ SPECIMEN, RENDERED = "Specimen", "Rendered"
 FIELDS = (
     Number("seconds", "Stroking time", 10, "Of steady stroking.", low=1, high=600, unit="s"),
     Choice("actuator", "Voice coil", NONE, "On the stylus, for the rendered texture."),
+    percent("window", "Tolerance", 0.2, "By which your speed and load may be off.", low=2, high=50),
 )
+GRIP = (
+    Number("hand_mass", "Hand's mass", textures.USUAL_HAND.mass, "That moves with the stylus.",
+           low=0, high=1000, step=10, unit="g"),
+    Number("hand_stiffness", "Hand's stiffness", textures.USUAL_HAND.stiffness, "Of its grip.",
+           low=0.05, high=5, step=0.1, unit="N/mm", decimals=2),
+    Number("hand_damping", "Hand's damping", textures.USUAL_HAND.damping, "Of its grip.",
+           low=0, high=50, step=0.5, unit="N s/m", decimals=1),
+)  # fmt: skip
 SHARED = ("speed", "load", "base_height", "tip_radius", "seed")
 INTRO = (
     "Record a hand on the specimen and on the texture that was sampled from it, at the Speed and "
@@ -55,7 +65,7 @@ class HandView(QWidget):
             "The stylus's acceleration", "Frequency (Hz)", "dB re 1 m/s²", log_x=True
         )
         self.spectra.lift_legend()
-        self.form, self.verdict, self._advice = Form(*FIELDS), Banner(), Banner()
+        self.form, self.verdict, self._advice = Form(*FIELDS, *GRIP), Banner(), Banner()
         self.table, self._how = WholeTable("In a hand"), label(wrap=True, faint=True)
         self.closure, self.closes = WholeTable("Real beside virtual"), label(wrap=True, faint=True)
         self._on_specimen = button("A hand on the specimen", partial(self._ask, SPECIMEN))
@@ -70,8 +80,15 @@ class HandView(QWidget):
         session = self._tab.session
         self._on_specimen.setEnabled(session.ready)
         self._on_texture.setEnabled(session.ready and self._tab.result is not None)
+        self.form.reveal("window", not session.simulated)
+        for field in GRIP:
+            self.form.reveal(field.key, session.simulated)
         self._recording &= session.job is not None
         self._advice.say(session.stage * self._recording)  # such as "faster", for a person
+
+    def grip(self) -> dict[str, Any]:
+        """The simulated hand's parameters."""
+        return {field.key: self.form[field.key] for field in GRIP}
 
     def forget_rendered(self) -> None:
         """The texture has been replaced."""
@@ -97,12 +114,14 @@ class HandView(QWidget):
         if (profile := tab.session.profile) is None:
             return
         name, result = specimens.named(values, profile), tab.result
-        asked = profile.name, name, [values.get(key) for key in ("speed", "load", "accelerometer")]
+        hand = self.grip() if profile.simulated else {"window": values["window"]}
+        alike = "speed", "load", "accelerometer", *self.grip()
+        asked = profile.name, name, [values.get(key) for key in alike]
 
         def work(client: Client, progress: Progress) -> "textures.Felt":
             keys = (*SHARED, *textures.SIMULATED) if side == SPECIMEN else SHARED
             placed = specimens.conditions(values, profile).plain()
-            given: dict[str, Any] = {key: placed[key] for key in placed.keys() & keys}
+            given: dict[str, Any] = {key: placed[key] for key in placed.keys() & keys} | hand
             given |= {"seconds": values["seconds"], "fast": profile.simulated, "confirm": True}
             given["seed"] ^= 1024  # a piece of a simulated specimen that the fit never saw
             if not profile.simulated:

@@ -34,6 +34,8 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
             "penetration": "“One push down” under Depth and force",
             "no_penetration": "“Level cuts” under Depth and force",
         }
+        self.reader.form.loaded.connect(self._show_read)
+        self._show_read()
         self._series: soil.Series | None = None  # in a real tray, that of the result
         self.refit = button("Fi&t again", self._refit)
         self.refit.setToolTip("Fit the same cuts with what is now under Known.")
@@ -81,6 +83,7 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
     def describe(self, plan: "soil.Series") -> str:
         used = plan.conditions
         depths = ", ".join(f"{depth * 1e3:g}" for depth in used.depths or ())
+        self.in_use(speeds=", ".join(f"{speed * 1e3:g}" for speed in used.speeds))
         x, y = used.centre or (None, None)
         self.in_use(depths=depths, radius=used.radius, centre_x=x, centre_y=y, rate=used.rate)
         return f"{len(plan.cuts)} cut{'s' * (len(plan.cuts) > 1)}: {depths} mm deep"
@@ -94,6 +97,22 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
     def take(self, result: Sampled[Soil], *, saved: bool = False) -> None:
         self._series = None
         super().take(result, saved=saved)
+        self._show_read(result.sample)
+
+    def _show_read(self, sample: Soil | None = None) -> None:
+        """Show what the files settled, in the fields that say how to read them."""
+        form, sizes = self.reader.form, ("width", "height", "thickness")
+        if not (record := sample and sample.measurement):
+            for key in ("penetration", *sizes):
+                form.in_use(key, "from the file")
+            return
+        traces = record.traces or ()
+        pushes = {each.kind == "penetration" for each in traces} or {False}
+        form.in_use("penetration", "both" if len(pushes) > 1 else "push" if any(pushes) else "cuts")
+        tools = (*record.runs, *(each.tool for each in traces))
+        for key in sizes:
+            used = {getattr(each, key, None) for each in tools} - {None}
+            form.in_use(key, "each its own" if len(used) > 1 else next(iter(used), "not used"))
 
     def read(self, files: Sequence[Path], values: Values, options: Values) -> Sampled[Soil]:
         if len(files) > 1 and any(map(is_saved, files)):

@@ -9,7 +9,8 @@ from hapticd import Client, InputError, textures
 from hapticd.base import library
 from hapticd.driver import Profile
 from hapticd.scene import Conditions
-from hapticd_gui.sampling.fields import PLACING
+from hapticd_gui.forms import AUTO
+from hapticd_gui.sampling.fields import ALSO, PLACING
 from hapticd_gui.sampling.reader import Values
 from hapticd_gui.wording import by_number, worded
 
@@ -38,12 +39,24 @@ def conditions(values: Values, profile: Profile, name: str | None = None) -> Con
     if values.keys() & {"tilt_x", "tilt_y"}:
         x, y = textures.USUAL_TILT
         given["tilt_deg"] = values.get("tilt_x", x), values.get("tilt_y", y)
-    unused = ["model"] * (given["model"] == "Auto")
+    given["also"] = _also(values, profile)
+    unused = ["model"] * (given["model"] == AUTO)
     if not profile.simulated:
         unused += textures.SIMULATED
     elif not is_map(name or named(values, profile)):
         unused += textures.OF_A_MAP
     return Conditions(**{key: value for key, value in given.items() if key not in unused})
+
+
+def _also(values: Values, profile: Profile) -> list[tuple[float, float]] | None:
+    for field in ALSO:
+        field.check(values)
+    speeds, loads = (values.get(field.key, ()) for field in ALSO)
+    speeds = speeds or [values["speed"]] * len(loads)
+    loads = loads or [values.get("load", profile.load)] * len(speeds)
+    if len(speeds) != len(loads) or len(speeds) > 8:
+        raise InputError("Also at: give up to eight speeds, and a load for each or for none.")
+    return [*zip(speeds, loads, strict=True)] or None
 
 
 @contextmanager

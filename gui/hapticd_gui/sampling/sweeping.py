@@ -13,7 +13,7 @@ from hapticd_gui.sampling.views import Cells
 
 def planned(folder: Path, profile: Profile, values: Values) -> "textures.Sweep":
     stroked = specimens.conditions(values, profile, "any").replace(
-        accelerometer=None, load_cell=None
+        accelerometer=None, load_cell=None, also=None
     )
     grits = _graded(values["specimens"])
     return textures.Sweep(

@@ -11,7 +11,7 @@ from hapticd import Client, Texture, textures
 from hapticd.base import Progress, library
 from hapticd.driver import Profile
 from hapticd.servo import Rows
-from hapticd_gui.forms import Form
+from hapticd_gui.forms import AUTO, Form
 from hapticd_gui.plot import Floats
 from hapticd_gui.sampling import fields, importing, specimens
 from hapticd_gui.sampling.base import Sampled, SamplingTab
@@ -48,7 +48,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             "Specimen": fields.specimen(
                 "sandpaper-p50", fields.LOAD_CELL, fields.ACCELEROMETER, *fields.PLACING
             ),
-            "Stroke": fields.STROKE,
+            "Stroke": (*fields.STROKE, *fields.ALSO),
             "Path": fields.PATH,
             "Record": fields.RECORD,
         }
@@ -103,7 +103,13 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         x, y = plan.conditions.tilt_deg or textures.USUAL_TILT
         self.in_use(load=plan.load, damping=plan.damping, rate=plan.rate, tilt_x=x, tilt_y=y)
         self.in_use(speeds=f"{plan.conditions.speed * 1e3:g}", loads=f"{plan.load:g}")
-        more = ", then at other speeds and loads" * bool(plan.conditions.also)
+        also, chosen = plan.conditions.also or (), self.values()["model"]
+        self.in_use(
+            also_speeds=", ".join(f"{speed * 1e3:g}" for speed, _ in also) or "no more",
+            also_loads=", ".join(f"{load:g}" for _, load in also) or "no more",
+            model=plan.conditions.model if chosen == AUTO else None,
+        )
+        more = ", then at other speeds and loads" * bool(also)
         return (
             f"{plan.conditions.strokes} × {plan.length * 1e3:.4g} mm at {plan.load:g} N "
             f"and {plan.rate:,.0f} Hz{more}, for the {plan.conditions.model} model"
@@ -163,6 +169,8 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         if result is None or profile is None or (record := result.sample.measurement) is None:
             return
 
+        grip = self.hand.grip()
+
         def planned() -> "textures.Setup":
             sampled = record.conditions or specimens.conditions(values, profile)
             absent = (*textures.SIMULATED, "accelerometer", "load_cell")
@@ -181,7 +189,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             table = textures.closure_rows(record, {"Rendered": seen})
             why_not = textures.why_not_in_hand(record, profile)
             felt = why_not or textures.felt_on_both(
-                client, result.sample, actuator=values["actuator"], progress=progress
+                client, result.sample, actuator=values["actuator"], progress=progress, **grip
             )
 
             def show() -> None:

@@ -14,6 +14,7 @@ from hapticd_gui.history import RecentTicks
 from hapticd_gui.session import PanelSession
 from hapticd_gui.simulation.player import Player
 from hapticd_gui.simulation.scope import Scope
+from hapticd_gui.simulation.second import SecondDevice
 from hapticd_gui.simulation.viewer import SceneViewer
 
 SURVEY = 0.08  # s between looks at a sandbox
@@ -25,6 +26,7 @@ class Display(QObject):
     ) -> None:
         super().__init__(viewer)
         self._session, self._viewer, self._scope, self._player = session, viewer, scope, player
+        self.second = SecondDevice(session)
         self._replayed: Scene | None = None
         self._trays, self._surveyed = list[int](), 0.0
         self._touched: dict[int, float] = {}  # since when, by the object's number
@@ -60,7 +62,11 @@ class Display(QObject):
         self._viewer.show_touched(
             n for n, since in self._touched.items() if running and since >= self._free
         )
-        self._draw(session.history, session.profile)
+        if (other := session.status and session.status.second) and (ticks := self.second.ticks()):
+            self._scope.draw(ticks, simulated=other.simulated, newtons=other.force_unit == "N")
+        else:
+            self._plot(session.history, session.profile)
+        self._viewer.show_probe(session.history.last(0.6))
         if running and time.monotonic() - self._surveyed > SURVEY:
             self._surveyed = time.monotonic()
             for index in self._trays:
@@ -79,12 +85,12 @@ class Display(QObject):
             self._viewer.show_scene(frame.scene, frame.profile, steerable=False)
         for index, relief in frame.terrains.items():
             self._viewer.show_terrain(index, relief)
-        self._draw(self._player.history, frame.profile)
+        self._plot(self._player.history, frame.profile)
+        self._viewer.show_probe(self._player.history.last(0.6))
 
-    def _draw(self, history: RecentTicks, profile: Profile) -> None:
+    def _plot(self, history: RecentTicks, profile: Profile) -> None:
         newtons = profile.force_unit == "newton"
         self._scope.draw(history, simulated=profile.simulated, newtons=newtons)
-        self._viewer.show_probe(history.last(0.6))
 
 
 def _survey(index: int, client: Client) -> Relief | None:

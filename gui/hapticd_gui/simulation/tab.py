@@ -66,7 +66,7 @@ class SimulationTab(Tab):
                 (column(self.shelf, button("&Open a file…", self._ask_for_file)), 0),
                 (sidebar(self.tuning, footer=footer, characters=48), 0),
                 (self.viewer, 7),
-                (plots, 6),
+                (column(self._display.second.choice, (plots, 1)), 6),
             )
         )
         self.take_drops(self.open)

@@ -205,7 +205,7 @@ def import_(
         from hapticd.textures.import_figures import imported
 
         common.save_picture(imported(texture), plot, overwrite)
-    _finish(texture, out, overwrite)
+    _finish(texture, out, overwrite, plot)
 
 
 def _check(out: Path | None, overwrite: bool) -> None:
@@ -215,9 +215,12 @@ def _check(out: Path | None, overwrite: bool) -> None:
         check_texture_target(out, overwrite)
 
 
-def _finish(texture: "hapticd.Texture", out: Path | None, overwrite: bool) -> None:
+def _finish(
+    texture: "hapticd.Texture", out: Path | None, overwrite: bool, plot: Path | None = None
+) -> None:
     from hapticd.textures.sampling.summary import summarise
 
     if out is not None:
         texture.save(out, overwrite=overwrite)
-    common.emit_measured("texture", texture.plain(), summarise(texture), out)
+    text = summarise(texture) + (f"\nWrote {plot}" if plot else "")
+    common.emit_measured("texture", texture.plain(), text, out)

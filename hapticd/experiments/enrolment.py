@@ -32,7 +32,7 @@ def admitted(
         raise InputError(
             f"{own.participant!r} has data here. Give that code with ",
             Parameter("resume"),
-            ", also for their next session," * bool(protocol.sessions) + " or another code.",
+            ", also for their next session" * bool(protocol.sessions) + ", or give another code.",
         )
     if resume and not own:
         raise InputError(f"{code!r} has no data here to resume. Check the code and the folder.")

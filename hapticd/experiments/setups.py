@@ -32,9 +32,9 @@ ASPECTS = {
     "speed_limit": Column("limit on the speed", "m/s"),
     "guard": Column("stability guard"),
     "calibrated": Column("calibration"),
-    "stable_stiffness": Column("stiffest quiet wall", "N/m"),
+    "stable_stiffness": Column("stiffness taken as stable", "N/m"),
     "resolution": Column("encoder step", "m"),
-    "delay": Column("delay from command to force", "s"),
+    "delay": Column("delay from command to force, less half a tick", "s"),
     "bandwidth": Column("flat band", "Hz"),
     "version": Column("version of hapticd"),
 }

@@ -82,11 +82,11 @@ def compare_felt(specimen: Felt, rendered: Felt) -> Comparison:
     for band, top, real, made in bands:
         off = top <= rendered.carried and abs(made - real) > DECIBELS
         remark = "differs" if off else "" if top <= rendered.carried else "not carried"
-        table.append([band, f"{real:.1f} dB", f"{made:.1f} dB", f"{made - real:+.1f} dB", remark])
+        table.append([band, f"{real:.1f} dB", f"{made:.1f} dB", f"{made - real:+z.1f} dB", remark])
         wrong += [f"from {band}"] * off
     if specimen.drag and rendered.drag is not None:
         off = abs(gap := rendered.drag / specimen.drag - 1) > DRAG
-        drags = f"{specimen.drag:.3f} N", f"{rendered.drag:.3f} N", f"{gap:+.1%}"
+        drags = f"{specimen.drag:.3f} N", f"{rendered.drag:.3f} N", f"{gap:+z.1%}"
         table.append(["Drag", *drags, "differs" * off])
         wrong += ["in its drag"] * off
     wrong += [f"in {rendered.clipped} clipped ticks"] * bool(rendered.clipped)

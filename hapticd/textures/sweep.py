@@ -151,10 +151,10 @@ def described(results: Results) -> tuple[list[list[str]], str]:
         stroked = f"{case.speed * 1e3:g}", f"{case.load:g}", str(repeats)
         cells = (_cell(name, estimates.get(name)) for name in LABELS)
         table.append([case.specimen, case.grade.label if case.grade else "-", *stroked, *cells])
-    return table, (
-        f"{origin(results)}. Means, with 95 % intervals over the repeats. "
-        "* Unresolved: not above the device's noise in at least one repeat."
-    )
+    caption = f"{origin(results)}. Means, with 95 % intervals over the repeats."
+    if any(each.unresolved for _, estimates in results for each in estimates.values()):
+        caption += " * Unresolved: not above the device's noise in at least one repeat."
+    return table, caption
 
 
 def origin(results: Results) -> str:

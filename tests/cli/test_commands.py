@@ -129,6 +129,9 @@ def test_benchmarks_report_what_they_ran():
     ("command", "message"),
     [
         ("run nothing.toml", "no scene named"),
+        ("run dry-snad", "dry-sand"),
+        ("check acetat", "textures: acetate"),
+        ("sample import path.csv --cutoff 2.5", "write 2.5 mm as 0.0025"),
         ("run wall --seconds -1", "greater than 0"),
         ("run wall --limit speed", "NAME=VALUE"),
         ("render scene.toml --path missing.csv --out o.csv", "missing.csv"),
@@ -158,6 +161,7 @@ def test_bad_input_gets_a_message_and_no_traceback(command, message):
 
 def test_the_examples_never_replace_an_edit_unasked(folder):
     assert answer("examples")["files"] == sum(map(Path.is_file, folder.glob("examples/**/*")))
+    assert " 0 of them written" in CliRunner().invoke(main, ["examples"]).stdout
     (edited := folder / "examples/scenes/wall.toml").write_text("mine")
     (removed := folder / "examples/clients/feed.py").unlink()
     assert "--overwrite" in CliRunner().invoke(main, ["examples"]).stderr

@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from hapticd.base.errors import InputError, Parameter
 from hapticd.base.model import Model, Number
 
 Role = Literal["t", "x", "y", "z", "fx", "fy", "fz", "cof", "ax", "ay", "az", "speed", "valid"]
-Length = Annotated[Number, Field(ge=1e-12, le=1)]  # m
+
+
+def _in_metres(length: float) -> float:
+    if length > 1:
+        raise ValueError(f"lengths are in metres, so write {length:g} mm as {length / 1000:g}")
+    return length
+
+
+Length = Annotated[Number, Field(ge=1e-12), AfterValidator(_in_metres)]
 
 TABLE = ("units", "columns", "part")
 SPECTRUM = ("spectral", "isotropic")

@@ -17,7 +17,7 @@ def closure_rows(record: Measurement, readings: Mapping[str, Figures]) -> list[l
         row = [label, shown(name, getattr(real, name))]
         for seen in readings.values():
             gap = departures(seen, real).get(name)
-            remark = "unresolved" if gap is None or name in record.unresolved else f"{gap:+.1%}"
+            remark = "unresolved" if gap is None or name in record.unresolved else f"{gap:+z.1%}"
             remark = "not measured" if getattr(real, name) is None else remark
             row.append(f"{shown(name, getattr(seen, name))} ({remark})")
         table.append([*row, f"{TOLERANCE[name]:.0%}" if name in TOLERANCE else ""])

@@ -45,7 +45,7 @@ def _check_target(path: Path, overwrite: bool) -> None:
     check_unclaimed(path)
     if not overwrite and path.exists() and path.stat().st_size > 0:
         raise InputError(
-            f"{path} already exists. Choose another name, or pass ", Parameter("overwrite"), "."
+            f"{path} already exists. Choose another name, or use ", Parameter("overwrite"), "."
         )
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Give a file name.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 import hapticd
+from hapticd.base.errors import Parameter
 from hapticd.cli import common
 from hapticd.cli.devices import devices
 
@@ -36,7 +37,9 @@ def weigh(name: str, grams: float, overwrite: bool) -> None:
         profile = device.profile
         if (path := Weighing.path(profile.name)).exists() and not overwrite:
             raise hapticd.InputError(
-                f"{profile.name} has been weighed, in {path}. Pass --overwrite to weigh it again."
+                f"{profile.name} has been weighed, in {path}. Use ",
+                Parameter("overwrite"),
+                " to weigh it again.",
             )
         bits = _buttons(device)
         _sweep(device, scales, LET_GO)

@@ -5,14 +5,17 @@ from hapticd_gui.system import errand
 
 # In place of the real commands, which take half a minute. It is run as they are.
 STAND_IN = """
-import click, hapticd.cli, runpy, sys, time
+import click, hapticd.base, hapticd.cli, runpy, sys, time
 
 @click.command()
 @click.argument("then")
 def command(then):
     click.prompt("Let go. Press Enter", "", show_default=False, err=True)
     if then == "fail":
-        raise click.ClickException("It did not follow.")
+        try:
+            raise hapticd.InputError("Use ", hapticd.base.Parameter("overwrite"), ".")
+        except hapticd.HapticError as error:
+            raise click.ClickException(str(error)) from None
     try:
         while then == "push":
             click.echo("Pushing", err=True)
@@ -31,7 +34,7 @@ def test_a_command_asks_reports_and_is_stopped(open_panel, monkeypatch):
     runner = user.tab("System").errand
     for then, words, tone in (
         ("end", "The force is off.", "good"),
-        ("fail", "It did not follow.", "warning"),
+        ("fail", "Use “Replace one that was saved before”.", "warning"),
         ("push", "The force is off.", "warning"),
     ):
         runner.run("The trial", then)

@@ -11,8 +11,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
+import click
+
+from hapticd import HapticError
 from hapticd.base.streams import take_input
 from hapticd.cli import main
+from hapticd_gui.wording import worded
+
+LABELS = {"overwrite": "“Replace one that was saved before”"}
 
 
 def _relay(given: Iterator[bytes], answers: int) -> None:
@@ -22,11 +28,20 @@ def _relay(given: Iterator[bytes], answers: int) -> None:
     os.close(answers)  # which wakes a prompt
 
 
+def _run() -> None:
+    """A refusal is in the panel's words."""
+    try:
+        sys.exit(main(prog_name="hapticd", standalone_mode=False))
+    except click.ClickException as refusal:
+        ours = isinstance(cause := refusal.__context__, HapticError)
+        sys.exit(worded(cause, LABELS) if cause and ours else refusal.format_message())
+
+
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     source, sink = os.pipe()
     sys.stdin = os.fdopen(source)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, click.Abort):
         threading.Thread(target=_relay, args=(take_input(), sink), daemon=True).start()
-        main(prog_name="hapticd")
+        _run()
     sys.exit(128 + signal.SIGINT)

@@ -14,7 +14,6 @@ from hapticd_gui.widgets import Banner, stack
 
 PROGRAM = ("-m", "hapticd_gui.system.attached")
 _PROMPT = re.compile(r"Press Enter[^:]*:\s*$")
-_USAGE = ("Usage: ", "Try '")
 
 
 class Errand(W.QWidget):
@@ -48,7 +47,7 @@ class Errand(W.QWidget):
             why = "This needs the hardware to itself. End the service, which was started elsewhere."
             return self.words.say(why, "warning")
         self._title, self._unfinished, self._said, self._cancelled = title, "", [], False
-        self.words.say(f"{title} is starting.")
+        self.words.say(f"{title} is running.")
         return session.lend(title, lambda: self._launch(arguments))
 
     def _launch(self, arguments: tuple[str, ...]) -> None:
@@ -61,10 +60,9 @@ class Errand(W.QWidget):
         text = self._decoder.decode(bytes(self._process.readAllStandardError().data()))
         *lines, self._unfinished = (self._unfinished + text).split("\n")
         for line in filter(None, map(str.strip, lines)):
-            if not line.startswith(_USAGE):
-                self._said.append(line.removeprefix("Error: ").replace("Ctrl-C", "Esc"))
-                self._session.log(self._said[-1])
-                self.words.say(self._said[-1])
+            self._said.append(line.replace("Ctrl-C", "Esc"))
+            self._session.log(self._said[-1])
+            self.words.say(self._said[-1])
         if _PROMPT.search(self._unfinished) and not self._cancelled:
             question = " ".join([*self._said, _PROMPT.sub("", self._unfinished)]).strip()
             self._said, self._unfinished = [], ""

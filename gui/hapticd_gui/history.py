@@ -1,5 +1,7 @@
 """The last few seconds of telemetry."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from hapticd.servo import Rows
@@ -16,7 +18,7 @@ FIELDS = np.dtype(
 
 class RecentTicks:
     def __init__(self) -> None:
-        self._rows = np.zeros(2 * TICKS, FIELDS)  # twice, so that the newest are always in one run
+        self._rows = np.zeros(TICKS + TICKS // 8, FIELDS)  # with room to grow before they are moved
         self._end = 0
 
     def clear(self) -> None:
@@ -25,8 +27,10 @@ class RecentTicks:
     def extend(self, rows: Rows) -> None:
         rows = rows[-TICKS:]
         if self._end + len(rows) > len(self._rows):
-            self._rows[:TICKS] = self._rows[self._end - TICKS : self._end]
-            self._end = TICKS
+            kept, raw = TICKS - len(rows), self._rows.view(np.uint8)  # bytes move with no copy
+            end = self._end * FIELDS.itemsize
+            raw[: kept * FIELDS.itemsize] = raw[end - kept * FIELDS.itemsize : end]
+            self._end = kept
         room = self._rows[self._end : self._end + len(rows)]
         for name in set(FIELDS.names or ()) & set(rows.dtype.names or ()):
             room[name] = rows[name]
@@ -37,4 +41,4 @@ class RecentTicks:
         rows = self._rows[max(self._end - TICKS, 0) : self._end]
         if not len(rows):
             return rows
-        return rows[np.searchsorted(rows["time"], rows["time"][-1] - seconds) :]
+        return rows[bisect_left(rows["time"], rows["time"][-1] - seconds) :]

@@ -115,9 +115,11 @@ class Plot(QWidget):
         if name not in self._items:
             colour = colour or SERIES[len(self._items) % len(SERIES)]
             shown = html.escape(name) if legend else None
-            self._items[name] = self.item.plot(name=shown, **_look(style, colour))
+            kind = pg.PlotCurveItem if style == "live" else pg.PlotDataItem  # bare is quicker
+            self._items[name] = kind(name=shown, **_look(style, colour))
+            self.item.addItem(self._items[name])
         if style == "live":
-            x, y = _envelope(x, y)
+            x, y = _envelope(np.log10(x) if self._log_x else x, y)
         elif style == "bars":  # from the bins' centres to their edges
             x = np.append(x, 2 * x[-1] - x[-2]) - (x[1] - x[0]) / 2
         self._items[name].setData(x, y)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPalette, QWindow
 
 from hapticd_gui.glyphs import checked
 from hapticd_gui.theme import TINTS, Tone, translucent
@@ -174,6 +174,15 @@ def column(*parts: Part, margins: Margins = FLUSH) -> W.QWidget:
 def group(title: str, *parts: W.QWidget) -> W.QWidget:
     """Parts under a heading."""
     return column(heading(title), *parts, margins=(0, 0, 0, 8))
+
+
+def embedded(window: QWindow) -> W.QWidget:
+    """A window among the widgets, which keep the keys, the shortcuts and the drops."""
+    window.setFlag(Qt.WindowType.WindowDoesNotAcceptFocus)
+    holder = W.QWidget.createWindowContainer(window)
+    holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    holder.setAcceptDrops(False)
+    return holder
 
 
 def tabbed(pages: Mapping[str, W.QWidget]) -> W.QTabWidget:

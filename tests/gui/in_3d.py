@@ -23,6 +23,8 @@ def until(condition):
 
 
 def pixels(view):
+    view.makeCurrent()
+    view.paintGL()
     image = view.grabFramebuffer().convertToFormat(QImage.Format_RGBA8888)
     return np.array(image.constBits()).reshape(image.height(), -1, 4)[..., :3].astype(int)
 
@@ -39,6 +41,7 @@ def main(port):
     window.tabs.setCurrentWidget(tab := window.simulation)
     until(lambda: tab.viewer.title.text())
     view = tab.viewer.view
+    until(view.isExposed)
     assert tab.viewer.choice.currentText() == "3D"
     for name in ("effects", "mars", "sandbox"):
         tab.feel(Scene.load(name), name)
@@ -47,7 +50,7 @@ def main(port):
     sand = (before[..., 0] > before[..., 2] + 50).mean()
     assert 0.1 < sand < 0.8
 
-    at = view.rect().center() + QPoint(-50, 30)
+    at = QPoint(view.width() // 2 - 50, view.height() // 2 + 30)
     goal, port = view.under(at.toPointF()), view.getViewport()
     seen = (view.projectionMatrix(port, port) * view.viewMatrix()).map(QVector3D(*goal, -0.02))
     assert abs((seen.x() + 1) / 2 * view.width() - at.x()) < 1
@@ -57,6 +60,10 @@ def main(port):
     until(lambda: 0 in tab.viewer._terrains and tab.viewer._terrains[0].z.max() > -0.016)
     until(lambda: (np.abs(pixels(view) - before).max(axis=2) > 15).mean() > 0.02)
     QTest.mouseRelease(view, Qt.LeftButton, pos=at)
+    until(lambda: window.session.status.position[2] > 0)
+    QTest.keyClick(window.focusWidget(), Qt.Key_Space)  # the click gave the view the keys
+    until(lambda: window.session.status.position[2] < -0.02)
+    QTest.keyClick(window.focusWidget(), Qt.Key_Space)
     until(lambda: window.session.status.position[2] > 0)
 
     tab.feel(Scene.load("objects"), "objects")

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QWindow
 
 from hapticd_gui.view3d import has_opengl
-from hapticd_gui.widgets import chooser, heading, label, line_up, row, stack
+from hapticd_gui.widgets import chooser, embedded, heading, label, line_up, row, stack
 
 _LOST = (QEvent.Type.FocusOut, QEvent.Type.WindowDeactivate, QEvent.Type.Hide)
 
@@ -98,11 +98,8 @@ class Cameras(W.QWidget):
             self.choice.setToolTip("The cameras need OpenGL 2.1. Everything else works without it.")
             return
         self.solid = window = self._make_solid()
-        window.setFlag(Qt.WindowType.WindowDoesNotAcceptFocus)  # the panel keeps its shortcuts
         window.installEventFilter(self)
-        holder = W.QWidget.createWindowContainer(window)
-        holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.screen_area.addWidget(holder)
+        self.screen_area.addWidget(embedded(window))
         self.choice.addItems(list(self.names))
 
     def _switch(self) -> None:

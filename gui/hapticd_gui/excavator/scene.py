@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QVector3D
 from hapticd.excavator import StakedTask
 from hapticd_gui.excavator import cabin, carriage, dash, load, props, tapes
 from hapticd_gui.excavator.world import ExcavatorWorld
-from hapticd_gui.view3d import items, scenery
+from hapticd_gui.view3d import items, scenery, shapes
 from hapticd_gui.view3d.assembly import Assembly
 from hapticd_gui.view3d.camera import Viewpoint
 from hapticd_gui.view3d.ground import GroundItem
@@ -40,7 +40,7 @@ class SiteView(Window3D):
         self.bodies = Assembly(opaque)
         self._shoes, self._load = MeshItem(np.empty((0, 3, 3))), MeshItem(np.empty((0, 3, 3)))
         self._shoes.tint("#55504a")
-        self._plumb = items.rod((0.007 * machine.bucket.length,) * 2, 0, 1, PLUMB)
+        self._plumb = items.mesh(shapes.rod((0.007 * machine.bucket.length,) * 2, 0, 1), PLUMB)
         self._run, self._fill = (math.nan, math.nan), math.nan
         self._carried = math.nan
         self._falling = MeshItem(np.empty((0, 3, 3)))

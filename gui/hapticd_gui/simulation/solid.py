@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph.opengl as gl
 from OpenGL.GL import GL_DEPTH_TEST
-from PySide6.QtCore import QEvent, QPointF
-from PySide6.QtGui import QColor, QMatrix4x4, QPalette, QQuaternion, QVector3D
+from PySide6.QtCore import QPointF, QTimer
+from PySide6.QtGui import QColor, QGuiApplication, QMatrix4x4, QPalette, QQuaternion, QVector3D
 
 from hapticd import Plane, Sandbox, Scene
 from hapticd.driver import Profile
@@ -16,18 +16,22 @@ from hapticd_gui.simulation import figures, looks
 from hapticd_gui.simulation.figures import DrawnSolid, SolidMesh
 from hapticd_gui.simulation.pose import DrawnProbe
 from hapticd_gui.theme import BLUE, ORANGE, PURPLE
-from hapticd_gui.view3d import items
+from hapticd_gui.view3d import items, shapes
 from hapticd_gui.view3d.painted import PaintedRelief
 from hapticd_gui.view3d.shapes import Floats
-from hapticd_gui.view3d.view import Widget3D
+from hapticd_gui.view3d.view import Window3D
 
 ARROW = 0.03  # m for the continuous force
 STEEL = "#8f9aa6"
 
 
-class SceneView(Widget3D):
+class SceneView(Window3D):
+    _due: QTimer | None = None  # the next frame
+
     def __init__(self) -> None:
         super().__init__()
+        self._due = QTimer(self, singleShot=True)
+        self._due.timeout.connect(self.draw)
         self.opts["fov"] = 40
         self._scene = Scene()
         self._figures: Mapping[int, DrawnSolid] = {}
@@ -35,7 +39,10 @@ class SceneView(Widget3D):
         self._terrains: dict[int, PaintedRelief] = {}
         self._framed: object = None
         self.show_scene(Scene(), None, {})
-        self.changeEvent(QEvent(QEvent.Type.PaletteChange))
+
+    def update(self, *region: Any) -> None:
+        if self._due:
+            self._due.start()
 
     def show_scene(
         self, scene: Scene, profile: Profile | None, solids: Mapping[int, DrawnSolid]
@@ -57,14 +64,13 @@ class SceneView(Widget3D):
         for effect in scene.effects:
             if position := getattr(effect, "position", None):
                 self.addItem(items.ball(0.003, position, PURPLE))
-        self._probe = self._add_probe(digs=bool(trays))
-        self._arrow = items.rod((0.0007,) * 2, 0.0, 0.8, ORANGE)
-        head = items.rod((0.0022, 0.0), 0.8, 1.0, ORANGE)
-        head.setParentItem(self._arrow)
-        for part in (self._arrow, head):  # seen through the soil
-            part.setGLOptions({GL_DEPTH_TEST: False})
-            part.setDepthValue(1)
-        self._trail = gl.GLLinePlotItem(color=QColor(BLUE), width=2, glOptions="opaque")
+        self._probe = self._probe_mesh(digs=bool(trays))
+        arrow = shapes.turned((0.0, 0.0007, 0.0007, 0.0022, 0.0), (0.0, 0.0, 0.8, 0.8, 1.0), 20)
+        self._arrow = items.mesh(arrow, ORANGE)
+        self._arrow.setGLOptions({GL_DEPTH_TEST: False})  # seen through the soil
+        self._arrow.setDepthValue(1)
+        self._trail = items.LinesItem(2)
+        self._trail.tint(BLUE)
         for item in (self._probe, self._arrow, self._trail):
             item.hide()
             self.addItem(item)
@@ -106,7 +112,8 @@ class SceneView(Widget3D):
         arrow = items.placed(at, QQuaternion.rotationTo(QVector3D(0, 0, 1), QVector3D(*pose.force)))
         arrow.scale(1, 1, ARROW * min(size, 3.0) + 1e-6)
         self._arrow.setTransform(arrow)
-        self._trail.setData(pos=pose.trail + np.array([0, 0, 1e-3]))
+        trail = pose.trail + np.array([0, 0, 1e-3])
+        self._trail.reshape(np.stack([trail[:-1], trail[1:]], axis=1))
         self._probe.show()
         self._trail.show()
         self._arrow.setVisible(size > 0.02)
@@ -122,9 +129,9 @@ class SceneView(Widget3D):
         hit = figures.under(self._scene, self._figures.values(), start, way)
         return None if hit is None else (float(hit[0]), float(hit[1]))
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.setBackgroundColor(self.palette().color(QPalette.ColorRole.Base))
+    def paintGL(self) -> None:
+        self.opts["bgcolor"] = QGuiApplication.palette().color(QPalette.ColorRole.Base).getRgbF()
+        super().paintGL()
 
     def _add_solids(self, solids: Mapping[int, DrawnSolid]) -> None:
         kept, self._bodies, self._figures = self._bodies, {}, solids
@@ -163,19 +170,20 @@ class SceneView(Widget3D):
         sheet.setTransform(place)
         self.addItem(sheet)
 
-    def _add_probe(self, digs: bool) -> Any:
+    def _probe_mesh(self, digs: bool) -> items.MeshItem:
+        """In one piece, since each item costs a draw of its own."""
         probe, tool = self._scene.probe, self._scene.probe.tool()
-        handle = items.rod((0.003, 0.004), 0.03 if digs else 0.018, 0.06, BLUE)
-        parts = [items.rod((0.0012, 0.0012), 0.0, 0.03, STEEL)]
         if probe.shape == "cylinder":
-            parts.append(items.rod((tool.width / 2,) * 2, 0.0, tool.height, STEEL))
+            tip = shapes.rod((tool.width / 2,) * 2, 0.0, tool.height)
         elif probe.shape == "ball" or not (digs or probe.shape == "blade"):
-            parts.append(items.ball(probe.radius or 0.0015, (0, 0, 0), STEEL))
+            tip = shapes.ball(probe.radius or 0.0015, 20)
         else:
-            half = np.array([tool.thickness, tool.width, 0]) / 2
-            length = tool.height / np.sin(np.radians(tool.rake_deg))
-            parts.append(items.block(-half, half + np.array([0, 0, length]), STEEL))
-            parts[-1].rotate(tool.rake_deg - 90, 0, 1, 0)
-        for part in parts:
-            part.setParentItem(handle)
-        return handle
+            half, rake = np.array([tool.thickness, tool.width, 0]) / 2, np.radians(tool.rake_deg)
+            sin, cos = np.sin(rake), np.cos(rake)
+            blade = shapes.box(-half, half + np.array([0, 0, tool.height / sin]))[shapes.FACES]
+            tip = blade @ np.array([[sin, 0, cos], [0, 1, 0], [-cos, 0, sin]])
+        handle = shapes.rod((0.003, 0.004), 0.03 if digs else 0.018, 0.06)
+        corners = np.concatenate([handle, shapes.rod((0.0012, 0.0012), 0.0, 0.03), tip])
+        colours = [QColor(each).getRgbF() for each in (BLUE, STEEL)]
+        counts = len(handle), len(corners) - len(handle)
+        return items.MeshItem(corners, np.repeat(colours, counts, axis=0)[:, None])

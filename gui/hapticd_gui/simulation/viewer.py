@@ -18,7 +18,7 @@ from hapticd_gui.simulation.figures import DrawnSolids
 from hapticd_gui.simulation.overhead import Overhead
 from hapticd_gui.simulation.pose import DrawnProbe
 from hapticd_gui.view3d import has_opengl
-from hapticd_gui.widgets import Banner, chooser, heading, label, row, stack
+from hapticd_gui.widgets import Banner, chooser, column, embedded, heading, label, row, stack
 
 NO_OPENGL = "The 3D view needs OpenGL 2.1. Everything else works without it."
 SLOW_FRAME = 0.03  # s
@@ -54,29 +54,37 @@ class SceneViewer(QWidget):
         self._called, self._rests = 0.0, 0  # frames to sit out; -1 just after drawing
         self._pose: DrawnProbe | None = None
         self._goal, self._pressing = np.zeros(2), False
+        self._views: list[Any] = []
         if flat or not has_opengl():
             self.choice.setEnabled(False)
             self.choice.setToolTip(NO_OPENGL)
         else:
             from hapticd_gui.simulation.solid import SceneView
 
-            self._add("3D", SceneView())
-        self._add("From above", Overhead(session))
+            self._add("3D", solid := SceneView(), column(embedded(solid)))
+        self._add("From above", overhead := Overhead(session), overhead)
         top = row(self.title, None, self.choice)
         stack(self, top, (self._pages, 1), self.missing, self.touching, self._hint)
         self.setMinimumSize(280, 220)
 
-    def _add(self, name: str, view: QWidget) -> None:
-        self._pages.addWidget(view)
+    def _add(self, name: str, view: QObject, page: QWidget) -> None:
+        """The view gets the mouse, and its page the keys."""
+        self._views.append(view)
+        self._pages.addWidget(page)
         self.choice.addItem(name)
-        view.setMouseTracking(True)
-        view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        view.setAccessibleName(f"The scene, {name}")
-        view.installEventFilter(self)
+        page.setMouseTracking(True)
+        page.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        page.setAccessibleName(f"The scene, {name}")
+        for each in (view, page):
+            each.installEventFilter(self)
 
     @property
     def view(self) -> Any:
-        return self._pages.currentWidget()
+        return self._views[self._pages.currentIndex()]
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.view.update()
 
     def show_scene(self, scene: Scene, profile: Profile, *, steerable: bool) -> None:
         self.steerable, self._shown = steerable, (scene, profile)
@@ -136,6 +144,8 @@ class SceneViewer(QWidget):
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress:
+            self._pages.currentWidget().setFocus()
         if not self.steerable:
             return False
         if event.type() == QEvent.Type.Leave:

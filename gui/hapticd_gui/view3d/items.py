@@ -205,10 +205,6 @@ def mesh(corners: Floats, colour: str) -> MeshItem:
     return body
 
 
-def rod(radii: tuple[float, float], bottom: float, top: float, colour: str) -> MeshItem:
-    return mesh(shapes.turned((0.0, *radii, 0.0), (bottom, bottom, top, top), 20), colour)
-
-
 def ball(radius: float, at: ArrayLike, colour: str) -> MeshItem:
     return mesh(shapes.ball(radius, 20) + np.asarray(at), colour)
 

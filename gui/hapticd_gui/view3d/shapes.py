@@ -71,3 +71,7 @@ def turned(radii: Iterable[float], heights: Iterable[float], around: int = AROUN
 def ball(radius: float, around: int = AROUND) -> Floats:
     angles = np.linspace(0, np.pi, around // 2 + 1)
     return turned(radius * np.sin(angles), radius * np.cos(angles), around)
+
+
+def rod(radii: tuple[float, float], bottom: float, top: float) -> Floats:
+    return turned((0.0, *radii, 0.0), (bottom, bottom, top, top), 20)

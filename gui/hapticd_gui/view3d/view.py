@@ -1,4 +1,4 @@
-"""The OpenGL view and its cameras, as a widget or as a window."""
+"""The OpenGL view and its cameras."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +7,8 @@ import numpy as np
 from OpenGL import GL
 from pyqtgraph.opengl.GLViewWidget import GLViewMixin
 from PySide6.QtCore import QCoreApplication, QPoint, QPointF, QRect, Qt
-from PySide6.QtGui import QGuiApplication, QMatrix4x4, QMouseEvent, QPaintEvent, QVector3D
+from PySide6.QtGui import QMatrix4x4, QMouseEvent, QPaintEvent, QVector3D
 from PySide6.QtOpenGL import QOpenGLShader, QOpenGLShaderProgram, QOpenGLWindow
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
 from hapticd import HapticError
 from hapticd_gui.view3d.camera import Viewpoint
@@ -100,18 +99,8 @@ class View3D(GLViewMixin):  # type: ignore[misc]
             self.orbit(-moved.x() / 2, moved.y() / 2)
 
 
-class Widget3D(View3D, QOpenGLWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        if QGuiApplication.platformName() == "xcb":  # where OpenGL may well be done in software
-            # In a window of its own, so that the plots are not composed through OpenGL too.
-            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-
-
 class Window3D(View3D, QOpenGLWindow):
-    """For a large view. A widget's picture is copied once more, which in software costs about as
-    much as drawing it."""
+    """Not a widget, whose picture is copied once more. In software that doubles the cost."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -9,6 +9,10 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
 from hapticd_gui.widgets import Act
 
 UsePath = Callable[[Path], object]
+TABLES = (
+    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.mat *.h5 *.hdf5);;"
+    "Acquisitions (*.wav *.tdms *.lvm *.uff *.unv);;ROS bags (*.bag *.mcap *.db3)"
+)
 
 
 def _show(dialog: QDialog) -> None:

@@ -1,5 +1,6 @@
 """Forms made from a list of fields. Values are in SI, whatever unit is shown."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,10 @@ _SIZES = {
     "N/mm": 1e3,
     "kPa": 1e3,
     "%": 1e-2,
+}
+_PAIRS = {
+    "units": "column=unit, with commas between: x=mm, z=um",
+    "columns": "role=column, with commas between: fx=Drag, fz=3",
 }
 
 
@@ -315,3 +320,14 @@ class Form(W.QWidget):
 
 def values_of(forms: Mapping[str, Form]) -> dict[str, dict[str, Any]]:
     return {name: form.values() for name, form in forms.items()}
+
+
+def parsed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without empty text, and with lists of pairs as mappings."""
+    given = {key: value for key, value in options.items() if value != ""}
+    for key in given.keys() & _PAIRS.keys():
+        pairs = [pair.rpartition("=") for pair in re.split("[,;]", given[key]) if pair.strip()]
+        if not all(name.strip() for name, _, _ in pairs):
+            raise InputError(f"Write the {key} as {_PAIRS[key]}.")
+        given[key] = {name.strip(): value.strip() for name, _, value in pairs}
+    return given

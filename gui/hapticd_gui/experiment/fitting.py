@@ -13,7 +13,7 @@ from hapticd_gui import dialogs
 from hapticd_gui.experiment.findings import AnalysisPage, AnalysisPages
 from hapticd_gui.forms import Choice, Number, TextField
 from hapticd_gui.sampling.fields import PART, UNITS
-from hapticd_gui.sampling.reader import TABLES, FileImporter, Values
+from hapticd_gui.sampling.reader import FileImporter, Values
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import STYLED, Banner, button, column, label, row, sidebar, stack
 from hapticd_gui.wording import worded
@@ -76,7 +76,8 @@ class Fitting(W.QWidget):
         self.findings.hide()
 
     def _ask(self) -> None:
-        dialogs.open_file(self, "Open a table of answers", f"All files (*);;{TABLES}", self.open)
+        kinds = f"All files (*);;{dialogs.TABLES}"
+        dialogs.open_file(self, "Open a table of answers", kinds, self.open)
 
     def open(self, path: Path) -> None:
         """The fields stay, since one study's tables are alike."""

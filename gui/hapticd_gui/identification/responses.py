@@ -9,14 +9,14 @@ import hapticd_calibration as calibration
 from hapticd import InputError
 from hapticd_calibration import Analysis
 from hapticd_gui import dialogs
+from hapticd_gui.forms import parsed
 from hapticd_gui.identification.analysis import AnalysisView
 from hapticd_gui.identification.fields import FIELDS
-from hapticd_gui.sampling.reader import TABLES, Values, parsed
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import UNDER_TABS, Act, Banner, button, chooser, row, stack
 from hapticd_gui.wording import worded
 
-KINDS = f"All files (*);;Runs (*.npz);;{TABLES}"
+KINDS = f"All files (*);;Runs (*.npz);;{dialogs.TABLES}"
 EMPTY = "Measure the response, open a saved run, or drop a file here."
 
 
@@ -104,7 +104,7 @@ class Responses(W.QWidget):
         dialogs.save_file(self, "Name the report's folder", Path("report"), "Folder (*)", chosen)
 
 
-def analyse_file(path: Path, options: Values, given: dict[Any, float]) -> list[Analysis]:
+def analyse_file(path: Path, options: dict[str, Any], given: dict[Any, float]) -> list[Analysis]:
     """`options` say how to read a table. A saved run has its own."""
     saved = path.suffix.lower() == ".npz"
     how = {} if saved else parsed(options)

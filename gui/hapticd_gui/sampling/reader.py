@@ -1,28 +1,19 @@
 """Reading users' files, and the fields that say how."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hapticd import InputError
 from hapticd_gui.background import Newest
-from hapticd_gui.forms import Form, FormField
+from hapticd_gui.dialogs import TABLES
+from hapticd_gui.forms import Form, FormField, parsed
 from hapticd_gui.session import PanelSession
 from hapticd_gui.widgets import Act, Banner, button, group
 from hapticd_gui.wording import worded
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-TABLES = (
-    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.mat *.h5 *.hdf5);;"
-    "Acquisitions (*.wav *.tdms *.lvm *.uff *.unv);;ROS bags (*.bag *.mcap *.db3)"
-)
 KINDS = f"All files (*);;{TABLES};;Saved samples (*.toml)"  # files are known by their content
-_PAIRS = {
-    "units": "column=unit, with commas between: x=mm, z=um",
-    "columns": "role=column, with commas between: fx=Drag, fz=3",
-}
 
 
 class FileImporter:
@@ -64,14 +55,3 @@ class FileImporter:
 def is_saved(file: Path) -> bool:
     """Whether it is a saved sample, and not a table."""
     return file.suffix.lower() == ".toml"
-
-
-def parsed(options: Values) -> Values:
-    """Without empty text, and with lists of pairs as mappings."""
-    given = {key: value for key, value in options.items() if value != ""}
-    for key in given.keys() & _PAIRS.keys():
-        pairs = [pair.rpartition("=") for pair in re.split("[,;]", given[key]) if pair.strip()]
-        if not all(name.strip() for name, _, _ in pairs):
-            raise InputError(f"Write the {key} as {_PAIRS[key]}.")
-        given[key] = {name.strip(): value.strip() for name, _, value in pairs}
-    return given

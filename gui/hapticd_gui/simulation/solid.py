@@ -184,6 +184,6 @@ class SceneView(Window3D):
             tip = blade @ np.array([[sin, 0, cos], [0, 1, 0], [-cos, 0, sin]])
         handle = shapes.rod((0.003, 0.004), 0.03 if digs else 0.018, 0.06)
         corners = np.concatenate([handle, shapes.rod((0.0012, 0.0012), 0.0, 0.03), tip])
-        colours = [QColor(each).getRgbF() for each in (BLUE, STEEL)]
+        colours = np.array([QColor(each).getRgbF() for each in (BLUE, STEEL)])
         counts = len(handle), len(corners) - len(handle)
-        return items.MeshItem(corners, np.repeat(colours, counts, axis=0)[:, None])
+        return items.MeshItem(corners, colours.repeat(counts, axis=0)[:, None])

@@ -144,8 +144,8 @@ class SceneViewer(QWidget):
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonPress:
-            self._pages.currentWidget().setFocus()
+        if event.type() == QEvent.Type.MouseButtonPress and (page := self._pages.currentWidget()):
+            page.setFocus()
         if not self.steerable:
             return False
         if event.type() == QEvent.Type.Leave:

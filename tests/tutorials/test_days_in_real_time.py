@@ -52,6 +52,7 @@ def test_papers_are_sampled_felt_and_drawn_on_an_identified_device():
         assert heights == sorted(heights, reverse=True)
         page.run("examples")
         imported = page.run("sample import")
+        assert "Wrote profile.png" in imported
         assert first_number(imported, "Height, deviation (µm)") == pytest.approx(25, rel=0.15)
         for _ in range(4):
             assert first_number(page.run("run"), "In contact for") > 0

@@ -8,10 +8,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing import templates
+from numpy.typing import NDArray
 
 from hapticd.native.jit import intrinsic, kernel
 from hapticd.native.structs import item_pointer
@@ -25,6 +27,14 @@ class Lanes(Protocol):
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
 
     def __mul__(self, other: "Lanes | float") -> "Lanes": ...
+
+
+def aligned(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A copy that starts a cache line. Lanes that straddle two lines are slower to load."""
+    room = np.empty(values.size + WIDTH)
+    first = -room.ctypes.data // room.itemsize % WIDTH
+    room[first : first + values.size] = values.ravel()
+    return room[first : first + values.size].reshape(values.shape)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -113,8 +123,20 @@ at_most, at_least = _bound("<"), _bound(">")
 
 @kernel
 def cosine(turns: Lanes) -> Lanes:
-    """The cosine of an angle in turns, within 4e-9. Stored textures rely on these constants."""
-    u: Lanes = spread(0.25) - magnitude(turns - rounded(turns))
+    """The cosine of an angle in turns, within 4e-9."""
+    return sine(complement(turns))
+
+
+@kernel
+def complement(turns: Lanes) -> Lanes:
+    """The angle within a quarter turn of zero whose sine is this one's cosine."""
+    folded: Lanes = spread(0.25) - magnitude(turns - rounded(turns))
+    return folded
+
+
+@kernel
+def sine(u: Lanes) -> Lanes:
+    """Of an angle within a quarter turn of zero. Stored textures rely on these constants."""
     v = u * u
     return u * (
         (((v * 39.535813712 - 76.549656821) * v + 81.600998193) * v - 41.341654929) * v

@@ -12,10 +12,11 @@ from hapticd.native.lanes import (
     Lanes,
     at_least,
     at_most,
-    cosine,
+    complement,
     lanes,
     magnitude,
     put,
+    sine,
     spread,
     total,
 )
@@ -36,6 +37,7 @@ class Waves(Struct):
     carried: Span[float]  # scratch: those amplitudes, after fading
     turns: Span[float]  # scratch
     fastest: float  # cycles/m, the most of all
+    level: bool  # every z is zero
     sloped: int  # this many, at the start, also push sideways
     latticed: int  # this many, at the start, are in `lattice` too
     lattice: Lattice
@@ -72,14 +74,16 @@ def _fade(waves: Waves, travel: Vec) -> float:
 
 @subroutine
 def _summed(waves: Waves, amplitudes: Span[float], start: int, site: Vec) -> tuple[float, Vec]:
-    """Three short loops take half the time of one, since the processor overlaps their rounds."""
+    """Short loops take half the time of one, since the processor overlaps their rounds."""
     height = slope_x = slope_y = slope_z = spread(0.0)
     for first in range(start, waves.x.size, WIDTH):
-        put(waves.turns, first, _along(waves, first, site) + lanes(waves.phase, first))
+        put(waves.turns, first, complement(_phase(waves, first, site)))
     for first in range(start, waves.x.size, WIDTH):
-        height += lanes(amplitudes, first) * cosine(lanes(waves.turns, first))
+        height += lanes(amplitudes, first) * sine(lanes(waves.turns, first))
     for first in range(start, waves.sloped, WIDTH):
-        rise = lanes(amplitudes, first) * cosine(lanes(waves.turns, first) + 0.25)
+        put(waves.turns, first, complement(_phase(waves, first, site) + 0.25))
+    for first in range(start, waves.sloped, WIDTH):
+        rise = lanes(amplitudes, first) * sine(lanes(waves.turns, first))
         slope_x += rise * lanes(waves.x, first)
         slope_y += rise * lanes(waves.y, first)
         slope_z += rise * lanes(waves.z, first)
@@ -87,8 +91,14 @@ def _summed(waves: Waves, amplitudes: Span[float], start: int, site: Vec) -> tup
 
 
 @kernel
+def _phase(waves: Waves, first: int, site: Vec) -> Lanes:
+    return _along(waves, first, site) + lanes(waves.phase, first)
+
+
+@kernel
 def _along(waves: Waves, first: int, way: Vec) -> Lanes:
     """The cycles of eight waves in a displacement."""
-    level = lanes(waves.x, first) * way.x + lanes(waves.y, first) * way.y
-    cycles: Lanes = level + lanes(waves.z, first) * way.z
+    cycles: Lanes = lanes(waves.x, first) * way.x + lanes(waves.y, first) * way.y
+    if not waves.level:
+        cycles += lanes(waves.z, first) * way.z
     return cycles

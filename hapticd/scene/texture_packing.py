@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hapticd.driver.profile import Profile
 from hapticd.native import Span
-from hapticd.native.lanes import WIDTH
+from hapticd.native.lanes import WIDTH, aligned
 from hapticd.physics.ellipse import Lay
 from hapticd.physics.lattice import Lattice
 from hapticd.physics.shaking import COIL, DRAG, NODE, ROWS, Shaking
@@ -120,10 +120,10 @@ def _waves(texture: Texture, axes: Floats, radius: float) -> Waves:
             orders = np.rint(frequency @ sides.T).astype(int)
             waves.lattice = _lattice(orders, amplitude, np.linalg.pinv(sides).T @ axes)
             waves.latticed = len(blocks[0])
-    columns = np.pad(np.concatenate(blocks).T, ((0, 2), (0, 0))).copy()
+    columns = aligned(np.pad(np.concatenate(blocks).T, ((0, 2), (0, 0))))
     for name, column in zip(Waves.kinds, columns, strict=False):
         setattr(waves, name, Span.over(column))
-    waves.fastest = np.linalg.norm(columns[:3], axis=0).max()
+    waves.fastest, waves.level = np.linalg.norm(columns[:3], axis=0).max(), not columns[2].any()
     waves.reach, waves.variance = np.abs(columns[4]).sum(), columns[4] @ columns[4] / 2
     return waves
 

@@ -77,7 +77,7 @@ class Struct:
     def copy(self) -> Self:
         """A snapshot of the fields. What they point to is shared."""
         copy = type(self)().keep(tuple(self._kept.values()))
-        ctypes.memmove(copy.address, self.address, self.dtype.itemsize)
+        _move(copy.address, self.address, self.dtype.itemsize)
         return copy
 
     def plain(self) -> dict[str, Any]:
@@ -100,6 +100,10 @@ class Struct:
                 setattr(self, name, value)
 
 
+# ctypes.memmove lets go of the GIL, and taking that back from a busy thread delays a command.
+_move = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
+    ctypes.cast(ctypes.memmove, ctypes.c_void_p).value or 0
+)
 _Triple = ctypes.c_double * 3
 _SCALARS: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 _SCALARS |= {np.float32: ctypes.c_float, np.int32: ctypes.c_int32}
@@ -127,7 +131,7 @@ def _field(kind: Any, offset: int) -> property:
         elif kind is Vec:
             _Triple.from_address(at)[:] = list(value)
         elif isinstance(value, kind):
-            ctypes.memmove(at, value.address, kind.dtype.itemsize)
+            _move(at, value.address, kind.dtype.itemsize)
             struct._kept[at] = tuple(value._kept.values())
         else:
             raise TypeError(f"{value!r} is not a {kind.__name__}")
@@ -145,7 +149,6 @@ class StructType(types.Type):  # type: ignore[misc]
         super().__init__(name=f"{name}[{numba_type(self.item)}]" if self.item else name)
 
 
-@cache
 def has_numba_type(annotation: Any) -> bool:
     return annotation in _PLAIN or (isinstance(annotation, type) and issubclass(annotation, Struct))
 

@@ -6,16 +6,16 @@ import json
 import os
 import socket
 import threading
-from collections import Counter
+from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 import pydantic_core
 
 from hapticd.base.errors import DeviceError, HapticError, InputError
-from hapticd.base.history import History
 from hapticd.base.model import Model
 from hapticd.runtime.command import Nothing
 from hapticd.runtime.controller import Stream
@@ -47,8 +47,7 @@ class Caller:
         self.feed_key: str | None = None
         self._numbers, self._closed = itertools.count(1), threading.Event()
         self._pending: dict[int, Future[dict[str, Any]]] = {}
-        self._histories: dict[tuple[str, int], History[tuple[int, Any]]] = {}  # by topic and device
-        self._totals: Counter[tuple[str, int]] = Counter()
+        self._topics: dict[tuple[str, int], _Topic] = {}  # by name and device
         threading.Thread(target=self._listen, name="hapticd-listener", daemon=True).start()
         threading.Thread(
             target=self._beat, args=(heartbeat,), name="hapticd-heartbeat", daemon=True
@@ -117,23 +116,22 @@ class Caller:
         return result.model_validate(reply["result"], extra="ignore")  # a newer one may add keys
 
     def telemetry(self, device: int) -> Stream[Rows]:
-        history, empty = self._history("telemetry", device), np.zeros(0, self._dtype)
-        return _Subscription(history, self._closed, lambda parts: np.concatenate([empty, *parts]))
+        empty = np.zeros(0, self._dtype)
+        return self._subscribe("telemetry", device, lambda parts: np.concatenate([empty, *parts]))
 
     def events(self, device: int) -> Stream[list[dict[str, Any]]]:
-        return _Subscription(
-            self._history("events", device), self._closed, lambda parts: [*itertools.chain(*parts)]
-        )
+        return self._subscribe("events", device, lambda parts: [*itertools.chain(*parts)])
 
-    def _history(self, topic: str, device: int) -> History[tuple[int, Any]]:
-        if (key := (topic, device)) not in self._histories:
-            self._histories[key] = History(KEPT_MESSAGES)
+    def _subscribe(self, topic: str, device: int, join: Any) -> "_Subscription":
+        new = (key := (topic, device)) not in self._topics
+        subscription = self._topics.setdefault(key, _Topic()).follow(self._closed, join)
+        if new:
             try:
                 self.call("subscribe", Nothing, topic=topic, packed=True, device=device)
             except HapticError:
-                del self._histories[key]
+                del self._topics[key]
                 raise
-        return self._histories[key]
+        return subscription
 
     def _listen(self) -> None:
         why = "it closed the connection"
@@ -159,8 +157,7 @@ class Caller:
         items = params.get("events") or np.frombuffer(
             base64.b64decode(params["packed"]), self._dtype
         )
-        self._totals[key := (topic, params["device"])] += len(items)
-        self._histories[key].add((self._totals[key] + params["dropped"], items))
+        self._topics[topic, params["device"]].add(items, params["dropped"])
 
     def _beat(self, period: float) -> None:
         with suppress(OSError):
@@ -169,18 +166,35 @@ class Caller:
                     self._wire.send({"jsonrpc": "2.0", "method": "heartbeat"})
 
 
+class _Topic:
+    """Hands each message to the subscriptions that still exist. It keeps none itself."""
+
+    def __init__(self) -> None:
+        self._followers, self._lock = WeakSet[_Subscription](), threading.Lock()
+        self._received = self._dropped = 0  # items
+
+    def follow(self, closed: threading.Event, join: Any) -> "_Subscription":
+        with self._lock:
+            self._followers.add(made := _Subscription(self._received + self._dropped, closed, join))
+        return made
+
+    def add(self, items: Any, dropped: int) -> None:
+        with self._lock:
+            self._received, self._dropped = self._received + len(items), dropped
+            for each in self._followers:
+                each.unread.append((self._received + dropped, items))
+
+
 class _Subscription:
     """Each message comes with the count of items up to its end, lost ones included."""
 
-    def __init__(
-        self, history: History[tuple[int, Any]], closed: threading.Event, join: Any
-    ) -> None:
-        last, start = history.since(max(history.count - 1, 0))
-        self._messages, self._closed, self._join = history.reader(start), closed, join
-        self._seen, self.dropped = last[-1][0] if last else 0, 0
+    def __init__(self, seen: int, closed: threading.Event, join: Any) -> None:
+        self.unread = deque[tuple[int, Any]](maxlen=KEPT_MESSAGES)
+        self._seen, self._closed, self._join, self.dropped = seen, closed, join, 0
 
     def read(self) -> Any:
-        closed, messages = self._closed.is_set(), self._messages.read()
+        closed = self._closed.is_set()
+        messages = [self.unread.popleft() for _ in range(len(self.unread))]
         if closed and not messages:
             raise DeviceError("The connection to the service is closed.")
         for total, items in messages:

@@ -140,3 +140,10 @@ def wipe(samples: Samples, touched: Bytes) -> None:
                 for down in range(CELL):
                     for across in range(CELL):
                         samples[row * CELL + down, cell * CELL + across] = 0
+
+
+def rehearse() -> None:
+    samples, cells = np.zeros((0, 0), np.int64), np.zeros((0, 0), np.uint8)
+    fill(np.zeros((0, 3, 3)), np.zeros((0, 3)), 0, np.eye(3, 4), 0.0, samples, cells)
+    lay_over(np.zeros((0, 0, 3), np.uint8), np.zeros((0, 0, 2), np.int32), samples, cells, cells)
+    wipe(samples, cells)

@@ -51,24 +51,8 @@ def _compile_all(progress: Progress, side_by_side: bool) -> None:
             pool = ProcessPoolExecutor(min(os.cpu_count() or 1, WORKERS), get_context("spawn"))
             running.callback(pool.shutdown, cancel_futures=True)
         compiled = pool.map(compile_module, names) if side_by_side else map(compile_module, names)
-        _compile_for_arrays()
         for count, _ in enumerate(compiled, 1):
             progress("Compiling", count / len(names))
-
-
-def _compile_for_arrays() -> None:
-    """What takes arrays is compiled by using it: on a mesh, and on a simulated height map."""
-    import numpy as np
-
-    from hapticd.driver.interface import open_driver, twin_of
-    from hapticd.meshes.shading import corner_normals
-    from hapticd.meshes.tree import build_tree
-    from hapticd.scene.measurement import Conditions
-    from hapticd.textures.sampling.ground import FLAT
-    from hapticd.textures.sampling.specimens import laid
-
-    corner_normals(build_tree(np.eye(3, dtype=np.float32)[None])[0])
-    twin_of(open_driver("sim").profile).release(laid(FLAT, Conditions()))
 
 
 def _end_with_input() -> None:

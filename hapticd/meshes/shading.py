@@ -163,3 +163,7 @@ def _row(array: Floats | Doubles, index: int) -> Vec:
 @kernel
 def _put(array: Floats | Doubles, index: int, value: Vec) -> None:
     array[index, 0], array[index, 1], array[index, 2] = value.x, value.y, value.z
+
+
+def rehearse() -> None:
+    corner_normals(np.eye(3, dtype=np.float32)[None])

@@ -118,3 +118,7 @@ def _enclose(triangles: Floats, first: Ints, boxes: Floats, skip: Ints) -> None:
                     value = triangles[index, corner, axis]
                     low, high = min(low, value), max(high, value)
             boxes[node, axis], boxes[node, axis + 3] = low, high
+
+
+def rehearse() -> None:
+    build_tree(np.eye(3, dtype=np.float32)[None])

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -24,13 +25,19 @@ def compiled_modules(package: str) -> Iterator[str]:
     assert spec and spec.origin
     root = Path(spec.origin).parent
     for path in sorted(root.rglob("*.py")):
-        if any(mark in path.read_bytes() for mark in (b"\n@hook", b"\n@entry(")):
+        if re.search(rb"\n@(hook|entry\()", path.read_bytes()):
             yield ".".join(path.relative_to(root.parent).with_suffix("").parts)
 
 
 def compile_module(name: str) -> None:
-    """Its hooks and entries, but not those that take arrays, whose annotations give no shape."""
-    for each in vars(import_module(name)).values():
+    """Its hooks and entries.
+
+    An array's annotation gives no shape, so the module's `rehearse` calls those that take one.
+    """
+    members = vars(import_module(name))
+    if "rehearse" in members:
+        members["rehearse"]()
+    for each in members.values():
         if isinstance(each, hook):
             each.prepare()
         elif is_jitted(each) and "nogil" in each.targetoptions:

@@ -1,11 +1,14 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 import psutil
 import pytest
+from numba.extending import is_jitted
 
 import hapticd
+from hapticd.cli.compiling import PACKAGES
 from hapticd.native import ahead
 from hapticd.physics.soil.sandbox import render_sandbox
 from hapticd.physics.solids.contact import render_solids
@@ -36,6 +39,18 @@ def test_nothing_is_left_to_compile():
         pytest.skip("run `hapticd compile` first")
     done = subprocess.run([sys.executable, "-c", EVERYTHING], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+def test_every_entry_that_takes_an_array_is_rehearsed():
+    rehearsed = 0
+    for name in (name for each in PACKAGES for name in ahead.compiled_modules(each)):
+        module = import_module(name)
+        for each in filter(is_jitted, vars(module).values()):
+            if "nogil" in each.targetoptions and "ndarray" in str(each.py_func.__annotations__):
+                import_module(each.py_func.__module__).rehearse()
+                assert each.signatures, name
+                rehearsed += 1
+    assert rehearsed >= 10
 
 
 def test_the_compiler_runs_humbly_only_while_it_is_needed(tmp_path, monkeypatch):

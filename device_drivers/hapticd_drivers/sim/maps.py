@@ -105,3 +105,7 @@ def ride(envelope: Envelope, tip: Vec) -> Vec:
         (back - front) / envelope.pitch.y,
         front + (back - front) * y,
     )
+
+
+def rehearse() -> None:
+    _ride(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))

@@ -68,3 +68,7 @@ def _mark_corners(points: NDArray[np.complex128], length: float, marks: NDArray[
     for row in range(1, len(points)):
         if abs(points[row] - last) >= length:
             marks[row], last = True, points[row]
+
+
+def rehearse() -> None:
+    _mark_corners(np.zeros(1, np.complex128), 1.0, np.zeros(1, np.bool_))

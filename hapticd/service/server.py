@@ -1,8 +1,10 @@
 """Listening for connections, and running the service."""
 
+import ctypes
 import gc
 import ipaddress
 import logging
+import platform
 import socket
 import sys
 import threading
@@ -126,11 +128,19 @@ def _opened(config: Config) -> Iterator[Server]:
         yield server
 
 
+def _give_back_large_blocks() -> None:
+    """Otherwise glibc keeps freed terrains in each thread's pool, and grows by 1 MB a minute."""
+    if platform.libc_ver()[0] == "glibc":
+        mmap_threshold = -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 18)
+
+
 def serve(config: Config, ready: Callable[[int], None], attached: bool = False) -> None:
     """Run the service until a signal ends it, or if `attached` the end of standard input.
 
     `ready` is told the port.
     """
+    _give_back_large_blocks()
     with _opened(config) as server:
         if attached:
             threading.Thread(target=_end_with, args=(take_input(), server), daemon=True).start()

@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/hapticd demo --out build/demo --overwrite
 
-gui: .venv/installed-dev
+gui: .venv/installed-gui
 	$(BIN)/hapticd gui
 
 # Two workers mostly wait for real time, so there is a third. A linear algebra library's own threads
@@ -46,6 +46,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
 	touch $@
 
+.venv/installed-gui: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[gui]"
+	touch .venv/installed $@
+
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]"
-	touch .venv/installed $@
+	touch .venv/installed .venv/installed-gui $@

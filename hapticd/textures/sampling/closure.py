@@ -20,7 +20,7 @@ def closure_rows(record: Measurement, readings: Mapping[str, Figures]) -> list[l
             remark = "unresolved" if gap is None or name in record.unresolved else f"{gap:+z.1%}"
             remark = "not measured" if getattr(real, name) is None else remark
             row.append(f"{shown(name, getattr(seen, name))} ({remark})")
-        table.append([*row, f"{TOLERANCE[name]:.0%}" if name in TOLERANCE else ""])
+        table.append([*row, f"{TOLERANCE[name]:.0%}" if name in TOLERANCE else "not judged"])
     return table
 
 

@@ -11,7 +11,11 @@ Forms = Mapping[str, Form]
 
 
 def save(forms: Forms, path: Path) -> None:
-    write_versioned(path, values_of(forms), overwrite=True)
+    """Refuses what `load` would, so that a good file is not replaced by one that will not open."""
+    tables = values_of(forms)
+    for name, table in tables.items():
+        forms[name].check(table, f"{path} was not saved. In [{name}]")
+    write_versioned(path, tables, overwrite=True)
 
 
 def load(forms: Forms, path: Path | None) -> None:

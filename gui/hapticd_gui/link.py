@@ -17,7 +17,7 @@ from hapticd_gui.background import Background, Failed, Queue
 from hapticd_gui.connection import LOOPBACK, NAME, Sockets, Target
 from hapticd_gui.history import RecentTicks
 from hapticd_gui.launcher import OwnService
-from hapticd_gui.wording import worded
+from hapticd_gui.wording import news_of, worded
 
 T = TypeVar("T")
 AccessState = Literal["none", "connecting", "connected", "lost"]
@@ -25,7 +25,6 @@ AccessState = Literal["none", "connecting", "connected", "lost"]
 FRAME, REST = 25, 5  # ms from one frame to the next, and at least between them
 POLL = 0.1  # s between looks at the status
 SILENCE = 3.0  # s without an answer after which the service is lost
-QUIET_EVENTS = ("slip", "contact", "release", "job", "stroke_done", "finished")
 
 
 class ServiceAccess(Background):
@@ -76,8 +75,9 @@ class ServiceAccess(Background):
 
     @property
     def running(self) -> bool:
-        """Whether the force is on, for whichever client."""
-        return self.status is not None and self.status.state == "running"
+        """Whether the force is on, for whichever client and on either device."""
+        devices = self.status, self.status and self.status.second
+        return any(each and each.state == "running" for each in devices)
 
     @property
     def simulated(self) -> bool:
@@ -194,10 +194,8 @@ class ServiceAccess(Background):
         self.history.extend(rows)
         for event in events:
             self.happened.emit(event)
-            if event["event"] not in QUIET_EVENTS and NAME not in event.get("message", ""):
-                detail = event.get("message") or event.get("state") or event.get("value") or ""
-                name = event["event"].replace("_", " ").capitalize()
-                self.log(f"{name}: {detail}" if detail else name)
+            if (news := news_of(event)) and NAME not in news:
+                self.log(news)
         self.frame.emit(rows)
 
     def do(

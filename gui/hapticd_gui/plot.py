@@ -52,6 +52,7 @@ class Plot(QWidget):
             item = view.getPlotItem()
             item.ctrlMenu.setParent(view, Qt.WindowType.Popup)  # or it may outlive the plot
             item.setLogMode(x=self._log_x)
+            item.hideButtons()  # the menu has the same, and a button would be exported
             item.setContentsMargins(QMargins(2, 2, 10, 2))
             if self._has_legend:
                 item.addLegend(offset=(-4, 2), colCount=3)
@@ -211,9 +212,10 @@ class Plot(QWidget):
             path.write_bytes(text.data().data())
             return
         image = QImage(size * 2, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(2)  # or the legend, which ignores scaling, would be half its size
         with QPainter(image) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.view.render(painter)
+            self.view.render(painter, self.view.rect())
         if not image.save(str(path)):
             raise HapticError(f"Cannot write the picture in {path.parent}.")
 

@@ -1,20 +1,23 @@
 """The strip above the tabs: the device's state, the stop button, and any fault or error."""
 
+import math
+
 import numpy as np
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPalette
 
+from hapticd.service import ServiceStatus
 from hapticd_gui import glyphs
 from hapticd_gui.session import PanelSession
 from hapticd_gui.theme import BLUE, RED, TINTS, Tone, translucent
 from hapticd_gui.widgets import Banner, button, plain_tip, row, stack
 
 NONE = "–"
-_STATES: dict[str, tuple[str, Tone]] = {
+_STATES: dict[str, tuple[str, Tone]] = {  # of two devices' states, the later one is shown
     "idle": ("Force off", "plain"),
-    "running": ("Force on", "good"),
     "stopping": ("Stopping", "plain"),
+    "running": ("Force on", "good"),
     "fault": ("Fault", "danger"),
     "connecting": ("Connecting", "warning"),
     "lent": ("In a check", "warning"),
@@ -137,7 +140,9 @@ class Strip(W.QWidget):
     def _refresh(self) -> None:
         session, status = self._session, self._session.status
         lent = session.link == "none" and session.job is not None  # and so it may be moving
-        self.state.read(*_STATES[status.state if status else "lent" if lent else session.link])
+        devices = [each for each in (status, status and status.second) if each]
+        states = [each.state for each in devices] or ["lent" if lent else session.link]
+        self.state.read(*_STATES[max(states, key=list(_STATES).index)])
         trouble: tuple[str, Tone] = (session.why, "danger")
         if session.link == "connecting":
             trouble = ("Connecting. A service's first start compiles, for up to a minute.", "plain")
@@ -153,24 +158,32 @@ class Strip(W.QWidget):
                     reading.read(NONE)
             return
 
-        devices = [each for each in (status, status.second) if each]
         self.device.caption = "Device" + " (simulated)" * all(each.simulated for each in devices)
         self.device.read(" + ".join(each.device for each in devices))
         self.device.setToolTip(plain_tip(self.device.value))
         rate = session.true_rate
         slow = rate is not None and rate < 0.98 * status.rate
         self.rate.read(NONE if rate is None else f"{rate:,.0f} Hz", "warning" if slow else "plain")
-        share = status.missed / max(status.missed + status.ticks, 1)
+        self._read_the_worse(status)
+
+    def _read_the_worse(self, first: ServiceStatus) -> None:
+        devices = [each for each in (first, first.second) if each]
+        share, missed = max((s.missed / max(s.missed + s.ticks, 1), s.missed) for s in devices)
         self.missed.read(
-            f"{status.missed:,} ({share * 100:.2f} %)", "warning" if share > 0.01 else "plain"
+            f"{missed:,} ({share * 100:.2f} %)", "warning" if share > 0.01 else "plain"
         )
-        forces = np.linalg.norm(session.history.last(0.15)["force"], axis=1)
-        force, limit = float(forces.max(initial=0.0)), status.limits.peak_force
-        unit = " N" if status.force_unit == "N" else ""
+        recent = np.linalg.norm(self._session.history.last(0.15)["force"], axis=1)
+        forces = float(recent.max(initial=0.0)), math.hypot(*devices[-1].force)
+        force, status = max(
+            zip(forces, devices, strict=False), key=lambda pair: pair[0] / pair[1].limits.peak_force
+        )
+        limit, unit = status.limits.peak_force, " N" * (status.force_unit == "N")
         tone: Tone = "warning" if force > status.limits.continuous_force else "plain"
         self.force.read(f"{force:.2f} of {limit:.3g}{unit}", tone, force / limit)
-        for reading, count in ((self.clipped, status.run.clipped), (self.faded, status.run.faded)):
+        for reading, count in (
+            (self.clipped, max(each.run.clipped for each in devices)),
+            (self.faded, max(each.run.faded for each in devices)),
+        ):
             reading.read(f"{count:,}", "warning" if count else "plain")
-        self.heat.read(
-            f"{status.heat * 100:.0f} %", "warning" if status.heat > 0.8 else "plain", status.heat
-        )
+        heat = max(each.heat for each in devices)
+        self.heat.read(f"{heat * 100:.0f} %", "warning" if heat > 0.8 else "plain", heat)

@@ -18,6 +18,7 @@ BLUE, ORANGE, GREEN, PURPLE, YELLOW, GREY = (
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, YELLOW, GREY)
 RED = "#c62828"
 LETTERBOX = "#16181c"  # beside a video, in either theme
+RAISED = "#444a54"  # a check box or a menu in the dark, where its outline does not show
 TINTS: dict[Tone, str] = {"plain": GREY, "good": GREEN, "warning": YELLOW, "danger": "#e53935"}
 
 _COLOURS: dict[Role, tuple[str, str]] = {  # light, dark
@@ -51,6 +52,10 @@ def apply(theme: Theme) -> None:
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("fusion")
     QApplication.setPalette(palette)
+    if theme == "dark":
+        palette.setColor(Role.Base, QColor(RAISED))
+    for kind in ("QCheckBox", "QMenu"):
+        QApplication.setPalette(palette, kind)
     for widget in QApplication.allWidgets():
         if sheet := widget.styleSheet():  # which would keep the old palette
             widget.setStyleSheet(sheet)

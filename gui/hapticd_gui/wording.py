@@ -1,9 +1,10 @@
-"""Words the core's errors for the panel's user: with its own labels, and in millimetres."""
+"""Words the core's errors and events for the panel: with its own labels, and in millimetres."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from hapticd import HapticError
 from hapticd.base import Amount, Meant, Parameter
@@ -23,6 +24,23 @@ _LABELS = {
 Units = Mapping[str, tuple[str, float]]  # for an SI unit, the one that is shown, and its size
 _MILLI: Units = {"m": ("mm", 1e-3), "m/s": ("mm/s", 1e-3)}
 LARGE = 10.0  # m or m/s, from which millimetres would be harder to read
+_STATES = {"running": "The force is on.", "idle": "The force is off."}
+_EVENTS = {
+    "fault": "Fault: {message}",
+    "control": "Control: {message}",
+    "recording_failed": "The recording failed: {message}",
+    "damping": "The stability guard began to damp, with {value:.2g} N s/m.",
+    "proxy_lagging": "The probe crossed a mesh's edges faster than it could be followed.",
+    "no_surface": "The probe found no surface.",
+    "events_dropped": "{value:,.0f} events were dropped.",
+}
+
+
+def news_of(event: Mapping[str, Any]) -> str:
+    """A line for the log, or nothing for an event that is routine."""
+    if event["event"] == "state":
+        return _STATES.get(event["state"], "")
+    return _EVENTS.get(event["event"], "").format_map(event)
 
 
 def by_number(name: str) -> str:

@@ -61,9 +61,9 @@ def main(port):
     until(lambda: (np.abs(pixels(view) - before).max(axis=2) > 15).mean() > 0.02)
     QTest.mouseRelease(view, Qt.LeftButton, pos=at)
     until(lambda: window.session.status.position[2] > 0)
-    QTest.keyClick(window.focusWidget(), Qt.Key_Space)  # the click gave the view the keys
+    QTest.keyPress(window.focusWidget(), Qt.Key_Space)  # the click gave the view the keys
     until(lambda: window.session.status.position[2] < -0.02)
-    QTest.keyClick(window.focusWidget(), Qt.Key_Space)
+    QTest.keyRelease(window.focusWidget(), Qt.Key_Space)
     until(lambda: window.session.status.position[2] > 0)
 
     tab.feel(Scene.load("objects"), "objects")

@@ -23,7 +23,7 @@ def brief(user, strokes=2, model="anchored"):
         user.type(field, value)
 
 
-def test_other_speeds_and_loads_are_paired_and_auto_shows_its_own(user):
+def test_other_speeds_and_loads_are_paired_and_auto_shows_its_own(user, tmp_path):
     tab = user.tab("Sampling")
     model, stroke = tab.forms["texture_record"].widgets["model"], tab.forms["texture_stroke"]
     user.until(lambda: model.currentText() == "Auto (equalised)")
@@ -34,6 +34,10 @@ def test_other_speeds_and_loads_are_paired_and_auto_shows_its_own(user):
     assert conditions(tab.values(), user.session.profile).also == ((0.03, 1), (0.09, 1))
     user.type("With loads (N)", "0.8")
     user.until(lambda: "a load for each" in tab.problem.text())
+    user.type("With loads (N)", "1,5")  # 1.5 N in any other field, and never 1 N and then 5 N
+    user.until(lambda: "decimals with a point" in tab.problem.text())
+    user.window.save_configuration(path := tmp_path / "lab.toml")
+    assert "was not saved" in user.errors.pop() and not path.exists()
     user.type("With loads (N)", "0.8 1.2")
     assert conditions(tab.values(), user.session.profile).also == ((0.03, 0.8), (0.09, 1.2))
     output = user.tab("Identification").forms["shaking"].widgets["output"]

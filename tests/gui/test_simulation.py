@@ -7,7 +7,9 @@ import time
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
 
 import hapticd
 from hapticd import Soil
@@ -15,6 +17,7 @@ from hapticd.scene.stability import softened
 from hapticd_gui.history import TICKS, RecentTicks
 from hapticd_gui.simulation.scope import spectrum
 from hapticd_gui.simulation.shelf import ShelfItem
+from hapticd_gui.wording import news_of
 
 
 def choose(user, kind, name):
@@ -172,6 +175,41 @@ def test_the_mouse_and_the_keys_dig_the_sandbox(user):
     user.click("Level the soil")
     user.until(lambda: not device.terrain().loose.any())
     assert not user.errors
+
+
+def test_the_hand_presses_through_a_held_space_and_lets_go_when_the_view_is_left(user):
+    viewer, steered = choose(user, "textures", "acetate").viewer, []
+    viewer.steered.disconnect()
+    viewer.steered.connect(lambda to, press: steered.append((to is not None, press)))
+    view, repeat = viewer.view, QKeyEvent(QEvent.KeyRelease, Qt.Key_Space, Qt.NoModifier, " ", True)
+    for leave in (
+        lambda: QApplication.sendEvent(view, QEvent(QEvent.Leave)),
+        view.clearFocus,
+        lambda: user.window.navigation.go("Home"),
+    ):
+        view.setFocus()
+        user.bot.keyPress(view, Qt.Key_Space)
+        QApplication.sendEvent(view, repeat)
+        assert steered[-1] == (True, True)
+        leave()
+        assert steered[-1] == (False, False)
+        user.bot.keyClick(view, Qt.Key_Up)
+        assert steered[-1] == (True, False)
+
+
+def test_a_long_name_is_kept_whole_and_widens_nothing(user):
+    tab, name = choose(user, "textures", "acetate"), "a long name " * 20
+    narrowest = tab.viewer.layout().minimumSize().width()
+    tab.feel(hapticd.Texture.load("acetate"), name)
+    assert tab.viewer.title.text() == name and tab.viewer.title.shown.endswith("…")
+    assert tab.viewer.layout().minimumSize().width() == narrowest
+
+
+def test_events_are_logged_in_words():
+    assert news_of({"event": "damping", "value": 0.2105764}).endswith("with 0.21 N s/m.")
+    assert news_of({"event": "state", "state": "running"}) == "The force is on."
+    assert news_of({"event": "fault", "message": "Too {hot}."}) == "Fault: Too {hot}."
+    assert not news_of({"event": "state", "state": "fault"})  # it would hide the fault's own line
 
 
 def test_a_lower_layer_is_added_and_a_scenes_own_layers_are_kept(user):

@@ -86,6 +86,7 @@ def test_an_own_service_opens_another_device_with_the_configured_limits(open_pan
     drawn = user.window.simulation.scope.traces.series
     user.type("Plots", "The second device's forces")
     user.until(lambda: drawn and not drawn["z"][1][-64:].any() and session.status.force[2] > 0.3)
+    assert user.window.simulation.scope.traces.title == "Device 2, force"
     user.type("Plots", "The first device's forces")
     user.until(lambda: drawn["z"][1][-64:].all())
     user.tab("System")

@@ -99,6 +99,20 @@ def test_the_strip_reads_the_loop(user):
     assert (strip.device.value, strip.device.caption) == ("sim", "Device (simulated)")
 
 
+def test_the_strip_and_stop_cover_a_second_device_that_runs_alone(serve, open_panel, cleanup):
+    port = serve(pair=("sim:left", "sim:right")).port
+    user, script = open_panel(port), cleanup.enter_context(hapticd.connect(port=port))
+    script.limit(peak_force=0.5, device=1)
+    script.load("wall", device=1)
+    script.start(device=1)
+    strip = user.window.strip
+    user.until(lambda: strip.clipped.tone == "warning" and strip.force.value == "0.50 of 0.5 N")
+    assert strip.state.value == "Force on" and strip.heat.share > 0
+    assert user.session.status.state == "idle"
+    user.click("STOP  (Esc)")
+    user.until(lambda: script.status().second.state == "fault", 10)
+
+
 def test_a_lost_service_is_shown_and_reconnected(user):
     started(user)
     for connection in list(user.server.hub._admitted):
@@ -242,7 +256,8 @@ def test_help_and_about_and_no_underlined_letter_means_two_things(open_panel):
 
 
 def test_without_opengl_only_the_3d_view_is_missing(open_panel, monkeypatch):
-    monkeypatch.setitem(sys.modules, "hapticd_gui.simulation.solid", None)
+    for module in ("view3d.view", "simulation.solid"):  # the first, where a display has OpenGL
+        monkeypatch.setitem(sys.modules, f"hapticd_gui.{module}", None)
     viewer = open_panel(flat=False).window.simulation.viewer
     assert viewer.choice.currentText() == "From above" and "OpenGL" in viewer.choice.toolTip()
 

@@ -1,6 +1,5 @@
 """The fields of the two sampling tabs."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +27,10 @@ from hapticd_gui.widgets import Act
 
 @dataclass(frozen=True, kw_only=True)
 class Numbers(Number):
-    """Several, typed with spaces or commas between them. With none, it is absent."""
+    """Several, with spaces and perhaps commas between them. With none, it is absent.
+
+    "1,5" may be one number or two, so its value is that text, which `check` refuses.
+    """
 
     def make(self, changed: Act) -> W.QWidget:
         box = W.QLineEdit(maxLength=200, placeholderText=self.absent)
@@ -41,13 +43,19 @@ class Numbers(Number):
         box.setPlaceholderText(f"{self.absent} ({value})" if value else self.absent)
 
     def get(self, widget: Any) -> Any:
-        typed = re.findall(r"\d*\.\d+|\d+", widget.text())
-        return [float(f"{float(each) * self.size:.12g}") for each in typed] or None
+        typed = [word for each in widget.text().split() if (word := each.strip(","))]
+        try:
+            return [float(f"{float(each) * self.size:.12g}") for each in typed] or None
+        except ValueError:
+            return widget.text()
 
     def put(self, widget: Any, value: Any) -> None:
         widget.setText(", ".join(f"{each / self.size:g}" for each in value or ()))
 
     def check(self, values: Mapping[str, Any]) -> None:
+        if isinstance(values.get(self.key), str):
+            raise InputError(f"{self.label}: write decimals with a point, and a space between "
+                             "numbers, as in 1.5, 2.")  # fmt: skip
         if self.key in values and self.allowed(values[self.key]):
             raise InputError(f"{self.label}: give each from {self.low:g} to {self.high:g}.")
 
@@ -179,6 +187,8 @@ ARC = (
 )
 PENETRATION = {AUTO: None, "One push down": True, "Level cuts": False}
 _size = partial(millimetres, default=None, low=0.1, high=10_000)
+BIN = Numbers("bin", "Bin (mm)", None, "Its x, y and depth, centred on x = y = 0.",
+              low=1, high=200_000, unit="mm", absent="No walls")
 SOIL_FILE = (
     UNITS,
     TextField("columns", "Columns", tip="The name or number for t, x, y, z, depth, fx, fy, fz, "
@@ -197,8 +207,7 @@ SOIL_FILE = (
     degrees("rake_deg", "Rake", 90.0, "The blade's angle from the horizontal.", low=10, high=100),
     Number("gravity", "Gravity", None, "Where the forces were measured.",
            low=0.001, high=1000, unit="m/s²", decimals=3, start=9.81, absent="The Earth's"),
-    Numbers("bin", "Bin (mm)", None, "Its x, y and depth, centred on x = y = 0.",
-            low=1, high=200_000, unit="mm", absent="No walls"),
+    BIN,
     TextField("path", "Path file", tip="Waypoints, for forces with no positions. "
               "A bare name is sought beside the forces."),
     Number("rate", "Row rate", None, "Of forces that have no times.",

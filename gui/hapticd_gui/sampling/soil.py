@@ -119,6 +119,7 @@ class SoilTab(SamplingTab[Soil, "soil.Series"]):
             raise InputError(f"These {len(files)} files are not one soil. Drop one.")
         if is_saved(files[0]):
             return self._result(Soil.load(files[0]), files[0].stem)
+        fields.BIN.check(options)
         given = {**options, "penetration": fields.PENETRATION[options["penetration"]]}
         for key in given.keys() & {"path", "tare"}:
             given[key] = files[0].parent / Path(given[key]).expanduser()

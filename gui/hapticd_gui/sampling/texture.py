@@ -169,7 +169,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
         if result is None or profile is None or (record := result.sample.measurement) is None:
             return
 
-        grip = self.hand.grip()
+        hand = {**self.hand.grip(), "seconds": values["seconds"]}
 
         def planned() -> "textures.Setup":
             sampled = record.conditions or specimens.conditions(values, profile)
@@ -189,7 +189,7 @@ class TextureTab(SamplingTab[Texture, "textures.Setup"]):
             table = textures.closure_rows(record, {"Rendered": seen})
             why_not = textures.why_not_in_hand(record, profile)
             felt = why_not or textures.felt_on_both(
-                client, result.sample, actuator=values["actuator"], progress=progress, **grip
+                client, result.sample, actuator=values["actuator"], progress=progress, **hand
             )
 
             def show() -> None:

@@ -63,7 +63,8 @@ class Display(QObject):
             n for n, since in self._touched.items() if running and since >= self._free
         )
         if (other := session.status and session.status.second) and (ticks := self.second.ticks()):
-            self._scope.draw(ticks, simulated=other.simulated, newtons=other.force_unit == "N")
+            newtons = other.force_unit == "N"
+            self._scope.draw(ticks, simulated=other.simulated, newtons=newtons, second=True)
         else:
             self._plot(session.history, session.profile)
         self._viewer.show_probe(session.history.last(0.6))

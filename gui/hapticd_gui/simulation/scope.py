@@ -10,13 +10,17 @@ from hapticd_gui.view3d.shapes import Floats
 SPAN = 2.0  # s
 SPECTRUM_EVERY = 4  # frames
 COLOURS = {"x": ORANGE, "y": GREEN, "z": BLUE}
+TITLES, OF_THE_SECOND = (
+    ("Force on the hand", "Its spectrum"),
+    ("Device 2, force", "Device 2, spectrum"),
+)
 BANDS = 150  # of the spectrum
 
 
 class Scope:
     def __init__(self) -> None:
-        self.traces = Plot("Force on the hand", "Time (s)", "Force (N)")
-        self.spectrum = Plot("Its spectrum", "Frequency (Hz)", "dB re 1 N²/Hz", log_x=True)
+        self.traces = Plot(TITLES[0], "Time (s)", "Force (N)")
+        self.spectrum = Plot(TITLES[1], "Frequency (Hz)", "dB re 1 N²/Hz", log_x=True)
         self.traces.item.setRange(xRange=(-SPAN, 0), padding=0)
         self.spectrum.item.setRange(xRange=(0.3, 3.6), yRange=(-100, -10), padding=0)
         for plot in (self.traces, self.spectrum):
@@ -24,12 +28,17 @@ class Scope:
         self.frames = 0
         self._reach = 0.0
 
-    def draw(self, history: RecentTicks, *, simulated: bool, newtons: bool) -> None:
+    def draw(
+        self, history: RecentTicks, *, simulated: bool, newtons: bool, second: bool = False
+    ) -> None:
         if len(rows := history.last(SPAN)) < 64:
             return
         time, force = rows["time"] - rows["time"][-1], rows["force"].T.copy()
-        self.traces.describe(y="Force (N)" if newtons else "Of full scale", simulated=simulated)
-        self.spectrum.describe(y=f"dB re 1{' N²' * newtons}/Hz", simulated=simulated)
+        titles = OF_THE_SECOND if second else TITLES  # an export must say whose they are
+        self.traces.describe(
+            titles[0], y="Force (N)" if newtons else "Of full scale", simulated=simulated
+        )
+        self.spectrum.describe(titles[1], y=f"dB re 1{' N²' * newtons}/Hz", simulated=simulated)
         # The scale moves in steps, and seldom, so that the traces can be read against it.
         if not 0.3 * self._reach <= (most := max(np.abs(force).max(), 0.4)) <= self._reach:
             self._reach = 1.5 ** np.ceil(np.log(1.2 * most) / np.log(1.5))

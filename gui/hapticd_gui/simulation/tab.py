@@ -180,7 +180,7 @@ class SimulationTab(Tab):
             steerable = profile.simulated and profile.mechanics is not None
             other = self._others.name
             scene = self._others.scene if other else self.tuning.scene()
-            title = f"In control: {other:.40}" if other else self._name[:50]
+            title = f"In control: {other}" if other else self._name
             self._display.show_scene(title, scene, profile, steerable=steerable and not other)
             if self._others.problem:
                 self.verdict.say("")
@@ -246,7 +246,7 @@ class SimulationTab(Tab):
         elif self.running:
             self.end()
         elif self._recording:
-            self.viewer.title.setText(f"Replay of {Path(self._recording).stem[:40]}")
+            self.viewer.title.setText(f"Replay of {Path(self._recording).stem}")
             self.note.say("Replaying. Nothing moves.")
             self.player.play(self._recording)
         else:

@@ -35,6 +35,7 @@ _MOUSE = (
     QEvent.Type.MouseButtonDblClick,
     QEvent.Type.MouseButtonRelease,
 )
+_LEFT = (QEvent.Type.Leave, QEvent.Type.FocusOut, QEvent.Type.Hide)  # and no release may come
 
 
 class SceneViewer(QWidget):
@@ -44,7 +45,7 @@ class SceneViewer(QWidget):
         super().__init__()
         self.steerable = False
         self._pages, self.choice = QStackedWidget(), chooser("View", self._switch)
-        self.title, self.missing = heading(), Banner()
+        self.title, self.missing = heading(clipped=True), Banner()
         self.touching, self._hint = label(clipped=True), label(faint=True, clipped=True)
         self.figures, self._touched = DrawnSolids(session), set[int]()
         self.figures.changed.connect(self._switch)
@@ -63,7 +64,7 @@ class SceneViewer(QWidget):
 
             self._add("3D", solid := SceneView(), column(embedded(solid)))
         self._add("From above", overhead := Overhead(session), overhead)
-        top = row(self.title, None, self.choice)
+        top = row((self.title, 1), self.choice)
         stack(self, top, (self._pages, 1), self.missing, self.touching, self._hint)
         self.setMinimumSize(280, 220)
 
@@ -125,7 +126,7 @@ class SceneViewer(QWidget):
             self.view.show_touched(touched)
 
     def let_go(self) -> None:
-        """After a stop it takes a new press to start again."""
+        """It takes a new press to press, or to start, again."""
         self._pressing = False
 
     def _switch(self) -> None:
@@ -138,7 +139,7 @@ class SceneViewer(QWidget):
             for index, relief in self._terrains.items():
                 self.view.show_terrain(index, relief)
         turn = "" if isinstance(self.view, Overhead) else "{} turns the view."
-        hand = "The mouse is the hand: hold its button to press. "
+        hand = "The mouse is the hand. Hold to press. "
         self._hint.setText(
             hand + turn.format("Right-drag") if self.steerable else turn.format("A drag")
         )
@@ -148,12 +149,13 @@ class SceneViewer(QWidget):
             page.setFocus()
         if not self.steerable:
             return False
-        if event.type() == QEvent.Type.Leave:
+        if event.type() in _LEFT:
+            self.let_go()
             self.steered.emit(None, False)
         elif event.type() in _MOUSE:
             return self._by_mouse(cast(QMouseEvent, event))
-        elif event.type() == QEvent.Type.KeyPress:
-            return self._by_key(Qt.Key(cast(QKeyEvent, event).key()))
+        elif event.type() in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease):
+            return self._by_key(cast(QKeyEvent, event))
         return False
 
     def _by_mouse(self, event: QMouseEvent) -> bool:
@@ -166,10 +168,11 @@ class SceneViewer(QWidget):
         self.steered.emit(tuple(self._goal.tolist()), self._pressing)
         return True
 
-    def _by_key(self, key: Qt.Key) -> bool:
-        if key == Qt.Key.Key_Space:
-            self._pressing = not self._pressing
-        elif key in _ARROWS and self._shown:
+    def _by_key(self, event: QKeyEvent) -> bool:
+        key, down = Qt.Key(event.key()), event.type() == QEvent.Type.KeyPress
+        if key == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._pressing = down
+        elif key in _ARROWS and down and self._shown:
             low, high = self._shown[1].workspace_min[:2], self._shown[1].workspace_max[:2]
             self._goal = np.clip(self._goal + KEY_STEP * np.array(_ARROWS[key]), low, high)
         else:

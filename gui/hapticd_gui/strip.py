@@ -141,7 +141,7 @@ class Strip(W.QWidget):
         session, status = self._session, self._session.status
         lent = session.link == "none" and session.job is not None  # and so it may be moving
         devices = [each for each in (status, status and status.second) if each]
-        states = [each.state for each in devices] or ["lent" if lent else session.link]
+        states: list[str] = [each.state for each in devices] or ["lent" if lent else session.link]
         self.state.read(*_STATES[max(states, key=list(_STATES).index)])
         trouble: tuple[str, Tone] = (session.why, "danger")
         if session.link == "connecting":

@@ -55,7 +55,7 @@ def apply(theme: Theme) -> None:
     if theme == "dark":
         palette.setColor(Role.Base, QColor(RAISED))
     for kind in ("QCheckBox", "QMenu"):
-        QApplication.setPalette(palette, kind)
+        QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
     for widget in QApplication.allWidgets():
         if sheet := widget.styleSheet():  # which would keep the old palette
             widget.setStyleSheet(sheet)

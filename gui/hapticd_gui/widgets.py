@@ -289,6 +289,7 @@ class WholeTable(TextTable):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.horizontalScrollBar().rangeChanged.connect(self._fit)
+        self.hide()
 
     def fill(self, rows: Sequence[Sequence[str]]) -> None:
         self.horizontalHeader().setStretchLastSection(False)

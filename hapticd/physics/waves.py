@@ -92,7 +92,8 @@ def _summed(waves: Waves, amplitudes: Span[float], start: int, site: Vec) -> tup
 
 @kernel
 def _phase(waves: Waves, first: int, site: Vec) -> Lanes:
-    return _along(waves, first, site) + lanes(waves.phase, first)
+    turns: Lanes = _along(waves, first, site) + lanes(waves.phase, first)
+    return turns
 
 
 @kernel

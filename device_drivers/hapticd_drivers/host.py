@@ -13,11 +13,14 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import hapticd
 from hapticd import HapticError
+from hapticd.base.streams import take_input
 from hapticd.driver import Parameter
 from hapticd_drivers.link import Link
 from hapticd_drivers.mailbox import LinkMail
@@ -33,7 +36,7 @@ class _Owner(logging.Handler):
         self._id, self._output = os.getppid(), os.dup(1)
         os.dup2(2, 1)  # whatever a library prints
         self._heard: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._listen, args=(take_input(),), daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(log={"name": record.name, "level": record.levelno, "text": self.format(record)})
@@ -48,10 +51,10 @@ class _Owner(logging.Handler):
                 return self._heard.get(timeout=0.1)
         return CLOSE
 
-    def _listen(self) -> None:
+    def _listen(self, given: Iterator[bytes]) -> None:
         """It is a thread, as Windows has no timed wait on a pipe."""
-        while word := os.read(0, 1):
-            self._heard.put(word)
+        for word in chain.from_iterable(given):
+            self._heard.put(bytes([word]))
         self._heard.put(CLOSE)
 
 

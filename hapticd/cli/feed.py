@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ import click
 
 import hapticd
 from hapticd.base.errors import DeviceError
+from hapticd.base.streams import take_input
 from hapticd.cli import common, service
 from hapticd.cli.root import main
 
@@ -189,11 +189,9 @@ class _Consent:
         return "There is no input to take an answer from. To start it, run this command again."
 
     def _read(self) -> None:
-        # Unbuffered, since a thread that waits on sys.stdin keeps Python from ending.
-        with suppress(OSError):
-            while typed := os.read(0, 4096):
-                if b"resume" in map(bytes.strip, typed.lower().splitlines()):
-                    self.given.set()
+        for typed in take_input():
+            if b"resume" in map(bytes.strip, typed.lower().splitlines()):
+                self.given.set()
 
 
 def _await_resume(where: str, until: float, consent: _Consent) -> None:

@@ -116,8 +116,9 @@ class Caller:
         return result.model_validate(reply["result"], extra="ignore")  # a newer one may add keys
 
     def telemetry(self, device: int) -> Stream[Rows]:
-        empty = np.zeros(0, self._dtype)
-        return self._subscribe("telemetry", device, lambda parts: np.concatenate([empty, *parts]))
+        return self._subscribe(
+            "telemetry", device, lambda parts: np.concatenate([np.zeros(0, self._dtype), *parts])
+        )
 
     def events(self, device: int) -> Stream[list[dict[str, Any]]]:
         return self._subscribe("events", device, lambda parts: [*itertools.chain(*parts)])

@@ -66,6 +66,7 @@ def test_a_lapped_reader_never_sees_a_torn_or_misplaced_row():
     ring = Ring(Pair, 1 << 16, writer.written)
     writer.slots = Span.over(ring.rows)
     reader, seen = ring.reader(), 0
+    flood(writer, 0)  # compiled now, since the busy reader would starve the compiler
     thread = threading.Thread(target=flood, args=(writer, 100_000_000))
     thread.start()
     while seen + reader.dropped < 100_000_000:

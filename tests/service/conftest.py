@@ -28,7 +28,7 @@ class Raw:
     """A client with nothing but a socket."""
 
     def __init__(self, port, uid=None, host="127.0.0.1"):
-        self.socket = socket_of(uid, host)
+        self.socket, self.token = socket_of(uid, host), None
         self.socket.connect((host, port))
         self.lines = self.socket.makefile("rb")
 
@@ -97,7 +97,8 @@ def raw(cleanup):
         client = Raw(port, **where)
         cleanup.callback(client.close)
         if not silent and (file := tokens.port_file(port)).exists():  # on Windows and macOS
-            client.call("hello", token=tokens.read(file))
+            client.token = tokens.read(file)
+            client.call("hello", token=client.token)
         return client
 
     return connect

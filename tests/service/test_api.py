@@ -289,6 +289,7 @@ def test_real_replies_fit_the_published_schema(server, serve, raw):
     order = [*order.split(), "open_site", "move_bucket", "pour_soil", "empty_truck"]
     order += ["open_feed", "perform", "release"]
     client, last = raw(server.port), {name: n - 2 for n, name in enumerate(order)}
+    given["hello"] = given.get("hello", {}) | {"token": client.token}
     others = {"unplug": raw(serve(device=hapticd.open("sim-joystick")).port)}
     for method in sorted(published["methods"], key=lambda method: last.get(method["name"], 0)):
         name = method["name"]

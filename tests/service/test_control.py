@@ -27,7 +27,7 @@ hapticd.connect(port=int(sys.argv[1]), lease=float(sys.argv[2])).render(push)
 def test_one_controls_others_watch_and_anyone_stops(server, raw):
     first, second = raw(server.port), raw(server.port)
     assert first.call("start")["error"]["code"] == Code.NOT_IN_CONTROL
-    first.call("hello", name="experiment")
+    first.call("hello", name="experiment", token=first.token)
     first.call("acquire", seconds=10)
     first.call("start")
     for method in ("acquire", "start", "reset", "limit"):

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -89,8 +90,9 @@ class Trial(logging.Handler):
             for handler in (self, *shown):
                 root.addHandler(handler)
                 stack.callback(root.removeHandler, handler)
-            scratch = tempfile.TemporaryDirectory(dir=memory, ignore_cleanup_errors=True)
-            os.environ["HAPTICD_TRAFFIC"] = folder = stack.enter_context(scratch)
+            # On Windows, TemporaryDirectory raises at a mapped file, though told to ignore errors.
+            os.environ["HAPTICD_TRAFFIC"] = folder = tempfile.mkdtemp(dir=memory)
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
             stack.callback(os.environ.pop, "HAPTICD_TRAFFIC")
             yield
             tapes = (path.read_bytes().partition(b"\0")[0] for path in Path(folder).iterdir())

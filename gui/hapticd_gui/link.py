@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from hapticd import Client, DeviceError, HapticError
 from hapticd.driver import Profile
-from hapticd.runtime import Library
+from hapticd.runtime import Library, Status
 from hapticd.service import ServiceStatus
 from hapticd_gui.background import Background, Failed, Queue
 from hapticd_gui.connection import LOOPBACK, NAME, Sockets, Target
@@ -74,10 +74,14 @@ class ServiceAccess(Background):
         return self.status is not None and self.status.controller == NAME
 
     @property
+    def statuses(self) -> list[Status]:
+        """One for each open device, the first's first."""
+        return [each for each in (self.status, self.status and self.status.second) if each]
+
+    @property
     def running(self) -> bool:
         """Whether the force is on, for whichever client and on either device."""
-        devices = self.status, self.status and self.status.second
-        return any(each and each.state == "running" for each in devices)
+        return any(each.state == "running" for each in self.statuses)
 
     @property
     def simulated(self) -> bool:

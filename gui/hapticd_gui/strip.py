@@ -7,7 +7,7 @@ from PySide6 import QtWidgets as W
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPalette
 
-from hapticd.service import ServiceStatus
+from hapticd.runtime import Status
 from hapticd_gui import glyphs
 from hapticd_gui.session import PanelSession
 from hapticd_gui.theme import BLUE, RED, TINTS, Tone, translucent
@@ -140,7 +140,7 @@ class Strip(W.QWidget):
     def _refresh(self) -> None:
         session, status = self._session, self._session.status
         lent = session.link == "none" and session.job is not None  # and so it may be moving
-        devices = [each for each in (status, status and status.second) if each]
+        devices = session.statuses
         states: list[str] = [each.state for each in devices] or ["lent" if lent else session.link]
         self.state.read(*_STATES[max(states, key=list(_STATES).index)])
         trouble: tuple[str, Tone] = (session.why, "danger")
@@ -164,10 +164,9 @@ class Strip(W.QWidget):
         rate = session.true_rate
         slow = rate is not None and rate < 0.98 * status.rate
         self.rate.read(NONE if rate is None else f"{rate:,.0f} Hz", "warning" if slow else "plain")
-        self._read_the_worse(status)
+        self._read_the_worse(devices)
 
-    def _read_the_worse(self, first: ServiceStatus) -> None:
-        devices = [each for each in (first, first.second) if each]
+    def _read_the_worse(self, devices: list[Status]) -> None:
         share, missed = max((s.missed / max(s.missed + s.ticks, 1), s.missed) for s in devices)
         self.missed.read(
             f"{missed:,} ({share * 100:.2f} %)", "warning" if share > 0.01 else "plain"

@@ -6,3 +6,4 @@ from .status import Calibrated as Calibrated
 from .status import Devices as Devices
 from .status import Library as Library
 from .status import RecordingStatus as RecordingStatus
+from .status import Status as Status

@@ -36,6 +36,7 @@ STEPS = {
         Step("Dig with an excavator", "Excavator", "With the keys, or with joysticks."),
         Step("Drive on Mars", "Mars", "Steer a rover, and feel the ground."),
         Step("Move a mechanism", "Mechanisms", "Push on virtual bodies, shown over video."),
+        Step("Join your own simulator", "Bridges", "By UDP, by ROS 2, or as an FMU."),
     ),
 }
 

@@ -26,6 +26,7 @@ from hapticd_gui.session import PanelSession
 from hapticd_gui.simulation.tab import SimulationTab
 from hapticd_gui.start import StartPage
 from hapticd_gui.strip import Strip
+from hapticd_gui.system.bridges import BridgesTab
 from hapticd_gui.system.tab import SystemTab
 from hapticd_gui.tab import Tab
 from hapticd_gui.textures.tab import LibraryTab
@@ -68,13 +69,15 @@ class Window(W.QMainWindow):
                 "Excavator": self.excavator,
                 "Mars": self.mars,
                 "Mechanisms": self.mechanisms,
+                "Bridges": BridgesTab(session),
             },
             "System": {"System": self.system},
         }
         self._tabs = {name: tab for each in sections.values() for name, tab in each.items()}
         self.navigation = Navigation(sections)
         self.tabs = self.navigation.stack
-        for key, name in zip("1234567890", list(self._tabs)[1:], strict=True):
+        keyed = (name for name in self._tabs if name not in ("Home", "Bridges"))
+        for key, name in zip("1234567890", keyed, strict=True):
             show = partial(self.navigation.go, name)
             QShortcut(QKeySequence(f"Ctrl+{key}"), self).activated.connect(show)
         self.forms = {name: form for tab in self._tabs.values() for name, form in tab.forms.items()}

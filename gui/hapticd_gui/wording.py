@@ -23,6 +23,8 @@ _LABELS = {
 }
 Units = Mapping[str, tuple[str, float]]  # for an SI unit, the one that is shown, and its size
 _MILLI: Units = {"m": ("mm", 1e-3), "m/s": ("mm/s", 1e-3)}
+SI: Units = {}  # for what is said of a file in SI units, such as a protocol
+_STIFFNESS = re.compile(r"(\d+(?:\.\d+)?(?:e[+-]\d+)?) N/m\b")  # a verdict comes as text
 LARGE = 10.0  # m or m/s, from which millimetres would be harder to read
 _STATES = {"running": "The force is on.", "idle": "The force is off."}
 _EVENTS = {
@@ -54,8 +56,22 @@ def worded(
     """An error or a warning. `labels` and `units` are those of the form that set the work up."""
     error = HapticError(said) if isinstance(said, str) else said
     if isinstance(error, HapticError):
-        return error.worded(partial(_word, {**_LABELS, **(labels or {})}, units))
+        text = error.worded(partial(_word, {**_LABELS, **(labels or {})}, units))
+        return text if units is not None else _STIFFNESS.sub(_per_millimetre, text)
     return str(error) or repr(error)
+
+
+def relabelled(text: str, labels: Mapping[str, str]) -> str:
+    """A command's help or refusal, with these labels in place of its options."""
+    return re.sub(
+        r"'?(?<![\w`-])--([a-z-]+)'?",
+        lambda option: labels.get(option[1].replace("-", "_"), option[0]),
+        text,
+    )
+
+
+def _per_millimetre(stiffness: re.Match[str]) -> str:
+    return f"{float(stiffness[1]) / 1e3:.7g} N/mm"
 
 
 def _word(labels: Mapping[str, str], units: Units | None, part: Parameter | Amount) -> str:

@@ -20,7 +20,7 @@ def test_a_newcomer_starts_at_home_and_one_click_gives_force(serve, open_panel):
     user.until(lambda: user.session.status.force[2] > 0.3)
     user.tab("Mars")
     shown = [name for name, each in navigation.tabs.items() if each.isVisible()]
-    assert shown == ["Excavator", "Mars", "Mechanisms"]
+    assert shown == ["Excavator", "Mars", "Mechanisms", "Bridges"]
     for section, page in (("Lab", window.simulation), ("Simulators", window.mars)):
         user.bot.mouseClick(navigation.sections[section], Qt.LeftButton)
         assert window.tabs.currentWidget() is page
@@ -30,7 +30,7 @@ def test_a_newcomer_starts_at_home_and_one_click_gives_force(serve, open_panel):
     navigation.confine(None)
     user.bot.keyClick(window, Qt.Key_0, Qt.ControlModifier)
     assert window.tabs.currentWidget() is window.system
-    assert window.minimumSizeHint().height() <= 728
+    assert window.minimumSizeHint().height() <= 728 and window.minimumSizeHint().width() <= 1366
 
 
 def test_the_last_release_s_layout_opens_on_its_tab(open_panel, home):

@@ -23,7 +23,7 @@ FIELDS = {
             "output",
             "Output",
             AUTO,
-            "What is read: the encoders, or a cell saved by `hapticd sysid loadcell calibrate`. "
+            "What is read: the encoders, or a cell that was calibrated on the System tab. "
             "Auto is a simulated device's cell, and otherwise the encoders.",
         ),
         Switch("fast", "Virtual time", True, "Run a simulated device as fast as it will go."),

@@ -90,12 +90,12 @@ def specimen(default: str, *more: FormField) -> Sequence[FormField]:
 # fmt: off
 LOAD_CELL = Choice(
     "load_cell", "Load cell", NO_CELL,
-    "A Net F/T under the specimen, saved by `hapticd sysid loadcell calibrate`. "
+    "A Net F/T under the specimen, calibrated on the System tab. "
     "With none, the commanded forces are used.",
 )
 ACCELEROMETER = Choice(
     "accelerometer", "Accelerometer", NONE,
-    "On the stylus, saved by `hapticd accelerometer add`. It adds what is too fast for encoders.",
+    "On the stylus, added on the System tab. It adds what is too fast for encoders.",
 )
 _of_map = partial(Number, low=0.001, high=1e6, unit="µm", decimals=3, start=1, absent="From file")
 PLACING = (

@@ -1,9 +1,11 @@
 """Runs a hapticd command for the panel. The end of standard input interrupts it, as Ctrl-C would.
 
-That works on every system, and also when the panel is killed.
+That works on every system, and also when the panel is killed. The first argument holds the panel's
+labels for the command's parameters, as JSON.
 """
 
 import _thread
+import json
 import os
 import signal
 import sys
@@ -16,9 +18,7 @@ import click
 from hapticd import HapticError
 from hapticd.base.streams import take_input
 from hapticd.cli import main
-from hapticd_gui.wording import worded
-
-LABELS = {"overwrite": "“Replace one that was saved before”"}
+from hapticd_gui.wording import relabelled, worded
 
 
 def _relay(given: Iterator[bytes], answers: int) -> None:
@@ -30,11 +30,14 @@ def _relay(given: Iterator[bytes], answers: int) -> None:
 
 def _run() -> None:
     """A refusal is in the panel's words."""
+    labels = json.loads(sys.argv.pop(1))
+    sys.argv[0] = " ".join(["hapticd", *sys.argv[1:3]])  # its name as a client of the service
     try:
         sys.exit(main(prog_name="hapticd", standalone_mode=False))
     except click.ClickException as refusal:
         ours = isinstance(cause := refusal.__context__, HapticError)
-        sys.exit(worded(cause, LABELS) if cause and ours else refusal.format_message())
+        said = worded(cause, labels) if cause and ours else refusal.format_message()
+        sys.exit(relabelled(said, labels))
 
 
 if __name__ == "__main__":

@@ -12,13 +12,22 @@ from hapticd_gui.quantities import loop_rate
 from hapticd_gui.session import PanelSession
 from hapticd_gui.system.devices import DeviceList
 from hapticd_gui.system.direction import DirectionTest
-from hapticd_gui.system.errand import Errand
 from hapticd_gui.system.facts import Facts
 from hapticd_gui.system.limits import LimitsEditor
 from hapticd_gui.system.log import LogView
-from hapticd_gui.system.setup import Setup, page
+from hapticd_gui.system.setup import setup_pages
 from hapticd_gui.tab import Tab
-from hapticd_gui.widgets import Banner, button, column, group, sidebar, split, tabbed
+from hapticd_gui.widgets import (
+    UNDER_TABS,
+    Banner,
+    button,
+    column,
+    group,
+    label,
+    sidebar,
+    split,
+    tabbed,
+)
 
 USUAL, NONE = Target(), "None"
 FOREIGN = (
@@ -77,8 +86,8 @@ class SystemTab(Tab):
             "device": self.device,
             "limits": self.limits.form,
         }
-        self.notice, self.errand = Banner(), Errand(session)
-        self.setup = Setup(self.errand, lambda: self._hardware().device, self._play)
+        self.notice = Banner()
+        self.setup = setup_pages(session, lambda: self._hardware().device, self._play)
         self._connect = button("Co&nnect", self._open_connection)
         self._open = button("&Open the device", self._open_device, primary=True)
         self._asked_for: str | None = None
@@ -92,9 +101,10 @@ class SystemTab(Tab):
         about = (
             "Checks that each axis runs the right way. Until then a real device has little force."
         )
-        pages = {"Directions": page(about, self.direction), **self.setup.pages}
-        self.checks = tabbed({name: sidebar(each) for name, each in pages.items()})
-        checks = group("Checks and setup", self.checks, self.errand)
+        directions = column(label(about, wrap=True, faint=True), self.direction, margins=UNDER_TABS)
+        self.checks = tabbed({"Directions": sidebar(directions), **self.setup})
+        self.checks.setUsesScrollButtons(False)
+        checks = group("Checks and setup", self.checks)
         top = split("system-devices", (group("Devices", self.devices), 1), (checks, 1))
         state = split(
             "system-loop", (column(group("Loop", self.facts), None), 1), (group("Log", self.log), 1)
@@ -103,7 +113,7 @@ class SystemTab(Tab):
         self.fill(split("system", (controls, 0), (rest, 1)))
 
         self.devices.listed.connect(self._offer)
-        self.errand.done.connect(self._offer_coils)
+        self.setup["Voice coil"].running.connect(lambda _: self._offer_coils())
         self._offer([str(USUAL.device)])
         self.devices.chosen.connect(lambda name: self.device.choose("name", name))
         session.link_changed.connect(self._linked)

@@ -25,6 +25,7 @@ def test_work_that_fails_holds_up_no_later_work(caplog):
         (Amount(0.07, "m/s"), "70 mm/s"),
         (Amount(20, "m"), "20 m"),
         (Amount(5, "N s/m"), "5 N s/m"),
+        ("1250 N/m, 1e+07 N/m, 3 N/mm, 5 N s/m", "1.25 N/mm, 10000 N/mm, 3 N/mm, 5 N s/m"),
         ("the file --rate 3 m.csv", "the file --rate 3 m.csv"),
     ],
 )

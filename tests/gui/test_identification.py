@@ -103,7 +103,7 @@ def test_friction_and_the_wall_stand_beside_the_saved_profile(user, tab):
     user.until(lambda: tab.profile.new)
     rows = {row[0]: row[1:] for row in cells(tab.profile.table)}
     assert rows["Mass (kg)"] == [figures["Mass (kg)"], "", ""]
-    assert 0 < float(rows["Stiffest quiet wall (N/m)"][0]) <= 1000
+    assert 0 < float(rows["Stiffest quiet wall (N/mm)"][0]) <= 1
     bold = [tab.profile.table.item(line, 1).font().bold() for line in range(len(rows))]
     assert bold == ["wall" in name for name in rows]
     assert "lower bound" in tab.profile.notes.text() and not tab.profile.notice.text()

@@ -62,7 +62,7 @@ def test_parameters_change_live_and_the_verdict_follows(user):
     assert device.scene.probe.stiffness == 1500 and device.status().state == "running"
     user.click("End")
     user.type("Surface stiffness", 9)
-    user.until(lambda: tab.verdict.tone == "danger" and "9000 N/m" in tab.verdict.text())
+    user.until(lambda: tab.verdict.tone == "danger" and "9 N/mm" in tab.verdict.text())
     user.until(lambda: tab.startable and not tab.running)
     user.click("Start")
     user.until(lambda: any("is refused" in each for each in user.errors))

@@ -14,7 +14,7 @@ from hapticd.base import Progress
 from hapticd.experiments import Event, Logbook, Marker, Note, Protocol, Room, Run, check_for_study
 from hapticd_gui.background import Cancelled
 from hapticd_gui.session import PanelSession
-from hapticd_gui.wording import worded
+from hapticd_gui.wording import SI, worded
 
 TITLE = "The participant's run"
 
@@ -128,7 +128,7 @@ class RunInPanel(QObject):
                 self._session.post(self.admitted.emit, [*log.participant.entries])
                 self.finished = run.run()
         except HapticError as error:
-            self.cause = self.cause or worded(error)
+            self.cause = self.cause or worded(error, units=SI)
 
     def _close(self, log: Logbook) -> None:
         with self._logging:

@@ -14,7 +14,7 @@ from hapticd_gui.experiment import wording
 from hapticd_gui.session import PanelSession
 from hapticd_gui.theme import Tone
 from hapticd_gui.widgets import STYLED, Banner, TextTable, button, group, label, row, stack
-from hapticd_gui.wording import worded
+from hapticd_gui.wording import SI, worded
 
 INTRO = (
     "Choose a Protocol on the left, such as friction-jnd, and press Pilot to try it on simulated "
@@ -171,7 +171,7 @@ def _verdict(protocol: Protocol, study: Path | None, client: Client) -> tuple[st
     try:
         warnings = check_for_study(protocol, client, study).warnings
     except InputError as error:
-        return worded(error), "danger"
+        return worded(error, units=SI), "danger"
     text = f"{client.profile.name} can render every stimulus."
     if warnings:
         text += f" The protocol accepts {len(warnings)} warning(s), such as: {warnings[0]}"

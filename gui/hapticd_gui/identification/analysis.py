@@ -10,6 +10,7 @@ from hapticd_calibration import GAIN_UNITS, Analysis, analysis_overview
 from hapticd_gui.plot import Plot
 from hapticd_gui.theme import BLUE, ORANGE
 from hapticd_gui.widgets import WholeTable, column, label, sidebar, split, stack, tabbed
+from hapticd_gui.wording import worded
 
 HERTZ = "Frequency (Hz)"
 UNITS = {"force": ("N", 1.0), "position": ("µm", 1e6), "other": ("", 1.0)}
@@ -92,7 +93,7 @@ class AnalysisView(W.QWidget):
     def _tabulate(self, analysis: Analysis) -> None:
         tables, (*findings, how) = analysis_overview(analysis.replace(notes=()))
         for view, rows in zip((self.modes, self.figures, self.lumped), tables, strict=True):
-            view.fill(rows if len(rows) > 1 else [])
+            view.fill([[*map(worded, cells)] for cells in rows] if len(rows) > 1 else [])
         self.words.setText("\n".join(findings))
         self.notes.setText("\n".join([how, *analysis.notes]))
 

@@ -141,6 +141,9 @@ def _by_axis(rows: list[list[str]], *, new: bool) -> tuple[list[list[str]], list
     cells: dict[str, dict[str, tuple[str, bool]]] = {}
     for name, *values in rows[2:]:
         axis, figure = name.split(" ", 1) if name[1] == " " else ("z", name)  # the weight
+        if figure.endswith("(N/m)"):  # as the fields have it
+            figure = figure.replace("N/m", "N/mm")
+            values[:2] = (each and f"{float(each) / 1e3:.4g}" for each in values[:2])
         before, now, change = (
             values if values[1:] else ("", *values, "") if new else (*values, "", "")
         )

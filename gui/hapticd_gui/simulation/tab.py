@@ -25,6 +25,7 @@ from hapticd_gui.simulation.viewer import SceneViewer
 from hapticd_gui.tab import Tab
 from hapticd_gui.theme import Tone
 from hapticd_gui.widgets import Banner, button, column, row, sidebar, split
+from hapticd_gui.wording import worded
 
 FIRST = ShelfItem("textures", "sandpaper-p50")
 PAUSE = 0.7  # s after an end in which a second click does not start again
@@ -198,7 +199,7 @@ class SimulationTab(Tab):
             self.tuning.show_in_use(verdicts[0])
         verdict = min(verdicts, key=lambda each: (each.stable, not each.warnings))  # the worse
         tone: Tone = "danger" if not verdict.stable else "warning" if verdict.warnings else "good"
-        self.verdict.say(verdict.message, tone)
+        self.verdict.say(worded(verdict.message), tone)
         self.allow.setVisible(not verdict.stable)
         if verdict.stable:
             self.allow.setChecked(False)

@@ -8,11 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
 from hapticd import InputError, LeverProfile, Scene, Soil
+from hapticd.cli.excavator import on_site
 from hapticd.excavator import DataSheet, Machine, fit
 from hapticd.excavator.journal import Journal
 from hapticd_gui.connection import Target
 from hapticd_gui.excavator import load, props, tipper
+from hapticd_gui.excavator.choices import SITE
 from hapticd_gui.excavator.datasheet import LABELS, PRINTED
+from hapticd_gui.excavator.placing import excavator_of
 from hapticd_gui.excavator.shift import Rerun
 from hapticd_gui.excavator.world import readings
 from hapticd_gui.wording import worded
@@ -158,6 +161,20 @@ def test_a_buried_pipe_is_struck_and_shows_once_it_is_dug_out(open_panel):
     worksite.move((x - 0.6, 0, z), pitch_deg=-100, seconds=1)
     tab.shift.world.look()
     assert coloured(tab.viewer.flat, props.COLOURS["pipe"]) > 5 and not user.errors
+
+
+def test_things_are_placed_as_the_command_places_them():
+    typed = {"layers": "2 gravel; 1 clay", "boulders_at": "6, 1, -1, 0.4;", "truck_at": "2 7"}
+    values = {each.key: each.default for each in SITE} | {"ground": "Level", "cells": 256}
+    values |= {**typed, "placed": True, "pipes_at": "5 -2 -1 5 2 -1.5 0.1"}
+    site = excavator_of(values).worksite.site
+    layers, pipes = [(1, "clay"), (2, "gravel")], [(5, -2, -1, 5, 2, -1.5, 0.1)]
+    same = on_site("20t", layers, [(6, 1, -1, 0.4)], pipes, soil="silt", cells=256).worksite.site
+    assert (site.layers, site.buried) == (same.layers, same.buried)
+    assert site.truck.position[:2] == (2, 7)
+    for text in ("6 1 -1", "6 1 -1 0,4", "6 1 -1 0.4 2"):
+        with pytest.raises(InputError, match="Boulders at: write x y z radius"):
+            excavator_of(values | {"boulders_at": text})
 
 
 def test_a_fill_over_the_rated_capacity_is_drawn_with_its_volume():

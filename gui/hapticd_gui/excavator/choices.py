@@ -19,6 +19,20 @@ from hapticd_gui.widgets import button, group, label, row, stack
 HILLS, LEVEL, MAP = "Hills", "Level", "Height map"
 NONE = "None"
 MAPS = "Height maps (*.png *.tif *.tiff *.jpg *.jpeg *.npy *.csv *.txt);;All files (*)"
+_WHERE = "In m. The machine is at the origin, facing x, and z is up."
+_EACH = "Put semicolons between several."
+PLACED = (
+    TextField("layers", "More layers", "", f"Each is a depth in m, and a soil. {_EACH}"),
+    TextField("boulders_at", "Boulders at", "", f"{_WHERE} {_EACH}"),
+    TextField("pipes_at", "Pipes at", "", f"The two ends of its axis. {_WHERE} {_EACH}"),
+    TextField("truck_at", "Truck at", "", f"In place of the one on the left. {_WHERE}"),
+)
+PATTERNS = {
+    "layers": "depth soil",
+    "boulders_at": "x y z radius",
+    "pipes_at": "x y z x y z radius",
+    "truck_at": "x y",
+}
 SITE = (
     Choice("machine", "Machine", "20t"),
     Choice("soil", "Soil", "silt"),
@@ -62,6 +76,8 @@ SITE = (
     ),
     Switch("pipe", "A buried pipe", False, "It crosses in front of the machine."),
     Switch("truck", "A truck", False, "On the machine's left."),
+    Switch("placed", "Place things myself", False, "More of each, where you say."),
+    *PLACED,
 )
 CONTROLS = (
     INPUT,
@@ -89,6 +105,8 @@ class ExcavatorChoices(QWidget):
         self._session = session
         self.sheet: DataSheetWindow | None = None
         self.site, self.controls = Form(*SITE), Form(*CONTROLS)
+        for key, pattern in PATTERNS.items():
+            self.site.widgets[key].setPlaceholderText(pattern)
         self.mapping, self.silence = label(wrap=True, faint=True), label(wrap=True, faint=True)
         browse = partial(self.site.browse, "heightmap", "Choose a height map", MAPS)
         self._browse = button("Choose a height map…", browse)
@@ -140,6 +158,8 @@ class ExcavatorChoices(QWidget):
             self.site.reveal(key, ground in shown)
         self.site.reveal("seed", ground == HILLS or self.site["boulders"] > 0)
         self.site.reveal("lower_depth", self.site["lower_soil"] != NONE)
+        for key in PATTERNS:
+            self.site.reveal(key, self.site["placed"])
         self._browse.setVisible(ground == MAP)
         self.controls.reveal("position_control", levers)
         self.controls.reveal("cues", self.controls["input"] == JOYSTICKS)

@@ -1,5 +1,5 @@
 """Makes the site that the form describes. Boulders and a pipe go where the machine digs, so that
-nobody types coordinates."""
+nobody has to type coordinates."""
 
 import cmath
 from collections.abc import Mapping
@@ -10,7 +10,8 @@ import numpy as np
 
 from hapticd import InputError
 from hapticd.excavator import Excavator, Loading, Machine, Site, parked
-from hapticd_gui.excavator.choices import HILLS, MAP, NONE
+from hapticd_gui.excavator.choices import HILLS, MAP, NONE, PATTERNS, PLACED
+from hapticd_gui.forms import FormField
 
 
 def excavator_of(values: Mapping[str, Any]) -> Excavator:
@@ -24,17 +25,40 @@ def excavator_of(values: Mapping[str, Any]) -> Excavator:
         ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
     if cells := values.get("cells"):
         ground["cells"] = cells
-    if values["lower_soil"] != NONE:
-        ground["layers"] = [{"depth": values["lower_depth"], "soil": values["lower_soil"]}]
+    layers, more_boulders, pipes, trucks = (_typed(values, each) for each in PLACED)
+    layers += [[values["lower_depth"], values["lower_soil"]]] * (values["lower_soil"] != NONE)
+    if layers:
+        ground["layers"] = [{"depth": depth, "soil": soil} for depth, soil in sorted(layers)]
     bare = Excavator(machine, Site(soil=values["soil"], **ground))  # to find the ground's height
     buried = boulders(bare, values["boulders"], values["seed"])
     buried += [pipe(bare)] if values["pipe"] else []
-    truck = None
-    if values["truck"]:
-        truck = parked(bare, *Loading.for_machine(machine).truck.position[:2])
+    buried += [{"shape": "boulder", "position": e[:3], "radius": e[3]} for e in more_boulders]
+    buried += [{"shape": "pipe", "start": e[:3], "end": e[3:6], "radius": e[6]} for e in pipes]
+    if len(trucks) > 1:
+        raise InputError("Truck at: a site has only one.")
+    if values["truck"] and not trucks:
+        trucks = [[*Loading.for_machine(machine).truck.position[:2]]]
+    truck = parked(bare, *trucks[0]) if trucks else None
     if not (buried or truck):
         return bare
     return Excavator(machine, bare.worksite.site.replace(buried=buried or None, truck=truck))
+
+
+def _typed(values: Mapping[str, Any], field: FormField) -> list[list[Any]]:
+    """The field's items, each in the order of its pattern."""
+    names = PATTERNS[field.key].split()
+    try:
+        return [
+            [
+                word if name == "soil" else float(word.rstrip(","))
+                for name, word in zip(names, item.strip().split(None, len(names) - 1), strict=True)
+            ]
+            for item in filter(str.strip, values[field.key].split(";") if values["placed"] else ())
+        ]
+    except ValueError:
+        raise InputError(
+            f"{field.label}: write {' '.join(names)}, with spaces between them and decimal points."
+        ) from None
 
 
 def boulders(excavator: Excavator, count: int, seed: int) -> list[dict[str, Any]]:

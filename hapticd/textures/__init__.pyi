@@ -18,9 +18,9 @@ from .sampling.closure import closes as closes
 from .sampling.closure import closure_rows as closure_rows
 from .sampling.closure import closure_text as closure_text
 from .sampling.course import Course as Course
+from .sampling.specimens import HAND as HAND
 from .sampling.specimens import OF_A_MAP as OF_A_MAP
 from .sampling.specimens import SIMULATED as SIMULATED
-from .sampling.specimens import USUAL_HAND as USUAL_HAND
 from .sampling.specimens import USUAL_TILT as USUAL_TILT
 from .sampling.statistics import Trace as Trace
 from .sampling.strokes import Setup as Setup

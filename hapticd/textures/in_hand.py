@@ -27,6 +27,7 @@ def felt_on_both(
     texture: Texture,
     *,
     speed: float | None = None,
+    seconds: float | None = None,
     actuator: str | None = None,
     progress: Progress = silent,
     **grip: float,
@@ -43,6 +44,7 @@ def felt_on_both(
         "load": sampled.load,
         "tip_radius": sampled.tip_radius,
         "seed": sampled.seed ^ 1024,
+        **({} if seconds is None else {"seconds": seconds}),
         **grip,
     }
     specimen = {"specimen": record.source, "specimen_friction": sampled.specimen_friction}

@@ -70,8 +70,10 @@ def test_sample_compare_save_and_feel(user):
     assert spread.simulated and len(spread.series) == 2
 
     user.type("Speed", 30)  # the comparison keeps to the sample's own conditions
+    tab.hand.form.fill({"seconds": 2})
     user.click("Real beside virtual")
     user.until(tab.hand.closure.isVisible)
+    assert [each.seconds for each in tab.hand._felt.values()] == [2, 2]
     rendered = cells(tab.hand.closure)["Friction, mean"][1]
     assert float(rendered.split()[0]) == pytest.approx(float(shown), rel=0.1)
     real, virtual = tab.plots.real["height"], tab.plots.virtual["height"]
@@ -188,9 +190,11 @@ def test_a_sweep_asks_for_each_real_specimen_and_shares_its_folder_with_the_comm
     arguments = ["sample", "sweep", "--out", str(folder), *options.split(), "--rate=1000"]
     result = CliRunner().invoke(main, [*arguments, "--fast", "--resume"])
     assert result.exit_code == 0 and "p80 at" not in result.stderr, result.stderr
+    (folder / "grit.pdf").unlink()
     user.click("Sweep…")
     user.choose_file(folder)
     user.until(tab.sweep.table.isVisible)
+    assert (folder / "grit.pdf").read_bytes().startswith(b"%PDF")
     shown = cells(tab.sweep.table)
     assert [each[0] for each in shown.values()] == ["P80", "P2000"]
     with (folder / "runs.csv").open() as stream:

@@ -69,7 +69,9 @@ class Results(W.QWidget):
         folder = library.home() / "pilots" / f"{library.slug(protocol.name)}-{digest[:8]}"
 
         def work(progress: Progress) -> Said:
-            experiments.pilot(protocol, folder, observers=observers, progress=progress)
+            experiments.pilot(
+                protocol, folder, observers=observers, share=self.share, progress=progress
+            )
             return self._analyse(folder, progress)
 
         self._work("The pilot", work)

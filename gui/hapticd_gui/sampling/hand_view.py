@@ -36,11 +36,11 @@ FIELDS = (
     percent("window", "Tolerance", 0.2, "By which your speed and load may be off.", low=2, high=50),
 )
 GRIP = (
-    Number("hand_mass", "Hand's mass", textures.USUAL_HAND.mass, "That moves with the stylus.",
+    Number("hand_mass", "Hand's mass", textures.HAND.mass, "That moves with the stylus.",
            low=0, high=1000, step=10, unit="g"),
-    Number("hand_stiffness", "Hand's stiffness", textures.USUAL_HAND.stiffness, "Of its grip.",
+    Number("hand_stiffness", "Hand's stiffness", textures.HAND.stiffness, "Of its grip.",
            low=0.05, high=5, step=0.1, unit="N/mm", decimals=2),
-    Number("hand_damping", "Hand's damping", textures.USUAL_HAND.damping, "Of its grip.",
+    Number("hand_damping", "Hand's damping", textures.HAND.damping, "Of its grip.",
            low=0, high=50, step=0.5, unit="N s/m", decimals=1),
 )  # fmt: skip
 SHARED = ("speed", "load", "base_height", "tip_radius", "seed")

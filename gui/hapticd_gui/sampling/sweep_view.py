@@ -95,6 +95,7 @@ class SweepView(QWidget):
         table, caption, png = report
         self.picture.take(QImage.fromData(png))
         self.table.fill(table)
-        self._caption.setText(f"{caption} The {len(sweep.runs)} runs are in {sweep.folder}.")
+        saved = f"The {len(sweep.runs)} runs, the table and the figure as PNG and PDF"
+        self._caption.setText(f"{caption} {saved} are in {sweep.folder}.")
         warned = sum(bool(run.warnings) for run in sweep.runs)
         self.notice.say(f"{warned} run(s) have warnings, in runs.csv." * bool(warned), "warning")

@@ -22,7 +22,7 @@ _PROMPT = re.compile(r"(Press Enter[^:\n]*:|, and press Enter\.)\s*$")
 
 
 class Errand(W.QWidget):
-    """Stop and Cancel interrupt the command.
+    """Stop interrupts the command, and so does Cancel if it uses a device.
 
     If it needs the hardware, the panel's own service is closed meanwhile. If it needs the service,
     it is one more client, within the user's limits, and ends when the panel leaves that service.
@@ -41,7 +41,7 @@ class Errand(W.QWidget):
         process.finished.connect(self._finished)
         self._deadline = QTimer(self, singleShot=True, interval=round(1e3 * PATIENCE))
         self._deadline.timeout.connect(process.kill)
-        session.cancelled.connect(self.end)
+        (session.stopped if needs == "nothing" else session.cancelled).connect(self.end)
         if needs == "service":
             session.link_changed.connect(self.end)
         session.closing.connect(self._abandon)
@@ -104,6 +104,8 @@ class Errand(W.QWidget):
         *lines, self._unfinished = (text + "\n" * asks).split("\n")
         for line in filter(None, map(str.strip, lines)):
             line = line.replace("Ctrl-C", "Esc")
+            if self._needs == "nothing":  # the panel's own force may be on
+                line = line.removesuffix(" The force is off.")
             if self._needs == "service" and self._said and _alike(line, self._said[-1]):
                 self._said.pop()  # a status, which would fill the log
             else:

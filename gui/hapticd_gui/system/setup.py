@@ -57,7 +57,7 @@ LOAD_CELL = Command(
     "cell for sampling and identification.",
     action="Calibrate the cell",
     labels={"name": "Name", "port": "Its port", "mass": "Weight (kg)",
-            "scale": "Known scale", "baud": "Baud rate", "reading": "Reading's place",
+            "scale": "Scale", "baud": "Baud rate", "reading": "Reading's place",
             "stamp": "Stamp's place", "stamp_unit": "Stamp's unit", "decimal": "Decimal mark",
             "up": "Axis that is up", "turn_deg": "Turn (°)", "http_port": "Web port",
             "seconds": "Averaging time (s)", **REPLACE},

@@ -3,14 +3,13 @@
 import math
 from typing import TYPE_CHECKING
 
-from hapticd.scene.feel import HAND
+from hapticd.scene.feel import HAND as HAND
 from hapticd.scene.measurement import Placing
 
 if TYPE_CHECKING:
     from hapticd.driver.interface import HeightGrid, Sheet
 
 USUAL_TILT = (0.115, 0.0)  # degrees: a sheet is never laid quite level
-USUAL_HAND = HAND
 OF_A_MAP = ("pitch", "height_scale")
 SIMULATED = ("tilt_deg", "offset", "specimen_friction", *OF_A_MAP)
 

@@ -94,7 +94,7 @@ class AnalysisView(W.QWidget):
         tables, (*findings, how) = analysis_overview(analysis.replace(notes=()))
         for view, rows in zip((self.modes, self.figures, self.lumped), tables, strict=True):
             view.fill([[*map(worded, cells)] for cells in rows] if len(rows) > 1 else [])
-        self.words.setText("\n".join(findings))
+        self.words.setText("\n".join(map(worded, findings)))
         self.notes.setText("\n".join([how, *analysis.notes]))
 
 

@@ -14,7 +14,6 @@ from PySide6.QtGui import QShowEvent
 
 from hapticd import InputError
 from hapticd.base import library
-from hapticd.cli import main
 from hapticd_gui import dialogs
 from hapticd_gui.forms import AUTO, Choice, Form, FormField, Switch, TextField
 from hapticd_gui.session import PanelSession
@@ -168,6 +167,8 @@ def arguments(words: str, values: Values, labels: Mapping[str, str]) -> list[str
 
 
 def _parameters(words: str) -> dict[str, click.Parameter]:
+    from hapticd.cli import main  # which imports every subject's package
+
     command: Any = main
     for word in words.split():
         command = command.get_command(click.Context(command), word)

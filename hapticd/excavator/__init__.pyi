@@ -15,7 +15,9 @@ from .worksite import Worksite as Worksite
 # isort: split
 # For the panel, and not promised to other programs.
 from .attempt import TASKS as TASKS
+from .attempt import AnyTask as AnyTask
 from .attempt import Attempt as Attempt
+from .attempt import load_task as load_task
 from .buried import extent as extent
 from .fitting import Fit as Fit
 from .journal import Journal as Journal

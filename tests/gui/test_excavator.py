@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage
 
 from hapticd import InputError, LeverProfile, Scene, Soil
 from hapticd.cli.excavator import on_site
-from hapticd.excavator import DataSheet, Machine, fit
+from hapticd.excavator import DataSheet, Machine, PipeTrench, fit
 from hapticd.excavator.journal import Journal
 from hapticd_gui.connection import Target
 from hapticd_gui.excavator import load, props, tipper
@@ -108,16 +108,20 @@ def test_a_trench_is_shown_scored_saved_and_replayed(open_panel, tmp_path):
     assert not user.errors
 
 
-def test_a_task_is_chosen_marked_and_scored_and_overturning_ends_it(open_panel):
+def test_a_task_is_chosen_marked_and_scored_and_overturning_ends_it(open_panel, tmp_path):
     user = open_panel()
     tab = seated(user)
     user.type("Task", "Loading a truck")
     user.click("Load a truck")
     user.until(lambda: "over its cab" in tab.note.text() and gauge(tab, "Delivered"))
     assert coloured(tab.viewer.flat, tab.shift.world.tapes[0].colour) > 20
-    user.type("Task", "Beside a pipe")  # its clock has not run, so it is replaced
+    mine = PipeTrench.for_machine(tab.shift.world.machine)
+    (mine := mine.replace(width=1.1 * mine.width)).save(path := tmp_path / "mine.toml")
+    user.click("Open a task…")
+    user.choose_file(path)  # the clock has not run, so the task is replaced
     user.until(lambda: gauge(tab, "Bucket to pipe") and not gauge(tab, "Delivered"))
     cab = tab.shift.cab
+    assert cab.task == mine
     user.click("Start")
     with cab.excavator.worksite.lock:  # lay it on its side
         cab.excavator._base.y, cab.excavator._base.z = (0.0, 0.28, 0.96), (0.0, -0.96, 0.28)

@@ -207,6 +207,35 @@ def test_a_sweep_asks_for_each_real_specimen_and_shares_its_folder_with_the_comm
     user.until(lambda: "another strokes" in tab.sweep.notice.text())
 
 
+def test_height_maps_are_swept_at_the_scale_that_is_typed(user, tmp_path):
+    tab, folder, x = user.tab("Sampling"), tmp_path / "swept", np.arange(200) * 1e-4
+    np.save(tmp_path / "ridges-p40.npy", np.tile(np.sin(2 * np.pi * x / 0.01), (40, 1)))
+    folder.mkdir()
+    brief(user)
+    tab.pages.setCurrentWidget(tab.sweep)
+    user.type("Repeats", 1)
+    user.click("Add a height map…")
+    user.choose_file(tmp_path / "ridges-p40.npy")
+    tab.sweep._plan(folder)
+    user.until(lambda: "Give Maps' pitch" in tab.sweep.notice.text())
+    user.type("Maps' pitch", 100)
+    user.type("Maps' height", 100)
+    tab.sweep.form.fill({"speeds": [0.05]})
+    tab.sweep._plan(folder)
+    user.until(lambda: tab.sweep.table.isVisible() or user.errors)
+    (run,) = csv.DictReader((folder / "runs.csv").read_text().splitlines())
+    assert float(run["height_std"]) == pytest.approx(1e-4 / 2**0.5, rel=0.15)
+    assert [each[0] for each in cells(tab.sweep.table).values()] == ["P40"]
+
+
+def test_no_service_is_missed_while_one_is_starting(open_panel):
+    user = open_panel()
+    tab = user.tab("Soil sampling")
+    assert "needs a service" in tab.outline.text()
+    user.session._drop("connecting", "")
+    assert tab.outline.text() == "Waiting for the service."
+
+
 def test_live_traces_follow_each_way_and_speed(user, monkeypatch):
     tab, watchers = user.tab("Sampling"), []
     brief(user, model="equalised")

@@ -13,7 +13,7 @@ from hapticd_gui.cockpit.gauges import ALARM, Gauge
 from hapticd_gui.theme import Tone
 
 if TYPE_CHECKING:
-    from hapticd.excavator import Attempt, Journal
+    from hapticd.excavator import AnyTask, Attempt, Journal
     from hapticd_gui.excavator.world import ExcavatorWorld
 
 LONGEST = 0.2  # s of a frame that a replay makes up for
@@ -43,12 +43,14 @@ def with_task(groups: list[list[Gauge]], attempt: "Attempt") -> list[list[Gauge]
 class LiveShift:
     """A site being dug. Make it off the window's thread. Its simulator starts at `enter`."""
 
-    def __init__(self, site: Mapping[str, Any], *, training: str | None) -> None:
+    def __init__(self, site: Mapping[str, Any], *, training: "str | AnyTask | None") -> None:
+        """A task that is only named is made to suit the machine."""
         from hapticd.excavator import TASKS, Cab
         from hapticd_gui.excavator.placing import excavator_of
 
         self.site, excavator = site, excavator_of(site)
-        task = TASKS[training].for_machine(excavator.machine) if training else None
+        machine = excavator.machine
+        task = TASKS[training].for_machine(machine) if isinstance(training, str) else training
         self.cab = Cab(task.set_up(excavator) if task else excavator, task=task)
         self.attempt, self.world = self.cab.attempt, _world_of(self.cab.attempt)
         self.cab.paused, self._thread = True, ExitStack()

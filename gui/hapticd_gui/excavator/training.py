@@ -30,7 +30,7 @@ class Training(QWidget):
         self._session, self._name, self._saved = session, "", True
         self.cab: excavator.Cab | None = None  # of a run that has yet to finish
         self.journal: excavator.Journal | None = None  # of the last that did, or of a file
-        self._tasks: dict[str, str] = {}  # by their titles, once a site has loaded the simulator
+        self._tasks: dict[str, str | excavator.AnyTask] = {}  # by title, once there is a site
         self.pace = Form(Choice("speed", "Replay speed", "1 ×", options=tuple(SPEEDS)))
         self.choice = Form(Choice("task", "Task", ""))
         self.choice.changed.connect(self._show)
@@ -43,14 +43,17 @@ class Training(QWidget):
         self._lines.setContentsMargins(0, 0, 0, 0)
         self._lines.setVerticalSpacing(1)
         files = row(self._save, self._replay, button("&Open…", self._ask_for_file))
-        stack(self, group("Training", self.choice, self._go, files, self.pace, self.score))
+        self._own = button("Open a task…", self._ask_for_task)
+        tasks = row(self._go, self._own)
+        stack(self, group("Training", self.choice, tasks, files, self.pace, self.score))
         for part in (self.pace, self.score):
             part.hide()
-        for part in (self._go, self._save, self._replay):
+        for part in (self._go, self._own, self._save, self._replay):
             part.setEnabled(False)
 
     @property
-    def task(self) -> str:
+    def task(self) -> "str | excavator.AnyTask":
+        """A name, or one that was read from a file."""
         return self._tasks[self.choice["task"]]
 
     @property
@@ -118,12 +121,25 @@ class Training(QWidget):
 
         dialogs.open_file(self, "Open a run", KINDS, read, library.home() / "runs")
 
+    def _ask_for_task(self) -> None:
+        def add(name: str, task: "excavator.AnyTask") -> None:
+            self._tasks[name] = task
+            self.choice.offer("task", self._tasks)
+            self.choice.choose("task", name)
+
+        def read(path: Path) -> None:
+            self._session.compute(lambda: excavator.load_task(path), partial(add, path.name))
+
+        dialogs.open_file(self, "Open a task", "Tasks (*.toml)", read)
+
     def _show(self) -> None:
         if not self._tasks:
             self._tasks = {task.title: name for name, task in excavator.TASKS.items()}
             self.choice.offer("task", self._tasks)
             self._go.setEnabled(True)
-        order = "&t".join(excavator.TASKS[self.task].order.rsplit("t", 1))
+            self._own.setEnabled(True)
+        task = excavator.TASKS[self.task] if isinstance(self.task, str) else self.task
+        order = "&t".join(task.order.rsplit("t", 1))
         self._go.setText("F&inish and score" if self.cab else order)
         self._save.setEnabled(self.journal is not None)
         self._replay.setEnabled(self.journal is not None)

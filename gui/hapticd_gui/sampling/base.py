@@ -41,6 +41,8 @@ from hapticd_gui.wording import worded
 S = TypeVar("S", Texture, Soil)
 P = TypeVar("P")
 SENSORS = {"load_cell", "accelerometer"}  # of the specimen's fields, those for any device
+STARTING = "Waiting for the service."
+NO_SERVICE = "Sampling needs a service. Files can be imported without one."
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ class SamplingTab(Tab, Generic[S, P]):
         if profile is None:
             self.fits = False
             self.problem.say("")
-            self.outline.setText("Sampling needs a service. Files can be imported without one.")
+            self.outline.setText(STARTING if self.session.link == "connecting" else NO_SERVICE)
         self.refresh()
         if profile is None or not (then or self.isVisible()):
             return

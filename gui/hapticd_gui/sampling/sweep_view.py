@@ -1,5 +1,6 @@
 """The page that measures several specimens, with repeats, and plots them against grit."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from hapticd_gui import dialogs
 from hapticd_gui.forms import Form, Number, TextField
 from hapticd_gui.sampling import sweeping
 from hapticd_gui.sampling.base import SamplingTab
-from hapticd_gui.sampling.fields import Numbers
+from hapticd_gui.sampling.fields import PLACING, Numbers
 from hapticd_gui.sampling.views import Cells, ScaledImage, page
 from hapticd_gui.widgets import UNDER_TABS, Banner, WholeTable, button, column, label, row, stack
 from hapticd_gui.wording import worded
@@ -29,6 +30,12 @@ LISTS = (
 )
 REPEATS = Number("repeats", "Repeats", 5, "Of every specimen, speed and load.", low=1, high=1000)
 # fmt: on
+SCALES = tuple(
+    replace(each, key=f"maps_{each.key}", label=each.label.replace("Map's", "Maps'"))
+    for each in PLACING
+    if each.key in textures.OF_A_MAP
+)
+LABELS = {each.key.removeprefix("maps_"): each.label for each in SCALES}
 INTRO = (
     "A sweep strokes each specimen at each speed and load, along the Path on the left, and uses no "
     "load cell or accelerometer. Each run is saved as it is made. To go on with a sweep, or to see "
@@ -40,11 +47,14 @@ class SweepView(QWidget):
     def __init__(self, tab: SamplingTab[Texture, Any]) -> None:
         super().__init__()
         self._tab, self._session = tab, tab.session
-        self.form, self.notice = Form(SPECIMENS, *LISTS, REPEATS), Banner()
+        self.form, self.notice = Form(SPECIMENS, *SCALES, *LISTS, REPEATS), Banner()
         self.picture, self.table = ScaledImage(), WholeTable("Sweep")
         self._caption, self._start = label(wrap=True, faint=True), button("Sweep…", self._ask)
         self._results = page(self.picture, self.table, self._caption)
-        about = column(label(INTRO, wrap=True, faint=True), None, self._start)
+        self._add = button("Add a height map…", self._ask_for_map)
+        self.form.widgets["specimens"].setMaxLength(32_000)
+        self.form.updated.connect(self.refresh)
+        about = column(label(INTRO, wrap=True, faint=True), None, row(self._add, self._start))
         top = row((self.form, 1), (about, 1))
         stack(self, top, self.notice, (self._results, 1), margins=UNDER_TABS)
         self.picture.take(None)
@@ -52,6 +62,21 @@ class SweepView(QWidget):
 
     def refresh(self) -> None:
         self._start.setEnabled(self._session.ready)
+        self._add.setVisible(self._session.simulated)
+        for each in SCALES:
+            self.form.reveal(each.key, self._has_maps)
+
+    @property
+    def _has_maps(self) -> bool:
+        return self._session.simulated and sweeping.has_maps(self.form["specimens"])
+
+    def _ask_for_map(self) -> None:
+        def add(path: Path) -> None:
+            listed = self.form["specimens"]
+            kept = f"{listed}, " if listed and listed != SPECIMENS.default else ""
+            self.form.choose("specimens", f"{kept}{path}")
+
+        dialogs.open_file(self, "A height map to sweep", "All files (*)", add)
 
     def _ask(self) -> None:
         title = "A new folder for the sweep, or that of one to go on with"
@@ -65,9 +90,9 @@ class SweepView(QWidget):
             return sweeping.planned(folder, profile, values)
 
         def refused(error: Exception) -> None:
-            self.notice.say(worded(error), "danger")
+            self.notice.say(worded(error, LABELS), "danger")
 
-        values = self._tab.values()
+        values = self._tab.values() | {each.key: None for each in SCALES if not self._has_maps}
         if profile := self._session.profile:
             self._session.compute(plan, self._go_on, refused)
 

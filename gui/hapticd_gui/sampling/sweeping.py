@@ -12,8 +12,9 @@ from hapticd_gui.sampling.views import Cells
 
 
 def planned(folder: Path, profile: Profile, values: Values) -> "textures.Sweep":
+    scales = {key: values.get(f"maps_{key}") for key in textures.OF_A_MAP if profile.simulated}
     stroked = specimens.conditions(values, profile, "any").replace(
-        accelerometer=None, load_cell=None, also=None
+        accelerometer=None, load_cell=None, also=None, **scales
     )
     grits = _graded(values["specimens"])
     return textures.Sweep(
@@ -33,9 +34,11 @@ def make(
     def report(stage: str, fraction: float | None) -> None:
         progress(f"repeat {visit[0]} of {sweep.repeats}, {visit[1]}", fraction)
 
-    for plan in sweep.left(visit):
-        report("Starting", None)  # so that nothing more moves after a cancel
-        sweep.make(visit, plan, client, fast, report)
+    fast = fast or specimens.is_map(visit[1], sweep.profile)
+    with specimens.device_for(visit[1], client) as device:
+        for plan in sweep.left(visit):
+            report("Starting", None)  # so that nothing more moves after a cancel
+            sweep.make(visit, plan, device, fast, report)
 
 
 def reported(sweep: "textures.Sweep") -> tuple[Cells, str, bytes]:
@@ -48,11 +51,16 @@ def reported(sweep: "textures.Sweep") -> tuple[Cells, str, bytes]:
     return *textures.described(results), base.as_png(figure)
 
 
+def has_maps(text: str) -> bool:
+    names = (item.partition("=")[0].strip() for item in re.split("[,;]", text))
+    return any(map(specimens.is_map, filter(None, names)))
+
+
 def _graded(text: str) -> "dict[str, textures.Grit | None]":
     graded = {}
     for item in filter(str.strip, re.split("[,;]", text)):
         name, _, grit = map(str.strip, item.partition("="))
-        graded[name] = textures.grit_in(grit or name)
+        graded[name] = textures.grit_in(grit or Path(name).name)
         if not name or (grit and graded[name] is None):
             raise InputError("Write a grit with its scale, as in emery=P80 or garnet=CAMI100.")
     if not graded:

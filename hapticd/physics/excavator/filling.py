@@ -6,7 +6,16 @@ from hapticd.native import Vec, dot, kernel, norm, subroutine, zero
 from hapticd.physics.excavator.bucket import BucketPose, corner, to_plane, to_world
 from hapticd.physics.excavator.dig import Dig, TruckBed
 from hapticd.physics.excavator.inside import read_mouth
-from hapticd.physics.soil.digging import carve, displace, feel, place, scattered, steer, wait
+from hapticd.physics.soil.digging import (
+    carve,
+    displace,
+    feel,
+    move_heap,
+    place,
+    scattered,
+    steer,
+    wait,
+)
 from hapticd.physics.soil.footprint import STATIONS, trace
 from hapticd.physics.soil.geometry import across, ramp, unit
 from hapticd.physics.soil.sliding import roll
@@ -60,7 +69,8 @@ def _stride(dig: Dig, step: Vec) -> None:
     load.volume += kept
     if dig.placed:  # the soil that was where it was put has not been pushed any way
         digging.sunk = 1.0
-    displace(digging, terrain, step, edge + rest - kept, 1.0)
+    move_heap(digging, terrain, step)
+    displace(digging, terrain, edge + rest - kept, 1.0)
     dig.dug, dig.placed = dig.pose, False
 
 

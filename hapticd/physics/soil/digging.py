@@ -85,8 +85,8 @@ def carve(digging: Digging, terrain: SoilGrid, step: Vec) -> tuple[float, float]
 
 
 @subroutine
-def displace(digging: Digging, terrain: SoilGrid, step: Vec, volume: float, shallow: float) -> None:
-    """Put the soil that a stride took where it goes. All but its `shallow` share flows round."""
+def move_heap(digging: Digging, terrain: SoilGrid, step: Vec) -> None:
+    """Take the heap along with a stride, or leave it if the tool has lifted or turned."""
     tool, heap, heading, ahead = digging.hold.tool, digging.heap, digging.heading, digging.ahead
     middle, reach, distance = flat(middle_of(tool)), reach_of(tool, heading), norm(flat(step))
     lifted = ahead.depth <= 0.0 and ahead.gap > 0.5 * heap.length * terrain.tan_repose
@@ -98,7 +98,12 @@ def displace(digging: Digging, terrain: SoilGrid, step: Vec, volume: float, shal
         heap, terrain, middle + heading * reach, unit(turned) if heap.volume else heading, distance
     )
 
-    sunk = volume * digging.sunk
+
+@subroutine
+def displace(digging: Digging, terrain: SoilGrid, volume: float, shallow: float) -> None:
+    """Put the soil that a stride took where it goes. All but its `shallow` share flows round."""
+    tool, heap, heading, ahead = digging.hold.tool, digging.heap, digging.heading, digging.ahead
+    middle, reach, sunk = flat(middle_of(tool)), reach_of(tool, heading), volume * digging.sunk
     if sunk > 0.0:
         _heave(digging, terrain, sunk)
     span, deep = across(heading) * heap.width, (volume - sunk) * (1.0 - shallow)

@@ -1,15 +1,25 @@
 """A tool in a tray of soil, as a force source. Points are measured from the floor's corner.
 
-The soil is dug inside the tick, so offline rendering and replay are exact. It is cut at each half
-cell of travel, and a few cells slide in each of the other ticks, so the work is even.
+The soil is dug inside the tick, so offline rendering and replay are exact. At each half cell of
+travel, one tick moves the heap and the next cuts the soil. A few cells slide in each of the other
+ticks, so the work is even.
 """
 
 import math
 from enum import IntEnum
 
-from hapticd.native import Struct, Vec, dot, hook, kernel, limited, norm, zero
+from hapticd.native import Struct, Vec, dot, hook, kernel, limited, norm, subroutine, zero
 from hapticd.physics.field import Nodes, gaussian_field, stream
-from hapticd.physics.soil.digging import Digging, carve, displace, feel, place, steer, wait
+from hapticd.physics.soil.digging import (
+    Digging,
+    carve,
+    displace,
+    feel,
+    move_heap,
+    place,
+    steer,
+    wait,
+)
 from hapticd.physics.soil.footprint import trace
 from hapticd.physics.soil.geometry import flat, unit
 from hapticd.physics.soil.grip import Grip, Spring, flex, follow, give_way
@@ -73,6 +83,7 @@ class SandboxState(Struct):
     friction_nodes: Nodes
     failure_nodes: Nodes
     digging: Digging
+    uncut: Vec  # the tool's last stride, until its soil is cut
     unsettled: float  # s of sliding that are still to be done
     unfelt: float  # s since the ground was last read
 
@@ -95,6 +106,7 @@ def render_sandbox(contact: SandboxContact, probe: ProbeState, output: Output) -
         state.point, state.wall_grip, grip.force, grip.travel = point, 0.0, zero(), zero()
         if digs:
             place(state.digging, terrain)
+            state.uncut = zero()
             _stand(model, state.digging, terrain, point, state.digging.heading)
             feel(state.digging, terrain)
     moved, state.point = point - state.point, point
@@ -159,21 +171,34 @@ def _dig(contact: SandboxContact, edge: Vec, dt: float) -> None:
     digging, tool = state.digging, state.digging.hold.tool
     way = edge - tool.origin
     strides = min(int(2.0 * norm(way) / min(terrain.pitch.x, terrain.pitch.y)), MOST_STRIDES)
+    busy = _cut(contact) or strides > 0
     for _ in range(strides):
+        _cut(contact)
         step = way / float(strides)
         steer(digging, step, model.tool.face.width)
         _stand(model, digging, terrain, tool.origin + step, _turned(digging, step))
-        volume, _ = carve(digging, terrain, step)
-        displace(digging, terrain, step, volume, state.bed.wedge.shallow)
-        state.unfelt = 0.0
+        move_heap(digging, terrain, step)
+        state.uncut, state.unfelt = step, 0.0
     state.unsettled += dt
-    if strides == 0 or state.unsettled > LAG:
+    if not busy or state.unsettled > LAG:
         spell = min(state.unsettled, CATCH_UP * dt)
         wait(digging, terrain, spell, min(VISITS * spell, MOST_VISITS))
         state.unsettled, state.unfelt = state.unsettled - spell, state.unfelt + spell
         if state.unfelt >= FEEL_TIME:
             state.unfelt = 0.0
             feel(digging, terrain)
+
+
+@subroutine
+def _cut(contact: SandboxContact) -> bool:
+    """Finish the last stride. False if that was done already."""
+    state, terrain = contact.state, contact.terrain
+    if dot(state.uncut, state.uncut) == 0.0:
+        return False
+    volume, _ = carve(state.digging, terrain, state.uncut)
+    displace(state.digging, terrain, volume, state.bed.wedge.shallow)
+    state.uncut = zero()
+    return True
 
 
 @kernel
@@ -225,7 +250,7 @@ def _follow(model: SandboxModel, state: SandboxState, terrain: SoilGrid, share: 
     digging, bed, burden = state.digging, state.bed, state.bed.burden
     ground = around = under = model.size.z
     if model.pile_up:
-        ahead, edge, below = digging.ahead, digging.hold.tool.origin, digging.under
+        ahead, edge, below = digging.ahead, digging.hold.tool.origin - state.uncut, digging.under
         ground = max(edge.z, 0.0) + (ahead.depth if ahead.depth > 0.0 else -ahead.gap)
         around, under = digging.around, below.height
         bed.loose_under += (below.height - below.firm - bed.loose_under) * share

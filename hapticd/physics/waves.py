@@ -34,9 +34,10 @@ class Waves(Struct):
     z: Span[float]
     phase: Span[float]  # turns
     amplitude: Span[float]  # m
+    fastest: Span[float]  # cycles/m, the most of this wave and those before it
     carried: Span[float]  # scratch: those amplitudes, after fading
     turns: Span[float]  # scratch
-    fastest: float  # cycles/m, the most of all
+    unfaded: int  # this many, at the start, are whole in `carried`
     level: bool  # every z is zero
     sloped: int  # this many, at the start, also push sideways
     latticed: int  # this many, at the start, are in `lattice` too
@@ -48,8 +49,11 @@ class Waves(Struct):
 @subroutine
 def undulation(waves: Waves, site: Vec, travel: Vec) -> tuple[float, Vec, float]:
     """Height and slope, for a probe that moves by `travel` each tick; and the variance left out."""
-    if waves.fastest * norm(travel) > CARRIED:
-        lost = _fade(waves, travel)
+    slow, distance = waves.x.size, norm(travel)
+    while slow > 0 and waves.fastest[slow - 1] * distance > CARRIED:
+        slow -= WIDTH
+    if slow < waves.x.size:
+        lost = _fade(waves, travel, slow)
         height, slope = _summed(waves, waves.carried, 0, site)
         return height, slope, lost
     height, slope = _summed(waves, waves.amplitude, waves.latticed, site)
@@ -60,9 +64,10 @@ def undulation(waves: Waves, site: Vec, travel: Vec) -> tuple[float, Vec, float]
 
 
 @kernel
-def _fade(waves: Waves, travel: Vec) -> float:
-    lost = spread(0.0)
-    for first in range(0, waves.x.size, WIDTH):
+def _fade(waves: Waves, travel: Vec, slow: int) -> float:
+    """Fill `carried`, and return the variance left out. The first `slow` waves need no fading."""
+    lost, start, waves.unfaded = spread(0.0), min(slow, waves.unfaded), slow
+    for first in range(start, waves.x.size, WIDTH):
         spare = (magnitude(_along(waves, first, travel)) - NYQUIST) * (1.0 / (CARRIED - NYQUIST))
         whole = lanes(waves.amplitude, first)
         amplitude = whole * at_least(at_most(spare, 1.0), 0.0)

@@ -120,10 +120,11 @@ def _waves(texture: Texture, axes: Floats, radius: float) -> Waves:
             orders = np.rint(frequency @ sides.T).astype(int)
             waves.lattice = _lattice(orders, amplitude, np.linalg.pinv(sides).T @ axes)
             waves.latticed = len(blocks[0])
-    columns = aligned(np.pad(np.concatenate(blocks).T, ((0, 2), (0, 0))))
+    columns = aligned(np.pad(np.concatenate(blocks).T, ((0, 3), (0, 0))))
+    columns[5] = np.maximum.accumulate(np.linalg.norm(columns[:3], axis=0))
     for name, column in zip(Waves.kinds, columns, strict=False):
         setattr(waves, name, Span.over(column))
-    waves.fastest, waves.level = np.linalg.norm(columns[:3], axis=0).max(), not columns[2].any()
+    waves.level = not columns[2].any()
     waves.reach, waves.variance = np.abs(columns[4]).sum(), columns[4] @ columns[4] / 2
     return waves
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hapticd import InputError, Texture
+from hapticd import InputError, Plane, Scene, Texture, render
 from hapticd.textures.bands import bands
 from hapticd.textures.waves import WAVES, spectrum_of_map, spectrum_of_profile
 from tests.textures.strokes import K, band_power, decibels, stroke, thirds
@@ -79,6 +79,16 @@ def test_nothing_folds_down_from_above_half_the_rate():
     _, real, _, alias, _ = band_power(felt, 1000, [0, 190, 210, 290, 310, 500])
     assert real == pytest.approx(0.5e-10, rel=0.01)
     assert alias < 1e-6 * real
+
+
+def test_waves_that_were_faded_come_back_as_the_probe_slows():
+    texture = Texture(spectrum=spectrum_of_profile(surface("fractal", 1, 999)[0], PITCH))
+    last_second = [[2, 0.1, 0, -1e-3], [3, 0.12, 0, -1e-3]]
+    after_fast, after_slow = (
+        render(Scene(objects=[Plane(texture=texture)]), [[0, x, 0, -1e-3], *last_second], rate=1000)
+        for x in (-0.9, 0.06)
+    )
+    assert after_fast["fz"][-500:] == pytest.approx(after_slow["fz"][-500:], abs=1e-6)
 
 
 def test_the_relief_is_anchored_to_position():

@@ -121,6 +121,12 @@ def test_each_mode_has_its_own_resistances(pitch, depth, path, turn, mode):
         assert "".join(name for name, size in sizes.items() if size) == parts[mode]
 
 
+def test_a_bucket_that_is_held_still_has_no_mode():
+    worksite = sunk(-80, 0.3)
+    pressed, held = (worksite.move((2, 0, -0.304), pitch_deg=-80, seconds=0.01) for _ in range(2))
+    assert pressed.mode and not held.mode
+
+
 def test_separation_builds_and_drops_every_ts_without_a_step():
     forces = np.array([met.separation for met in drag(sunk(-80, 0.3), -80, 0.3, 1.2)])[100:]
     lines = np.abs(np.fft.rfft(forces - forces.mean(), 1 << 15))

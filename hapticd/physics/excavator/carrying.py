@@ -45,8 +45,6 @@ def resist(dig: Dig, to: BucketPose, dt: float) -> None:
         trial.pressing += heap
     if trial.pressing > trial.separation + trial.penetration + trial.secondary:
         trial.mode = DigMode.WRONG.value
-    if norm(dig.shift) + norm(dig.turn) == 0.0:
-        trial.mode = DigMode.NONE.value
     _strike(dig, to)
 
 
@@ -94,6 +92,8 @@ def carry(work: Work, to: BucketPose, via: BucketPose, strides: int, dt: float) 
         resist(dig, via, dt / strides)
         advance(dig, via)
         work.met = dig.trial
+        if norm(dig.shift) + norm(dig.turn) == 0.0:
+            work.met.mode = DigMode.NONE.value
         weigh(work)
         force, moment = force + work.force, moment + work.moment
         pass_time(dig, dt / strides)

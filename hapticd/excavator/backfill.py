@@ -129,7 +129,7 @@ class Backfill(StakedTask):
         left, heaped = volume(-z[mouth]), volume(z[mouth])
         outside = volume((worksite.original - firm)[~mouth])  # even if it was covered again
         within = float((np.abs(z[mouth]) <= self.tolerance).mean())
-        earthwork = max(round(1 - (left + heaped + 2 * outside) / planned, 9), 0)
+        earthwork = max(1 - (left + heaped + 2 * outside) / planned, 0)
         return BackfillScore.of(
             earthwork * (1 + within) / 2,
             excavator.state(),

@@ -46,7 +46,7 @@ class TaskScore(Model):
         care = (1 - PENALTY) ** (state.stalls + state.wrong_actions)
         safety = math.prod((1 - MISHAPS[name][1]) ** n for name, n in state.mishaps.items())
         return cls(
-            total=100 * work * pace * care * safety,
+            total=100 * round(work, 9) * pace * care * safety,  # untouched ground gives 0 exactly
             seconds=state.time,
             par=par,
             stalls=state.stalls,

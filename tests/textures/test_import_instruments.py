@@ -245,6 +245,13 @@ def test_a_text_export_gives_its_own_scales_and_gaps(tmp_path, name):
     assert (texture.raw()["valid"] == ~GAPS[::-1]).all()
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+def test_a_text_export_is_read_in_any_encoding(tmp_path, encoding):
+    pytest.importorskip("SurfaceTopography")
+    (file := tmp_path / "german.dat").write_text(GERMAN, encoding=encoding, newline="\r\n")
+    assert import_texture(file).height_std == sq(ROUGH, ~GAPS)
+
+
 @pytest.mark.parametrize("name", ["map.nc", "map.dat", "map.csv", "map.xlsx", "map"])
 def test_the_library_recognises_a_file_under_any_name(tmp_path, name):
     library = pytest.importorskip("SurfaceTopography")

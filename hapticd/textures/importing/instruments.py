@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 import zipfile
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from hapticd.base.decoding import encoding_of
 from hapticd.base.errors import InputError, Parameter
 from hapticd.meshes.soup import reading
 from hapticd.tables.units import find_unit
@@ -69,7 +70,7 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 continue
             claimed = named or match == MagicMatch.YES
             try:
-                with kind(_mended_x3p(path) if name == "x3p" else str(path)) as reader:
+                with _source(path, name) as source, kind(source) as reader:
                     if name == "asc" and not _states_scale(reader.default_channel):
                         continue  # any numbers pass for this format
                     if not (claimed or reader.height_channels):
@@ -89,6 +90,14 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 "Export it again, or as text."
             )
     return None
+
+
+def _source(path: Path, name: str) -> AbstractContextManager[Any]:
+    """What the library's reader of this format is given. It would decode text by the locale."""
+    if name == "asc":
+        file = path.open("rb")
+        return io.TextIOWrapper(file, encoding_of(file), "replace")
+    return _mended_x3p(path) if name == "x3p" else nullcontext(str(path))
 
 
 def _mended_x3p(path: Path) -> io.BytesIO:

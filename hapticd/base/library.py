@@ -68,7 +68,13 @@ def renderable_kind(name: str | Path, beside: Path | None) -> Kind:
         if isinstance(name, str) and name in (shelf := _shelf(kind, root))
     ]
     if not meanings:
-        return "scene"
+        if isinstance(name, Path) or not is_name(name) or (beside and is_file(beside / name)):
+            return "scene"
+        listed = (f"\n  {kind}s: {', '.join(sorted(entries(kind))[:50])}" for kind in RENDERABLE)
+        raise InputError(
+            f"There is no scene, texture or soil named {name!r}"
+            f"{', and no such file' * bool(beside)}. The library has these.{''.join(listed)}"
+        )
     (kind, meant), *others = meanings
     for _, path in others:
         _tell_if_passed_over(str(name), meant, path)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import hapticd
-from hapticd.base.errors import InputError
 from hapticd.cli import actuator, common
 from hapticd.cli.root import main
 
@@ -18,15 +17,6 @@ seed = click.option("--seed", type=int, help="Draw every object's pattern from t
 
 
 def _scene(name: str, seed: int | None) -> "hapticd.Scene":
-    from hapticd.base.library import RENDERABLE, entries, is_file, is_name
-
-    shelves = {kind: sorted(entries(kind)) for kind in RENDERABLE}
-    if is_name(name) and not is_file(Path(name)) and all(name not in s for s in shelves.values()):
-        listed = "".join(f"\n  {kind}s: {', '.join(names[:50])}" for kind, names in shelves.items())
-        raise InputError(
-            f"There is no scene, texture or soil named {name!r}, and no such file. "
-            f"The library has these.{listed}"
-        )
     scene = common.loaded(hapticd.Scene.load, name)
     return scene if seed is None else scene.reseeded(seed)
 

@@ -1,8 +1,11 @@
 """Reaching a Python process on any system."""
 
+import ctypes
 import sys
 
 import psutil
+
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 
 def python_of(process):

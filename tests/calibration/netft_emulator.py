@@ -72,7 +72,8 @@ class NetFTEmulator:
                 began, index = time.perf_counter(), 0
             except (TimeoutError, ConnectionError):
                 pass
-            while self.streaming and (at := began + index / self.rate) < time.perf_counter():
+            now = time.perf_counter()
+            while self.streaming and (at := began + index / self.rate) < now:
                 force = self.bias + self.force(at) + random.normal(0, 0.003, 3)
                 counts = np.rint(force / NEWTONS[self.unit] * 250_000).astype(int)
                 numbers = (self.first + index) % 2**32, int(at * 7000) % 2**32

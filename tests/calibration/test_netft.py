@@ -16,6 +16,7 @@ from hapticd.loadcell import NetFT, listening, load_cell, netft
 from hapticd_calibration.cli import loadcell as commands
 from tests.calibration.netft_emulator import NetFTEmulator
 from tests.calibration.test_device import first_modes
+from tests.processes import UNDER_WINE
 
 
 @pytest.fixture
@@ -128,6 +129,7 @@ def test_the_frozen_file_loads(home):
     assert load_cell("old").save("new").read_text() == frozen.read_text()
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="beside a spinning loop, Wine takes 3 ms to send a packet")
 def test_real_time_an_identification_finds_the_axis_on_the_sensor(box):
     NetFT(**box.settings).save("nano")
     with hapticd.open("sim", rate=2000) as device:

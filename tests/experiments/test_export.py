@@ -1,6 +1,5 @@
 """Tidy CSV and BIDS, read back by pandas and by the official validator."""
 
-import ctypes
 import io
 import json
 import os
@@ -27,6 +26,7 @@ from hapticd.runtime.recording.format import Recording
 from hapticd.servo.rows import dtype_of
 from hapticd.tables.write import as_text, write_rows
 from tests.experiments.designs import CONSTANT, MAGNITUDE, protocol
+from tests.processes import UNDER_WINE
 
 AWKWARD = ["007", "1e3", "3-4", "=1+1", "+1", "-2", "@A1", " 5", "TRUE", "T", "NA", "n/a", "nan"]
 AWKWARD += ["Inf", "None", "SEPT2", "Mar 3", "Dez-24", "#N/A", "50%", "(3)", "'a", '"a"', "1,5"]
@@ -39,7 +39,7 @@ def export(*arguments):
 
 def complaints(folder):
     """The validator's, but for what only the authors can supply. It is allowed no network."""
-    if os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+    if UNDER_WINE:
         pytest.skip("the validator's JavaScript engine cannot reserve its memory under Wine")
     script = files("bids_validator_deno") / "bids-validator.js"
     allowed = ["--no-prompt", "--allow-read", "--allow-env", "--allow-write", "--allow-sys"]

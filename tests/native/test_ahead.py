@@ -12,6 +12,7 @@ from hapticd.cli.compiling import PACKAGES
 from hapticd.native import ahead
 from hapticd.physics.soil.sandbox import render_sandbox
 from hapticd.physics.solids.contact import render_solids
+from tests.processes import UNDER_WINE
 
 EVERYTHING = """
 import hapticd
@@ -53,6 +54,7 @@ def test_every_entry_that_takes_an_array_is_rehearsed():
     assert rehearsed >= 10
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine ignores the priority that a process is created with")
 def test_the_compiler_runs_humbly_only_while_it_is_needed(tmp_path, monkeypatch):
     def compilers():
         return [each for each in psutil.Process().children() if each not in before]

@@ -1,3 +1,4 @@
+import gc
 import os
 import secrets
 import signal
@@ -35,6 +36,7 @@ REAL_TIME = (
     "test_netft.py",
     "real_time",
 )
+VIRTUAL_TIME = ("drivers/test_sim.py", "cli/test_sweep.py", "test_stroke_a_specimen")  # among those
 
 # Slow cases, mostly of tests that run with other parameters too. Only `make test-all` runs them.
 THOROUGH = (
@@ -44,6 +46,9 @@ THOROUGH = (
     "test_the_scripted_operator_digs_a_good_trench[mini",
     "test_the_scripted_operator_moves_a_bucketful_a_cycle[mini",
     "test_mat_files[savemat",
+    "test_a_spoilt_input_gives_finite_values_or_our_own_error[mat]",
+    "test_every_shipped_scene_is_felt_with_no_clipped_tick[sandbox-256",
+    "test_listen_waits_for_a_restarted_service_and_resumes_only_when_told[terminate",
     "test_a_fit_predicts_another_path_at_any_scale[0.",
     "test_passes_over_the_same_ground[True",
     "test_closure[sandpaper-p120",
@@ -56,7 +61,10 @@ THOROUGH = (
 
 
 def real_time(item):
-    return any(part in item.nodeid for part in REAL_TIME)
+    def among(parts):
+        return any(part in item.nodeid for part in parts)
+
+    return among(REAL_TIME) and not among(VIRTUAL_TIME)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -68,6 +76,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.thorough)
     for item in filter(real_time, items):
         item.add_marker(pytest.mark.xdist_group("panel" if "gui/" in item.nodeid else "loop"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection spends half a second on all that was imported
 
 
 def pytest_runtest_setup(item):

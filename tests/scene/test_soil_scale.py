@@ -49,7 +49,6 @@ def test_the_presets_are_felt_in_order_and_within_the_device(variation, pile_up,
     assert min(felt.values()) > 0.15
 
 
-@pytest.mark.parametrize("device", ["sim", "sim-touch"])
 @pytest.mark.parametrize("depth", [0.004, 0.01, 0.024])
 @pytest.mark.parametrize(
     "probe",
@@ -61,12 +60,13 @@ def test_the_presets_are_felt_in_order_and_within_the_device(variation, pile_up,
     ],
     ids=["blade", "wide", "raked", "rod"],
 )
-def test_the_order_holds_at_other_depths_with_other_tools(probe, depth, device):
-    true, felt = (
+def test_the_order_holds_at_other_depths_with_other_tools(probe, depth):
+    true, *felt = (
         {name: plateau(tray(name, probe), on, depth).mean() for name in SOILS}
-        for on in (None, device)
+        for on in (None, "sim", "sim-touch")
     )
-    assert_in_order(true, felt, 1.0)
+    for each in felt:
+        assert_in_order(true, each, 1.0)
 
 
 soils = st.builds(

@@ -230,6 +230,8 @@ EXPORTS = {
     "wyko.asc": (WYKO, SCALES),
     "wyko.txt": (WYKO, {}),
     "german.dat": (GERMAN, {}),
+    "komma.dat": (GERMAN.replace("200 µm", "200.0 µm").replace(".", ","), {}),
+    "stars.txt": (WYKO.replace("Bad", "***"), {}),
     "two.txt": (TWO, {"part": "Forth"}),
 }
 
@@ -248,8 +250,18 @@ def test_a_text_export_gives_its_own_scales_and_gaps(tmp_path, name):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
 def test_a_text_export_is_read_in_any_encoding(tmp_path, encoding):
     pytest.importorskip("SurfaceTopography")
-    (file := tmp_path / "german.dat").write_text(GERMAN, encoding=encoding, newline="\r\n")
-    assert import_texture(file).height_std == sq(ROUGH, ~GAPS)
+    channels = GERMAN + "\n" + GERMAN.replace("Kanal: Z", "Kanal: Zurück")
+    (file := tmp_path / "german.dat").write_text(channels, encoding=encoding, newline="\r\n")
+    assert import_texture(file, part="Zurück").height_std == sq(ROUGH, ~GAPS)
+
+
+def test_a_text_export_loses_no_row_to_a_stray_word(tmp_path):
+    pytest.importorskip("SurfaceTopography")
+    lines = WYKO.splitlines()
+    lines[20] = "oops" + lines[20]
+    (file := tmp_path / "map.txt").write_text("\n".join(lines), encoding="utf-8")
+    with pytest.raises(InputError, match="line 21 has 'oops"):
+        import_texture(file)
 
 
 @pytest.mark.parametrize("name", ["map.nc", "map.dat", "map.csv", "map.xlsx", "map"])

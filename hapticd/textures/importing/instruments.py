@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 import zipfile
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from hapticd.base.decoding import encoding_of
 from hapticd.base.errors import InputError, Parameter
 from hapticd.meshes.soup import reading
 from hapticd.tables.units import find_unit
@@ -58,6 +57,8 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
     with reading(path), warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
         from SurfaceTopography.IO import MagicMatch, readers
 
+        from hapticd.textures.importing.text_export import TextExport
+
         suffix, damage = path.suffix.lower()[1:], None
         for kind in readers:
             name, match = kind.format(), kind.can_read(head)
@@ -70,9 +71,12 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 continue
             claimed = named or match == MagicMatch.YES
             try:
-                with _source(path, name) as source, kind(source) as reader:
+                source = _mended_x3p(path) if name == "x3p" else str(path)
+                with TextExport(path) if name == "asc" else kind(source) as reader:
                     if name == "asc" and not _states_scale(reader.default_channel):
                         continue  # any numbers pass for this format
+                    if name == "asc" and reader.fault:
+                        raise InputError(f"{reader.fault}. Correct it, or write NaN.")
                     if not (claimed or reader.height_channels):
                         continue  # as for a TIFF that is only a picture
                     claimed = True
@@ -90,14 +94,6 @@ def read_instrument(path: Path, head: bytes, options: Options) -> Surface | None
                 "Export it again, or as text."
             )
     return None
-
-
-def _source(path: Path, name: str) -> AbstractContextManager[Any]:
-    """What the library's reader of this format is given. It would decode text by the locale."""
-    if name == "asc":
-        file = path.open("rb")
-        return io.TextIOWrapper(file, encoding_of(file), "replace")
-    return _mended_x3p(path) if name == "x3p" else nullcontext(str(path))
 
 
 def _mended_x3p(path: Path) -> io.BytesIO:

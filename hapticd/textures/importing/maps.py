@@ -24,7 +24,9 @@ from hapticd.textures.importing.surface import Surface, check_points, evened
 from hapticd.textures.sampling.statistics import Floats
 
 ARRAYS = (*IMAGES, ".npy")
-_GWYDDION = re.compile(r"# Width: (\S+) (\S+)\n# Height: (\S+) (\S+)\n# Value units: (\S+)")
+# Gwyddion words its keys in the user's language. These are English and those with decimal commas.
+_WIDTH = "Width|Breite|Largeur|Anchura|Larghezza|Largura|Šířka|Ширина"
+_GWYDDION = re.compile(rf"(# (?:{_WIDTH}) ?:) (\S+) (\S+)\n# .+: (\S+) (\S+)\n# .+: (\S+)$", re.M)
 # Keyence words its keys in the user's language. Its heights' unit is alone on a line.
 _KEYENCE_PITCH = re.compile(r"^XY[^,;\t\n]*[,;\t](\d+(?:[.,]\d+)?)[,;\t]([mnuµμ]m)", re.MULTILINE)
 _KEYENCE_UNIT = re.compile(r"^[^,;\t\n]+[,;\t]([mnuµμ]m)[,;\t]*$", re.MULTILINE)
@@ -97,7 +99,7 @@ def _variable(path: Path, part: str | None) -> tuple[Floats, list[str]]:
 
 def stated_scales(path: Path, head: bytes) -> Scales | None:
     """From the heading that Gwyddion or Keyence gives a text matrix."""
-    signs = b"# Width", b"ImageDataCsv", b"XY Calibration"
+    signs = b"# ", b"ImageDataCsv", b"XY Calibration"
     if not any(sign in head.replace(b"\0", b"") for sign in signs):
         return None
     try:
@@ -108,9 +110,9 @@ def stated_scales(path: Path, head: bytes) -> Scales | None:
     except InputError:  # it is not text
         return None
     if match := _GWYDDION.search(heading):
-        if path.stat().st_size < MAX_BYTES and path.read_bytes().count(b"# Width:") > 1:
+        if path.stat().st_size < MAX_BYTES and path.read_bytes().count(match[1].encode()) > 1:
             return None  # several channels, which the library tells apart
-        lengths = [match.group(1, 2), match.group(3, 4), ("1", match[5])]
+        lengths = [match.group(2, 3), match.group(4, 5), ("1", match[6])]
     elif (pitch := _KEYENCE_PITCH.search(heading)) and (unit := _KEYENCE_UNIT.search(heading)):
         lengths = [pitch.group(1, 2), pitch.group(1, 2), ("1", unit[1])]
     else:

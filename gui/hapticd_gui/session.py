@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -32,6 +33,8 @@ class PanelSession(ServiceAccess):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.caps: dict[str, float] = {}  # the user's limits, sent again before every start
+        self.clients = WeakValueDictionary[str | None, Client]()  # the tabs' own, by their names
+        self.bridged = False  # one that uses the device is running, and it applies `caps` itself
         self.job: str | None = None  # the title of the one that is running
         self.stage = ""
         self.fraction: float | None = None

@@ -126,8 +126,12 @@ class Window(W.QMainWindow):
         dialogs.open_file(self, "Load a configuration", KINDS, self.load_configuration, folder)
 
     def _end_force(self) -> None:
-        if self.session.in_control and self.session.job is None:
-            self.session.end()
+        session = self.session
+        by_a_tab = session.bridged or (
+            session.status and session.status.controller in session.clients
+        )
+        if (session.in_control or by_a_tab) and session.job is None:
+            session.end()
 
     def _use(self, path: Path | None) -> None:
         self._config = path and path.absolute()

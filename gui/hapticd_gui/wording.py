@@ -25,6 +25,8 @@ Units = Mapping[str, tuple[str, float]]  # for an SI unit, the one that is shown
 _MILLI: Units = {"m": ("mm", 1e-3), "m/s": ("mm/s", 1e-3)}
 SI: Units = {}  # for what is said of a file in SI units, such as a protocol
 _STIFFNESS = re.compile(r"(\d+(?:\.\d+)?(?:e[+-]\d+)?) N/m\b")  # a verdict comes as text
+_TAKEN = re.compile(r"This client does not have control\. '(.*?)(?: \(\d+\))?' is in control\.")
+IN_USE, BRIDGES = "The device is in use by {}. End that first.", "the Bridges tab"
 LARGE = 10.0  # m or m/s, from which millimetres would be harder to read
 _STATES = {"running": "The force is on.", "idle": "The force is off."}
 _EVENTS = {
@@ -57,15 +59,16 @@ def worded(
     error = HapticError(said) if isinstance(said, str) else said
     if isinstance(error, HapticError):
         text = error.worded(partial(_word, {**_LABELS, **(labels or {})}, units))
+        text = _TAKEN.sub(lambda holder: IN_USE.format(holder[1]), text)
         return text if units is not None else _STIFFNESS.sub(_per_millimetre, text)
     return str(error) or repr(error)
 
 
 def relabelled(text: str, labels: Mapping[str, str]) -> str:
-    """A command's help or refusal, with these labels in place of its options."""
+    """A command's help or message, with these labels in place of its options and its keys."""
     return re.sub(
-        r"'?(?<![\w`-])--([a-z-]+)'?",
-        lambda option: labels.get(option[1].replace("-", "_"), option[0]),
+        r"'?(?<![\w`-])--([a-z-]+)'?|(?:^\w+: )?`(\w+)(?:\[\d+\])?`",
+        lambda found: labels.get((found[1] or found[2]).replace("-", "_"), found[0]),
         text,
     )
 

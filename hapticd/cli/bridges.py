@@ -184,4 +184,5 @@ def stylus(
     from hapticd.bridges.ros.stylus import Stylus
 
     with common.opened(device, connect, limits=limits) as opened:
+        feed.announce(opened)
         _spin(node, Stylus(node, opened, allow_force), hz, seconds)

@@ -19,6 +19,7 @@ from hapticd.cli import common, service
 from hapticd.cli.root import main
 
 if TYPE_CHECKING:
+    from hapticd.runtime.controller import Controller
     from hapticd.service.protocol import ServiceStatus
 
 FEED_PORT = 4445
@@ -41,7 +42,8 @@ session_options = common.options(
         type=(float, float),
         multiple=True,
         metavar="X Y",
-        help="Where a simulated hand holds its stick, from -1 to 1; twice for left and right.",
+        help="Where a simulated hand holds its stick, from -1 to 1; twice for left and right.  "
+        "[default: 0 0]",
     ),
     common.limits,
     click.option("--profile", metavar="NAME", help="A lever profile.  [default: ISO]"),
@@ -78,6 +80,12 @@ def served(
         yield client
 
 
+def announce(device: "Controller") -> None:
+    """Give it to the program that runs this command, if one does, so that it can lower limits."""
+    if listener := click.get_current_context().obj:
+        listener(device)
+
+
 @contextmanager
 def fed(
     port: int,
@@ -94,6 +102,7 @@ def fed(
         client = opened.enter_context(served(**where))
         if limits:
             client.limit(device=None, **limits)
+        announce(client)
         if record is not None:
             client.record(record, overwrite=overwrite)
             click.echo("\n".join(service.recording_lines(client.status())), err=True)

@@ -1,11 +1,21 @@
 import json
+import os
+import threading
 
 import click
 import pytest
+from click.testing import CliRunner
 
+import hapticd
+from hapticd import InputError
 from hapticd.cli import main
-from hapticd_gui.system import errand
+from hapticd_gui.cockpit.inputs import own_client
+from hapticd_gui.system import attached, errand
+from hapticd_gui.system.bridges import PAGES
+from hapticd_gui.system.command import arguments
 from hapticd_gui.system.errand import Errand
+from hapticd_gui.wording import relabelled
+from tests.rigs import until
 
 # In place of the real commands, which take half a minute. It is run as they are.
 STAND_IN = """
@@ -120,16 +130,27 @@ def test_a_bridge_is_a_client_of_the_panels_service_within_its_limits(user, give
     assert "started elsewhere" in weighing.errand.words.text() and user.session.link == "connected"
 
     pages, user.session.caps = user.tab("Bridges").pages, {"peak_force": 0.5}
-    typed = {"Start from": "sae", "Derive cues": "No", "Cues": 0.4, "Joint scales": "1,5 2 3"}
+    typed = {"Start from": "sae", "Derive cues": "No", "Cues": 0.4, "Joint scales (N m)": "1,5 2 3"}
     page = fill(user, pages, "Lever profile", {**typed, "Show or save": True})
-    assert "Joint scales: give 4" in page.errand.words.text() and not given
-    fill(user, pages, "Lever profile", {"Joint scales": "1.5, 2, 3 4", "Show or save": True})
+    assert "Joint scales (N m): give 4" in page.errand.words.text() and not given
+    assert page.form.widgets["pattern"].currentText() == "Auto (sae)"
+    assert page.form.widgets["strength"].placeholderText() == "Auto (0.8)"
+    typed = {"Joint scales (N m)": "1.5, 2, 3 4", "Replace one that was saved before": True}
+    fill(user, pages, "Lever profile", {**typed, "Show or save": True})
+    assert given[0]["overwrite"] and not page.form["overwrite"]
     fill(user, pages, "FMU", {"C compilers": "cc, zig cc", "Write the FMU…": True})
     user.choose_file(tmp_path / "levers.fmu")
     starts = {"Feed": "Start the feed"} | dict.fromkeys(
         ("ROS levers", "ROS soil", "ROS stylus"), "Start the bridge"
     )
-    runners = [fill(user, pages, name, {go: True}).errand for name, go in starts.items()]
+    runners = []
+    for name, go in starts.items():
+        if user.session.bridged and name != "ROS soil":
+            assert (
+                "in use by the Bridges" in fill(user, pages, name, {go: True}).errand.words.text()
+            )
+            user.session.bridged = False
+        runners.append(fill(user, pages, name, {go: True}).errand)
     profile, fmu, feed, levers, soil, stylus = given
     assert (profile["name"], profile["cues"], profile["derive_cues"]) == ("sae", 0.4, False)
     assert profile["joint_scales"] == (1.5, 2, 3, 4) and profile["strength"] is None
@@ -143,3 +164,65 @@ def test_a_bridge_is_a_client_of_the_panels_service_within_its_limits(user, give
     assert [each._cancelled for each in runners] == [True, True, False, True]
     user.click("STOP  (Esc)")
     assert runners[2]._cancelled
+
+
+def test_a_bridge_takes_the_newest_limits_and_ends_if_the_panel_freezes(user, monkeypatch):
+    """The command runs in a thread here, and the errand's heartbeats reach it through a pipe."""
+    monkeypatch.setattr(attached, "MISSED", 1000)
+    source, sink = os.pipe()
+    leash, ended = attached.Leash(iter(lambda: os.read(source, 9), b""), -1), []
+    threading.Thread(target=lambda: ended.append(leash.follow()), daemon=True).start()
+    monkeypatch.setenv("ROS_DOMAIN_ID", "217")
+    runner = (page := fill(user, user.tab("Bridges").pages, "ROS stylus", {})).errand
+    assert page.form.widgets["domain"].placeholderText() == "Auto (217)"
+    monkeypatch.setattr(runner._process, "write", lambda data: os.write(sink, data))
+    monkeypatch.setattr(Errand, "_launch", lambda self: self._heart.start(10))
+    user.click("Start the bridge")
+    limits, own = user.window.system.limits, user.session.profile.limits.peak_force
+
+    def holds(peak):
+        limits.form.fill({"peak_force": peak})
+        limits.apply()
+        user.until(lambda: user.session.status.limits.peak_force == (peak or own))
+
+    with hapticd.connect(port=user.server.port, name="the Bridges tab (1)") as bridge:
+        leash.hold(bridge)
+        bridge.take_control()
+        holds(0.5), holds(None)
+        user.session.do(hapticd.Client.start)
+        user.until(lambda: user.errors)
+        assert user.errors == ["The device is in use by the Bridges tab. End that first."]
+        bridge.start()
+        assert not ended
+        monkeypatch.setattr(attached, "MISSED", 2)
+        until(lambda: ended)  # which runs no event loop
+        leash.fade()
+        assert bridge.status().state != "running"
+    assert "the panel froze" in ended[0]
+    user.window.load_configuration(None)
+    assert runner._cancelled
+    runner._finished(0)
+    with own_client(user.session, "Excavator") as joysticks:
+        joysticks.take_control()
+        holds(0.25)
+    os.close(sink)
+
+
+def test_what_is_typed_for_a_command_is_checked_in_the_panels_words():
+    def given(page, **values):
+        return arguments(PAGES[page].words, values, PAGES[page].labels)
+
+    assert given("Feed", hold="0 0; -1, 0.5;") == ["--hold", "0", "0", "--hold", "-1", "0.5", "--"]
+    for page, values, words in (
+        ("Feed", {"port": "70000"}, "UDP port is “70000”. Give a whole number from 0 up to 65535"),
+        ("Feed", {"hold": "0 0,5"}, "Simulated hands at is “0,5”. Give a number, with a point"),
+        ("Lever profile", {"strength": "50 %"}, "with a point and no unit"),
+        ("Lever profile", {"save": "my own"}, "Save as: use letters"),
+    ):
+        with pytest.raises(InputError, match=words):
+            given(page, **values)
+    labels = {"cues": "“Cues”"}
+    assert relabelled("LeverProfile: `cues` is 5", labels) == "“Cues” is 5"
+    shown = CliRunner().invoke(main, ["feed", "profile", "sae"]).stdout
+    labels = dict.fromkeys(PAGES["Lever profile"].labels, "")
+    assert errand._without_fields(shown, labels).startswith("Left stick left / right: swing")

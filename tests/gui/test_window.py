@@ -3,6 +3,7 @@ import socket
 import sys
 import threading
 import time
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -214,6 +215,9 @@ def test_the_frozen_configuration_opens_and_a_bad_one_changes_nothing(open_panel
     user = open_panel(config=FROZEN)
     window, before = user.window, values_of(user.window.forms)
     assert before["simulation"]["probe_stiffness"] == 1250 and not window.strip.error.text()
+    for table, values in tomllib.loads(FROZEN.read_text()).items():
+        assert table == "format" or values.items() <= before[table].items(), table
+    assert window.forms["simulation"].widgets["probe_stiffness"].text().startswith("1.25")
     for text, words in (
         ("[switches]\nfriction = false\n[simulation]\nbase_height = -20", "-0.2 to 0.2, in SI"),
         ("[simulation]\nstiffness = 1", "unknown key `stiffness`"),

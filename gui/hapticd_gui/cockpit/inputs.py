@@ -89,7 +89,9 @@ def obstacle(session: PanelSession, who_needs: str) -> str | None:
 
 def own_client(session: PanelSession, tab: str) -> Client:
     target, name = session.target, f"the {tab} tab ({os.getpid()})"
-    return hapticd.connect(target.host, session.port, token=target.token, lease=LEASE, name=name)
+    client = hapticd.connect(target.host, session.port, token=target.token, lease=LEASE, name=name)
+    session.clients[name] = client
+    return client
 
 
 def give_way(client: Client) -> None:

@@ -2,17 +2,24 @@
 
 from functools import partial
 
+from hapticd import InputError, LeverProfile
+from hapticd_gui.forms import AUTO
 from hapticd_gui.session import PanelSession
-from hapticd_gui.system.command import REPLACE, Command, CommandPage
+from hapticd_gui.system.command import REPLACE, Command, CommandPage, Values
 from hapticd_gui.tab import Tab
 from hapticd_gui.widgets import tabbed
 
 _STICKS = (
     "First open one or two joysticks on the System tab, such as sim-joystick:left and "
-    "sim-joystick:right."
+    "sim-joystick:right. Those feel a load only while a hand holds them over, as with 0 0; 0 1."
 )
 _OPEN = "ROS has no passwords: whoever can reach its domain can publish to it."
-_LEVERS = {"profile": "Lever profile", "record": "Record as", **REPLACE}
+_LEVERS = {
+    "profile": "Lever profile",
+    "hold": "Simulated hands at",
+    "record": "Record as",
+    **REPLACE,
+}
 _NETWORK = {
     "namespace": "Namespace",
     "domain": "Domain",
@@ -20,6 +27,16 @@ _NETWORK = {
     "peers": "Other hosts",
     "subnet": "Find nodes on the local network",
 }
+
+
+def _of_the_start(values: Values) -> Values:
+    name = "iso" if values["name"] == AUTO else values["name"]
+    try:
+        return {"name": "iso", **dict(LeverProfile.load(name))}
+    except InputError:  # the command will say what is wrong with it
+        return {}
+
+
 # fmt: off
 PAGES = {
     "Feed": Command(
@@ -36,15 +53,16 @@ PAGES = {
         words="feed profile",
         title="The profile",
         about="Says which lever moves which joint, and how loads and cues are felt, here and on "
-        "the Excavator tab. What you leave empty or on Auto stays as it is in the one that you "
-        "start from. With no name to save as, the profile is only shown.",
+        "the Excavator tab. Auto is the value in the one that you start from. With no name to "
+        "save as, it only shows what each lever does.",
         action="Show or save",
         labels={"name": "Start from", "pattern": "Pattern", "mode": "Mode",
                 "dead_band": "Dead band", "strength": "Strength", "centring": "Centring",
-                "cues": "Cues", "derive_cues": "Derive cues", "joint_scales": "Joint scales",
-                "wrench_scales": "Wrench scales", "dead_man": "Dead-man button",
+                "cues": "Cues", "derive_cues": "Derive cues", "joint_scales": "Joint scales (N m)",
+                "wrench_scales": "Wrench scales (N, N m)", "dead_man": "Dead-man button",
                 "single": "A lone stick is", "save": "Save as", **REPLACE},
         offers={"name": "lever"},
+        in_use=_of_the_start,
     ),
     "ROS levers": Command(
         words="ros levers",

@@ -1,5 +1,6 @@
 """A page that is made from a command's own options, and runs it as an errand."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,7 @@ class Command:
     needs: Needs = "nothing"
     offers: Mapping[str, library.Kind] = field(default_factory=dict)  # lists, from the library
     only_for: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each source's own fields
+    in_use: Callable[[Values], Values] = lambda _: {}  # defaults that depend on other fields
     question: str = ""  # asked first, in place of the command's own
     out: tuple[str, str] | None = None  # the name and kinds of a file to ask for
 
@@ -73,9 +75,6 @@ class CommandPage(W.QWidget):
         if sources := tuple(command.only_for):
             fields.insert(0, Choice("source", "Plugged into", sources[0], options=sources))
         self.form, self.errand = Form(*fields), Errand(self._session, command.needs)
-        for each in fields:
-            if isinstance(each, TextField) or each.default == AUTO:
-                self._hint(each, _default(parameters[each.key]))
         go = button(command.action, self._ask, primary=self._wide)
         self._end = button("End", self.errand.end)
         more = [button(text, partial(act, self)) for text, act in self._more.items()]
@@ -104,12 +103,16 @@ class CommandPage(W.QWidget):
         for key, kind in self._command.offers.items():
             usual = self.form.fields[key].default
             self.form.offer(key, [*filter(None, [usual]), *library.entries(kind)])
-            if usual:
-                self._hint(self.form.fields[key], _default(_parameters(self._command.words)[key]))
+        parameters = _parameters(self._command.words)
+        in_use = self._command.in_use(self.form.values())
         for key in self._command.labels:
+            if isinstance(each := self.form.fields[key], TextField) or each.default == AUTO:
+                self._hint(
+                    each, _shown(in_use[key]) if key in in_use else _default(parameters[key])
+                )
             self.form.reveal(key, self._applies(key))
-        for each in self._starters:
-            each.setEnabled(not self.errand.running)
+        for starter in self._starters:
+            starter.setEnabled(not self.errand.running)
         self.form.setEnabled(not self.errand.running)
         self._end.setVisible(self.errand.running and self._command.needs != "hardware")
 
@@ -135,6 +138,8 @@ class CommandPage(W.QWidget):
         if (given := self._arguments(words, values)) is not None:
             labels = _labels(_parameters(words), self._command.labels)
             self.errand.run(title, words.split(), given, labels)
+            if self.errand.running:
+                self.form.fill({"overwrite": False})  # it allows one replacement
 
     def _arguments(self, words: str, values: Values) -> list[str] | None:
         try:
@@ -152,18 +157,40 @@ def arguments(words: str, values: Values, labels: Mapping[str, str]) -> list[str
         raise InputError(f"Fill in {', '.join(empty)}.")
     for key, value in given.items():
         each = parameters[key]
+        if labels.get(key) == "Save as" and not (
+            library.is_name(value) or Path(value).is_absolute()
+        ):
+            raise InputError(
+                "Save as: use letters, digits, hyphens and underscores, or a whole path."
+            )
         if isinstance(each, click.Argument):
             places.append(str(value))
         elif each.secondary_opts or value is True:
             options.append((each.opts if _ANSWERS.get(value, value) else each.secondary_opts)[0])
         elif each.nargs > 1:
-            if len(numbers := [word.strip(",") for word in value.split()]) != each.nargs:
-                raise InputError(f"{labels[key]}: give {each.nargs}, with spaces between them.")
-            options += [each.opts[0], *numbers]
+            for one in filter(str.strip, value.split(";")) if each.multiple else [value]:
+                if len(numbers := [word.strip(",") for word in one.split()]) != each.nargs:
+                    raise InputError(f"{labels[key]}: give {each.nargs}, with spaces between them.")
+                _check_numbers(each, numbers, labels[key])
+                options += [each.opts[0], *numbers]
         else:
             several = filter(str.strip, value.split(",")) if each.multiple else [str(value)]
-            options += [f"{each.opts[0]}={one.strip()}" for one in several]
+            _check_numbers(each, typed := [one.strip() for one in several], labels.get(key, key))
+            options += [f"{each.opts[0]}={one}" for one in typed]
     return [*options, "--", *places]
+
+
+def _check_numbers(parameter: click.Parameter, typed: Sequence[str], label: str) -> None:
+    kind = parameter.type.types[0] if isinstance(parameter.type, click.Tuple) else parameter.type
+    whole = isinstance(kind, click.types.IntParamType)
+    for word in typed if whole or isinstance(kind, click.types.FloatParamType) else ():
+        try:
+            kind.convert(word, None, None)
+        except click.BadParameter:
+            ends = ("from", getattr(kind, "min", None)), ("up to", getattr(kind, "max", None))
+            bounds = "".join(f" {side} {end:g}" for side, end in ends if end is not None)
+            wanted = f"whole number{bounds}, with" if whole else f"number{bounds}, with a point and"
+            raise InputError(f"{label} is “{word}”. Give a {wanted} no unit.") from None
 
 
 def _parameters(words: str) -> dict[str, click.Parameter]:
@@ -184,7 +211,17 @@ def _labels(parameters: Mapping[str, click.Parameter], labels: Mapping[str, str]
     }
 
 
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, tuple):
+        return " ".join(map(_shown, value))
+    return f"{value:.10g}" if isinstance(value, float) else str(value or "none")
+
+
 def _default(parameter: click.Parameter) -> str:
+    if isinstance(parameter.envvar, str):
+        return os.environ.get(parameter.envvar) or str(parameter.default)
     if stated := _DEFAULT.search(getattr(parameter, "help", None) or ""):
         return stated[1]
     plain = isinstance(parameter.default, str | int | float)
@@ -203,4 +240,5 @@ def _field(parameter: click.Parameter, command: Command) -> FormField:
         return Choice(*about, AUTO, tip, options=(AUTO, *parameter.type.choices))
     if getattr(parameter, "is_flag", False):
         return Switch(*about, False, tip)
-    return TextField(*about, "", tip + " Put commas between several." * parameter.multiple)
+    marks = "semicolons" if parameter.nargs > 1 else "commas"
+    return TextField(*about, "", tip + f" Put {marks} between several." * parameter.multiple)

@@ -1,9 +1,11 @@
 """The user's own limits, which hold again after every connection."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from PySide6 import QtWidgets as W
 
+from hapticd import Client
 from hapticd_gui.forms import Form, Number
 from hapticd_gui.session import PanelSession
 from hapticd_gui.strip import NONE
@@ -35,6 +37,7 @@ class LimitsEditor(W.QWidget):
     def __init__(self, session: PanelSession) -> None:
         super().__init__()
         self._session = session
+        self._owed: set[str] = set()  # left to a bridge, which may have ended before applying them
         self.form, self.notice = Form(*FIELDS), Banner()
         self.in_force = label(wrap=True, faint=True)
         self._apply = button("&Apply the limits", self.apply)
@@ -47,8 +50,12 @@ class LimitsEditor(W.QWidget):
 
     def apply(self) -> None:
         """Send the limits. One above the device's own is lowered to it, not refused."""
-        before = self._session.caps  # one that has since been cleared goes back to the device's
-        wanted = self._session.caps = self.form.values()
+        before, self._session.caps = self._session.caps, self.form.values()
+        self._send(before)
+
+    def _send(self, before: Iterable[str]) -> None:
+        """One that has since been cleared goes back to the device's."""
+        wanted = self._session.caps
         if (profile := self._session.profile) is None:
             return
         lower = self._session.allowed(profile, wanted)
@@ -60,9 +67,18 @@ class LimitsEditor(W.QWidget):
             said = ", ".join(f"{key} = {value:g}" for key, value in lower.items())
             self._session.log(f"Limits: {said}" if said else "Limits: the device's own")
 
+        def send(client: Client) -> None:
+            holder = self._session.clients.get(client.status().controller, client)
+            holder.limit(device=None, **changed)
+
         self.notice.say("Not applied yet.", "warning")
-        changed = self._session.allowed(profile, wanted.keys() | before.keys())
-        self._session.do(lambda client: client.limit(device=None, **changed), applied, key="limits")
+        changed = self._session.allowed(profile, {*wanted, *before, *self._owed})
+        if self._session.bridged:
+            self._owed = set(changed)
+            applied(None)
+        else:
+            self._owed = set()
+            self._session.do(send, applied, key="limits")
 
     def _restore(self) -> None:
         self.notice.say("")
@@ -72,6 +88,8 @@ class LimitsEditor(W.QWidget):
     def _refresh(self) -> None:
         profile, status = self._session.profile, self._session.status
         self._apply.setEnabled(self._session.ready)
+        if self._owed and status and not (self._session.bridged or status.controller):
+            self._send(())
         in_force = []
         for field in FIELDS:
             own = None

@@ -206,7 +206,7 @@ class Choice(FormField):
 @dataclass(frozen=True)
 class TextField(FormField):
     def make(self, changed: Act) -> W.QWidget:
-        box = W.QLineEdit(maxLength=200)
+        box = W.QLineEdit()
         box.editingFinished.connect(changed)
         box.textChanged.connect(checked)
         return box

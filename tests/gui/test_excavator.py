@@ -179,6 +179,14 @@ def test_things_are_placed_as_the_command_places_them():
     for text in ("6 1 -1", "6 1 -1 0,4", "6 1 -1 0.4 2"):
         with pytest.raises(InputError, match="Boulders at: write x y z radius"):
             excavator_of(values | {"boulders_at": text})
+    for key, text, words in (
+        ("boulders_at", "6 1 -1 400", "Boulders at, “6 1 -1 400”: radius is 400"),
+        ("boulders_at", "600 1 -1 0.4", "off the site"),
+        ("truck_at", "2 -70", "Truck at, “2 -70”: that is off the site"),
+        ("layers", "1 m clay", "More layers, “1 m clay”: There is no soil named 'm clay'"),
+    ):
+        with pytest.raises(InputError, match=words):
+            excavator_of(values | {key: text})
 
 
 def test_a_fill_over_the_rated_capacity_is_drawn_with_its_volume():

@@ -209,13 +209,15 @@ def test_a_sweep_asks_for_each_real_specimen_and_shares_its_folder_with_the_comm
 
 def test_height_maps_are_swept_at_the_scale_that_is_typed(user, tmp_path):
     tab, folder, x = user.tab("Sampling"), tmp_path / "swept", np.arange(200) * 1e-4
-    np.save(tmp_path / "ridges-p40.npy", np.tile(np.sin(2 * np.pi * x / 0.01), (40, 1)))
+    np.save(
+        path := tmp_path / "ridges, n=2 p40.npy", np.tile(np.sin(2 * np.pi * x / 0.01), (40, 1))
+    )
     folder.mkdir()
     brief(user)
     tab.pages.setCurrentWidget(tab.sweep)
     user.type("Repeats", 1)
     user.click("Add a height map…")
-    user.choose_file(tmp_path / "ridges-p40.npy")
+    user.choose_file(path)
     tab.sweep._plan(folder)
     user.until(lambda: "Give Maps' pitch" in tab.sweep.notice.text())
     user.type("Maps' pitch", 100)
@@ -225,7 +227,10 @@ def test_height_maps_are_swept_at_the_scale_that_is_typed(user, tmp_path):
     user.until(lambda: tab.sweep.table.isVisible() or user.errors)
     (run,) = csv.DictReader((folder / "runs.csv").read_text().splitlines())
     assert float(run["height_std"]) == pytest.approx(1e-4 / 2**0.5, rel=0.15)
-    assert [each[0] for each in cells(tab.sweep.table).values()] == ["P40"]
+    assert {name: row[0] for name, row in cells(tab.sweep.table).items()} == {path.name: "P40"}
+    tab.sweep.form.fill({"specimens": "sandpaper-p50, " * 20 + str(tmp_path / "a, b.npy")})
+    tab.sweep._plan(folder)
+    user.until(lambda: f'no file {tmp_path / "a"}. Put "quotes"' in tab.sweep.notice.text())
 
 
 def test_no_service_is_missed_while_one_is_starting(open_panel):

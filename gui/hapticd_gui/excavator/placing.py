@@ -2,7 +2,8 @@
 nobody has to type coordinates."""
 
 import cmath
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from hapticd import InputError
 from hapticd.excavator import Excavator, Loading, Machine, Site, parked
+from hapticd.excavator.site import Boulder, Pipe
+from hapticd.scene.soil import Stratum
 from hapticd_gui.excavator.choices import HILLS, MAP, NONE, PATTERNS, PLACED
-from hapticd_gui.forms import FormField
 
 
 def excavator_of(values: Mapping[str, Any]) -> Excavator:
@@ -25,40 +27,55 @@ def excavator_of(values: Mapping[str, Any]) -> Excavator:
         ground = {"relief": relief, "heightmap": Path(values["heightmap"])}
     if cells := values.get("cells"):
         ground["cells"] = cells
-    layers, more_boulders, pipes, trucks = (_typed(values, each) for each in PLACED)
-    layers += [[values["lower_depth"], values["lower_soil"]]] * (values["lower_soil"] != NONE)
+    layers = _placed(values, "layers", lambda depth, soil: Stratum(depth=depth, soil=soil))
+    if values["lower_soil"] != NONE:
+        layers.append(Stratum(depth=values["lower_depth"], soil=values["lower_soil"]))
     if layers:
-        ground["layers"] = [{"depth": depth, "soil": soil} for depth, soil in sorted(layers)]
+        ground["layers"] = sorted(layers, key=lambda each: each.depth)
     bare = Excavator(machine, Site(soil=values["soil"], **ground))  # to find the ground's height
     buried = boulders(bare, values["boulders"], values["seed"])
     buried += [pipe(bare)] if values["pipe"] else []
-    buried += [{"shape": "boulder", "position": e[:3], "radius": e[3]} for e in more_boulders]
-    buried += [{"shape": "pipe", "start": e[:3], "end": e[3:6], "radius": e[6]} for e in pipes]
+    buried += _placed(
+        values, "boulders_at", lambda *e: Boulder(position=_on_site(bare, *e[:3]), radius=e[3])
+    )
+    buried += _placed(values, "pipes_at", lambda *e: Pipe(start=e[:3], end=e[3:6], radius=e[6]))
+    trucks = _placed(values, "truck_at", lambda *e: parked(bare, *_on_site(bare, *e)))
     if len(trucks) > 1:
         raise InputError("Truck at: a site has only one.")
     if values["truck"] and not trucks:
-        trucks = [[*Loading.for_machine(machine).truck.position[:2]]]
-    truck = parked(bare, *trucks[0]) if trucks else None
+        trucks = [parked(bare, *Loading.for_machine(machine).truck.position[:2])]
+    truck = trucks[0] if trucks else None
     if not (buried or truck):
         return bare
     return Excavator(machine, bare.worksite.site.replace(buried=buried or None, truck=truck))
 
 
-def _typed(values: Mapping[str, Any], field: FormField) -> list[list[Any]]:
-    """The field's items, each in the order of its pattern."""
-    names = PATTERNS[field.key].split()
-    try:
-        return [
-            [
-                word if name == "soil" else float(word.rstrip(","))
-                for name, word in zip(names, item.strip().split(None, len(names) - 1), strict=True)
-            ]
-            for item in filter(str.strip, values[field.key].split(";") if values["placed"] else ())
-        ]
-    except ValueError:
-        raise InputError(
-            f"{field.label}: write {' '.join(names)}, with spaces between them and decimal points."
-        ) from None
+def _placed(values: Mapping[str, Any], key: str, make: Callable[..., Any]) -> list[Any]:
+    """The field's items, each made from its values in the order of its pattern."""
+    names, made = PATTERNS[key].split(), []
+    label = next(each.label for each in PLACED if each.key == key)
+    for item in filter(str.strip, values[key].split(";") if values["placed"] else ()):
+        try:
+            words = zip(names, item.strip().split(None, len(names) - 1), strict=True)
+            typed = [word if name == "soil" else float(word.rstrip(",")) for name, word in words]
+        except ValueError:
+            raise InputError(
+                f"{label}: write {PATTERNS[key]}, with spaces between them and decimal points. "
+                "Put semicolons between several."
+            ) from None
+        try:
+            made.append(make(*typed))
+        except InputError as error:
+            cause = re.sub(r"^\w+: `(?:soil`: |(\w+)\S*`)", r"\1", str(error))
+            raise InputError(f"{label}, “{item.strip()}”: {cause}") from None
+    return made
+
+
+def _on_site(excavator: Excavator, *point: float) -> tuple[float, ...]:
+    x, y = -excavator.worksite.corner.x, -excavator.worksite.corner.y
+    if not (abs(point[0]) <= x and abs(point[1]) <= y):
+        raise InputError(f"that is off the site, which ends at x = ±{x:.1f} and y = ±{y:.1f} m.")
+    return point
 
 
 def boulders(excavator: Excavator, count: int, seed: int) -> list[dict[str, Any]]:

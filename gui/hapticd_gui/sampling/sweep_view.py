@@ -22,7 +22,8 @@ from hapticd_gui.wording import worded
 # fmt: off
 SPECIMENS = TextField(
     "specimens", "Specimens", "sandpaper-p50, sandpaper-p80, sandpaper-p120",
-    "With commas between them. A name may hold its grit, or be given one: emery=P80",
+    "With commas between them. A name may hold its grit, or be given one: emery=P80. "
+    'Put "quotes" around a path that has a comma, a semicolon or an equals sign.',
 )
 LISTS = (
     Numbers("speeds", "Speeds (mm/s)", None, "Auto is the Speed.", low=1, high=300, unit="mm/s"),
@@ -49,12 +50,12 @@ class SweepView(QWidget):
         self._tab, self._session = tab, tab.session
         self.form, self.notice = Form(SPECIMENS, *SCALES, *LISTS, REPEATS), Banner()
         self.picture, self.table = ScaledImage(), WholeTable("Sweep")
-        self._caption, self._start = label(wrap=True, faint=True), button("Sweep…", self._ask)
-        self._results = page(self.picture, self.table, self._caption)
+        self._caption = label(INTRO, wrap=True, faint=True)  # until there is a result
+        self._start = button("Sweep…", self._ask)
+        self._results = page(self.picture, self.table)
         self._add = button("Add a height map…", self._ask_for_map)
-        self.form.widgets["specimens"].setMaxLength(32_000)
         self.form.updated.connect(self.refresh)
-        about = column(label(INTRO, wrap=True, faint=True), None, row(self._add, self._start))
+        about = column(self._caption, None, row(self._add, self._start))
         top = row((self.form, 1), (about, 1))
         stack(self, top, self.notice, (self._results, 1), margins=UNDER_TABS)
         self.picture.take(None)
@@ -74,7 +75,7 @@ class SweepView(QWidget):
         def add(path: Path) -> None:
             listed = self.form["specimens"]
             kept = f"{listed}, " if listed and listed != SPECIMENS.default else ""
-            self.form.choose("specimens", f"{kept}{path}")
+            self.form.choose("specimens", kept + sweeping.quoted(path))
 
         dialogs.open_file(self, "A height map to sweep", "All files (*)", add)
 

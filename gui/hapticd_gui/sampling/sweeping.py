@@ -17,6 +17,9 @@ def planned(folder: Path, profile: Profile, values: Values) -> "textures.Sweep":
         accelerometer=None, load_cell=None, also=None, **scales
     )
     grits = _graded(values["specimens"])
+    for name in grits:
+        if specimens.is_map(name, profile) and not Path(name).exists():
+            raise InputError(f'There is no file {name}. Put "quotes" around a path with a comma.')
     return textures.Sweep(
         folder,
         profile,
@@ -48,18 +51,32 @@ def reported(sweep: "textures.Sweep") -> tuple[Cells, str, bytes]:
     grid = figure.add_gridspec(1, len(figure.axes))
     for index, axes in enumerate(figure.axes):
         axes.set_subplotspec(grid[index])
-    return *textures.described(results), base.as_png(figure)
+    table, caption = textures.described(results)
+    names = {row[0]: Path(row[0]).name for row in table}
+    if len(set(names.values())) == len(names):  # or only their folders tell them apart
+        table = [[names[first], *rest] for first, *rest in table]
+    return table, caption, base.as_png(figure)
 
 
 def has_maps(text: str) -> bool:
-    names = (item.partition("=")[0].strip() for item in re.split("[,;]", text))
-    return any(map(specimens.is_map, filter(None, names)))
+    return any(specimens.is_map(name) for name, _ in _items(text) if name)
+
+
+def quoted(path: Path) -> str:
+    return f'"{path}"' if re.search("[,;=]", str(path)) else str(path)
+
+
+def _items(text: str) -> list[tuple[str, str]]:
+    """Each specimen, and the grit that it is given."""
+    found = re.findall(r'\s*(?:"([^"]*)"\s*|([^,;=]*))(?:=([^,;]*))?', text)
+    return [
+        (path or name.strip(), grit.strip()) for path, name, grit in found if path or name or grit
+    ]
 
 
 def _graded(text: str) -> "dict[str, textures.Grit | None]":
     graded = {}
-    for item in filter(str.strip, re.split("[,;]", text)):
-        name, _, grit = map(str.strip, item.partition("="))
+    for name, grit in _items(text):
         graded[name] = textures.grit_in(grit or Path(name).name)
         if not name or (grit and graded[name] is None):
             raise InputError("Write a grit with its scale, as in emery=P80 or garnet=CAMI100.")

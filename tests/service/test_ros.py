@@ -16,6 +16,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
+pytest.importorskip("cyclonedds", reason="cyclonedds has no wheel for this Python")
+
 from cyclonedds.domain import DomainParticipant
 from cyclonedds.idl import IdlStruct
 from cyclonedds.pub import DataWriter

@@ -31,6 +31,8 @@ from .parking import parked as parked
 from .shift import work as work
 from .simulator import HAZARDS as HAZARDS
 from .simulator import State as State
+from .site import Boulder as Boulder
+from .site import Pipe as Pipe
 from .sound import Mood as Mood
 from .speaker import Speaker as Speaker
 from .staking import StakedTask as StakedTask

@@ -5,6 +5,7 @@ from .drawing import triangles_to_draw as triangles_to_draw
 from .measurement import Conditions as Conditions
 from .scene import MESH_SUFFIXES as MESH_SUFFIXES
 from .scene import Renderable as Renderable
+from .soil import Stratum as Stratum
 from .soil_measurement import PLATEAU as PLATEAU
 from .soil_measurement import Known as Known
 from .soil_measurement import SoilConditions as SoilConditions

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from hapticd import InputError
-from hapticd.excavator import Excavator, Loading, Machine, Site, parked
-from hapticd.excavator.site import Boulder, Pipe
-from hapticd.scene.soil import Stratum
+from hapticd.excavator import Boulder, Excavator, Loading, Machine, Pipe, Site, parked
+from hapticd.scene import Stratum
 from hapticd_gui.excavator.choices import HILLS, MAP, NONE, PATTERNS, PLACED
 
 

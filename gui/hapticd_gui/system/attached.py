@@ -24,7 +24,7 @@ from hapticd.cli import main
 from hapticd_gui.wording import BRIDGES, worded
 
 if TYPE_CHECKING:
-    from hapticd.runtime.controller import Controller
+    from hapticd import Client
 
 LOOK, MISSED = 0.1, 10  # s of waiting for a heartbeat, and how often in a row that may be in vain
 
@@ -35,11 +35,11 @@ class Leash:
     def __init__(self, given: Iterator[bytes], answers: int) -> None:
         self._lines: SimpleQueue[bytes | None] = SimpleQueue()
         self._answers, self._lock = answers, threading.Lock()
-        self._device: Controller | None = None
+        self._device: Client | None = None
         self._limits: dict[str, float] | None = None
         threading.Thread(target=self._read, args=(given,), daemon=True).start()
 
-    def hold(self, device: "Controller") -> None:
+    def hold(self, device: "Client") -> None:
         """A bridge calls this before it turns the force on."""
         with self._lock:
             self._device = device

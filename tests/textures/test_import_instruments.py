@@ -255,6 +255,13 @@ def test_a_text_export_is_read_in_any_encoding(tmp_path, encoding):
     assert import_texture(file, part="Zurück").height_std == sq(ROUGH, ~GAPS)
 
 
+def test_a_profile_whose_comments_give_a_width_is_no_map(tmp_path):
+    rows = "".join(f"{0.01 * n},{z}\n" for n, z in enumerate(ROUGH.ravel()))
+    heading = "# Width: 5 mm\n# Speed: 60 mm/s\n# Paper: P80\nx (mm),z (um)\n"
+    (file := tmp_path / "profile.csv").write_text(heading + rows)
+    assert record(file).method == "profile"
+
+
 def test_a_text_export_loses_no_row_to_a_stray_word(tmp_path):
     pytest.importorskip("SurfaceTopography")
     lines = WYKO.splitlines()

@@ -26,7 +26,13 @@ from hapticd.textures.sampling.statistics import Floats
 ARRAYS = (*IMAGES, ".npy")
 # Gwyddion words its keys in the user's language. These are English and those with decimal commas.
 _WIDTH = "Width|Breite|Largeur|Anchura|Larghezza|Largura|Šířka|Ширина"
-_GWYDDION = re.compile(rf"(# (?:{_WIDTH}) ?:) (\S+) (\S+)\n# .+: (\S+) (\S+)\n# .+: (\S+)$", re.M)
+_HEIGHT = "Height|Höhe|Hauteur|Altura|Altezza|Výška|Высота"
+_UNITS = "Value units|Einheiten|Unités|Unidades de valor|unità valore|Jednotky hodnot"
+_UNITS += "|Единицы измерения"
+_GWYDDION = re.compile(
+    rf"(# (?:{_WIDTH}) ?:) (\S+) (\S+)\n# (?:{_HEIGHT}) ?: (\S+) (\S+)\n# (?:{_UNITS}) ?: (\S+)"
+)
+_SIGNS = [f"# {each}".encode() for each in _WIDTH.split("|")] + [b"ImageDataCsv", b"XY Calibration"]
 # Keyence words its keys in the user's language. Its heights' unit is alone on a line.
 _KEYENCE_PITCH = re.compile(r"^XY[^,;\t\n]*[,;\t](\d+(?:[.,]\d+)?)[,;\t]([mnuµμ]m)", re.MULTILINE)
 _KEYENCE_UNIT = re.compile(r"^[^,;\t\n]+[,;\t]([mnuµμ]m)[,;\t]*$", re.MULTILINE)
@@ -99,8 +105,7 @@ def _variable(path: Path, part: str | None) -> tuple[Floats, list[str]]:
 
 def stated_scales(path: Path, head: bytes) -> Scales | None:
     """From the heading that Gwyddion or Keyence gives a text matrix."""
-    signs = b"# ", b"ImageDataCsv", b"XY Calibration"
-    if not any(sign in head.replace(b"\0", b"") for sign in signs):
+    if not any(sign in head.replace(b"\0", b"") for sign in _SIGNS):
         return None
     try:
         with closing(read_lines(path)) as lines:

@@ -4,16 +4,16 @@ By itself it decodes by the locale, and takes a row with one unknown word for pa
 """
 
 import io
-import re
+import math
 from pathlib import Path
 
 from SurfaceTopography.IO.Text import AscReader
 
 from hapticd.base.decoding import encoding_of
 from hapticd.meshes.matrix import is_gap
+from hapticd.tables.cells import parse_plain
 
 ROW = 8  # numbers or gaps, which is more than a line of a heading has
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 class TextExport(AscReader):  # type: ignore[misc]
@@ -29,9 +29,11 @@ class TextExport(AscReader):  # type: ignore[misc]
             return list(super().parse_data(line))
         except ValueError:
             cells = line.split()
-            words = [cell for cell in cells if not (is_gap(cell) or _PLAIN.fullmatch(cell))]
+            heights: list[float] = parse_plain(cells, ".").tolist()
+            unread = (cell for cell, z in zip(cells, heights, strict=True) if math.isnan(z))
+            words = [cell for cell in unread if not is_gap(cell)]
             if len(cells) - len(words) < ROW or cells[0] == "#":
                 raise
             if words and not self.fault:
                 self.fault = f"line {self._line} has {words[0][:40]!r}, which is not a height"
-            return [float(cell if _PLAIN.fullmatch(cell) else "nan") for cell in cells]
+            return heights
